@@ -1,0 +1,1 @@
+"""Studies: records in, tables and figures out."""

@@ -1,0 +1,1 @@
+"""Tables, the generator interface, metrics, the runner and the record store."""

@@ -1,0 +1,71 @@
+"""The interface that every generator implements: train, checkpoint, sample."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+
+from bench import plain_data
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    """Training rows as a generator sees them: numbers and categories, with no gaps or constant columns."""
+
+    values: np.ndarray
+    """(rows, columns) float64. Numbers keep their own units; a category is a code from 0."""
+    levels: tuple[int, ...]
+    """For each column, its number of categories, or 0 for a number. Every code occurs in `values`."""
+    target: int | None = None
+    names: tuple[str, ...] = ()
+    labels: tuple[tuple[str, ...], ...] = ()
+    """For each column, the text of each code. Only generators that read words need it."""
+
+    @property
+    def categorical(self) -> np.ndarray:
+        return np.array(self.levels) > 0
+
+
+OnCheckpoint = Callable[[int, Any], None]
+
+
+class Generator(ABC):
+    """A way to make rows. Options are keyword arguments of `__init__`; all that is learned is the state."""
+
+    steps: Sequence[int] = (0,)
+    """The default sweep: optimizer steps, or values of `knob`."""
+    default_step: int | None = None
+    """The step that `synth` uses; the last of `steps` if None."""
+    knob: ClassVar[str] = "step"
+    control: ClassVar[bool] = False
+    """Controls test the metrics. They are shown apart and never recommended."""
+    holds_rows: ClassVar[bool] = False
+    """Whether a state holds real rows, so that whoever saves one is told."""
+    requires: ClassVar[dict[str, str]] = {}
+    """Optional modules that this generator imports, each with the requirement that installs it."""
+
+    @abstractmethod
+    def train(self, data: TrainingData, steps: Sequence[int], seed: int, checkpoint: OnCheckpoint) -> None:
+        """Train once, and call `checkpoint(step, state)` at each of the ascending `steps`.
+
+        The state is copied at once, so it may hold live weights. It must not depend on which other
+        steps were asked for.
+        """
+
+    @abstractmethod
+    def sample(self, state: Any, rows: int, seed: int) -> np.ndarray:
+        """Draw (rows, columns) values, laid out like `TrainingData.values`, leaving `state` as it is."""
+
+    def save(self, state: Any, folder: Path) -> None:
+        """Override this and `load` unless the state is dicts and lists of arrays, numbers and text."""
+        plain_data.save(state, folder / "state.npz")
+
+    def load(self, folder: Path) -> Any:
+        return plain_data.load(folder / "state.npz")
+
+    def revision(self) -> str:
+        """Part of every record's key. Change it whenever the same options would give other rows."""
+        return "1"
