@@ -1,0 +1,1 @@
+"""Column types, and how each is spelled in a file."""

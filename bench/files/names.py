@@ -1,0 +1,6 @@
+import re
+
+
+def safe_name(name: str) -> str:
+    """Harmless as a file name, and as a cell in a spreadsheet."""
+    return re.sub(r"[^\w.-]+", "_", name).strip("._-")[:80] or "table"
