@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from bench import plain_data
+from bench.table import Table
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,10 @@ class TrainingData:
     @property
     def categorical(self) -> np.ndarray:
         return np.array(self.levels) > 0
+
+    def as_table(self) -> Table:
+        labels = tuple(tuple(map(str, range(levels))) if levels else None for levels in self.levels)
+        return Table(self.values, self.names, labels, self.target)
 
 
 OnCheckpoint = Callable[[int, Any], None]

@@ -1,0 +1,1 @@
+"""The measurements of the protocol. `suite` puts them together."""

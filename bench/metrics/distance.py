@@ -1,0 +1,81 @@
+"""The protocol's distance, and the metrics that count nearest and identical rows."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from scipy.spatial.distance import cdist
+
+from bench.table import Table
+
+TIE = 1e-9
+"""Sums of scaled differences that are equal on paper can differ in their last bits."""
+QUERY_BLOCK, POOL_BLOCK = 128, 2048
+
+
+def blocks(rows: int, size: int) -> Iterator[slice]:
+    return (slice(start, start + size) for start in range(0, rows, size))
+
+
+class Distance:
+    """L1 with numbers scaled by the training range. A category mismatch, or a gap against a value, is 1."""
+
+    def __init__(self, train: Table) -> None:
+        frame = pd.DataFrame(train.values)
+        self._low = frame.min().to_numpy()
+        self._range = frame.max().to_numpy() - self._low
+        self._numbers = ~train.categorical & (self._range > 0)
+        self._matched = ~self._numbers & (frame.nunique(dropna=False).to_numpy() > 1)
+        self._categorical = train.categorical
+
+    def nearest(self, queries: Table, pool: Table, *, skip_self: bool = False) -> tuple[np.ndarray, np.ndarray]:
+        """Each query's distance to its closest row of `pool`, and that row. Exact, in bounded memory."""
+        query_numbers, query_codes = self._prepare(queries)
+        pool_numbers, pool_codes = self._prepare(pool)
+        gappy = np.isnan(query_numbers).any(axis=0) | np.isnan(pool_numbers).any(axis=0)
+        best, best_row = np.full(len(queries), np.inf), np.zeros(len(queries), int)
+        for far in blocks(len(pool), POOL_BLOCK):
+            far_whole, far_gappy = pool_numbers[far][:, ~gappy].copy(), pool_numbers[far][:, gappy].T.copy()
+            for near in blocks(len(queries), QUERY_BLOCK):
+                total = cdist(query_numbers[near][:, ~gappy].copy(), far_whole, "cityblock")
+                for ours, theirs in zip(query_numbers[near][:, gappy].T, far_gappy, strict=True):
+                    difference = np.abs(ours[:, None] - theirs)
+                    one_gap = np.isnan(ours)[:, None] != np.isnan(theirs)
+                    total += np.where(np.isnan(difference), one_gap, difference)
+                if len(query_codes):
+                    mismatches = np.zeros(total.shape, np.uint16)
+                    for ours, theirs in zip(query_codes[:, near], pool_codes[:, far], strict=True):
+                        mismatches += ours[:, None] != theirs
+                    total += mismatches
+                if skip_self:
+                    total[np.eye(*total.shape, k=near.start - far.start, dtype=bool)] = np.inf
+                row = total.argmin(axis=1)
+                closest = total[np.arange(len(total)), row]
+                best_row[near] = np.where(closest < best[near], row + far.start, best_row[near])
+                best[near] = np.minimum(closest, best[near])
+        return best, best_row
+
+    def to_closest(self, queries: Table, pool: Table) -> np.ndarray:
+        return self.nearest(queries, pool)[0]
+
+    def _prepare(self, table: Table) -> tuple[np.ndarray, np.ndarray]:
+        numbers = (table.values[:, self._numbers] - self._low[self._numbers]) / self._range[self._numbers]
+        matched = table.values[:, self._matched]
+        # A number that is constant where present can only differ by being a gap.
+        codes = np.where(np.isnan(matched), -1, np.where(self._categorical[self._matched], matched, 0))
+        return numbers, np.ascontiguousarray(codes.T, np.int16)
+
+
+def dcr_overfit(train: Table, holdout: Table, synthetic: Table) -> float:
+    """1 when synthetic rows are no closer to training rows than to fresh ones, 0 when all of them are."""
+    distance = Distance(train)
+    margin = distance.to_closest(synthetic, holdout) - distance.to_closest(synthetic, train)
+    chance = len(train) / (len(train) + len(holdout))
+    closer_to_train = np.mean(margin > TIE) + chance * np.mean(np.abs(margin) <= TIE)
+    return float(min(1.0, (1 - closer_to_train) / (1 - chance)))
+
+
+def exact_copies(train: Table, rows: Table) -> float:
+    """The share of `rows` that equal a training row in every column."""
+    known = set(train.row_keys())
+    return float(np.mean([key in known for key in rows.row_keys()]))

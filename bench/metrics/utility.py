@@ -1,0 +1,78 @@
+"""What a model trained on some rows is worth on real ones."""
+
+import warnings
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics import r2_score, roc_auc_score
+
+from bench.metrics.features import Features
+from bench.metrics.learners import Learner, light_xgboost
+from bench.table import Table
+
+WHOLE_TABLE_COLUMNS = 16
+WHOLE_TABLE_CLASSES = 10
+
+
+def _with_known(table: Table, column: int) -> Table:
+    return table.take(~np.isnan(table.values[:, column]))
+
+
+class Predictor:
+    """A learner fitted to predict one column. Rows with a gap in that column are left out."""
+
+    def __init__(self, learner: Learner, rows: Table, column: int, seed: int) -> None:
+        rows = _with_known(rows, column)
+        known = rows.values[:, column]
+        self._column, self._classify = column, rows.labels[column] is not None
+        self._features = Features(rows, leave_out=column)
+        self._classes, codes = np.unique(known, return_inverse=True)
+        self._mean, self._spread = (known.mean(), known.std()) if len(known) else (0.0, 0.0)
+        self._model = None
+        if len(self._classes) > 1 and self._features.width:
+            self._model = learner(self._classify, len(known), seed)
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", ConvergenceWarning)
+                warnings.filterwarnings("ignore", "The number of unique classes")
+                self._model.fit(self._features(rows), codes if self._classify else (known - self._mean) / self._spread)
+
+    def score(self, test: Table) -> float:
+        """Mean one-vs-rest AUC for a category, R2 for a number. A class that was never seen scores 0.5."""
+        test = _with_known(test, self._column)
+        truth, inputs = test.values[:, self._column], self._features(test)
+        present = np.unique(truth)
+        if len(present) < 2:
+            return 0.5 if self._classify else 0.0
+        if not self._classify:
+            predicted = np.zeros(len(truth)) if self._model is None else self._model.predict(inputs).astype(float)
+            return float(r2_score(truth, predicted * self._spread + self._mean))
+        if self._model is None:
+            return 0.5
+        chances = dict(zip(self._classes, self._model.predict_proba(inputs).T, strict=True))
+        return float(np.mean([roc_auc_score(truth == c, chances[c]) if c in chances else 0.5 for c in present]))
+
+
+def whole_table_skill(train: Table, fit_rows: Table, test: Table, seed: int) -> float:
+    """The summed skill at predicting other columns than the target. `train` only picks what to predict."""
+    varying = [
+        index
+        for index, column in enumerate(train.values.T)
+        if index != train.target and len(np.unique(column[~np.isnan(column)])) > 1
+    ]
+    total = 0.0
+    for column in np.random.default_rng(seed).permutation(varying)[:WHOLE_TABLE_COLUMNS]:
+        if train.labels[column] is None:
+            total += max(0.0, Predictor(light_xgboost, fit_rows, column, seed).score(test))
+        else:
+            pooled_fit, pooled_test = (_pool_rare_classes(rows, train, column) for rows in (fit_rows, test))
+            total += max(0.0, 2 * Predictor(light_xgboost, pooled_fit, column, seed).score(pooled_test) - 1)
+    return total
+
+
+def _pool_rare_classes(table: Table, train: Table, column: int) -> Table:
+    seen = train.values[:, column]
+    codes, counts = np.unique(seen[~np.isnan(seen)], return_counts=True)
+    frequent = codes[np.argsort(-counts, kind="stable")[:WHOLE_TABLE_CLASSES]]
+    values = table.values.copy()
+    values[~np.isin(values[:, column], frequent) & ~np.isnan(values[:, column]), column] = -1
+    return table.with_values(values)

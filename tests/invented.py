@@ -1,0 +1,31 @@
+"""Invented tables for the tests."""
+
+import numpy as np
+import pandas as pd
+
+from bench.table import Table
+
+
+def table(*columns, categorical=(), target=None):
+    values = np.column_stack(columns).astype(float)
+    labels = tuple(tuple("abcdefghij") if index in categorical else None for index in range(len(columns)))
+    return Table(values, tuple(f"c{index}" for index in range(len(columns))), labels, target)
+
+
+def curved(rows, seed):
+    """Strong dependence that no copula can express, and a noisy class target."""
+    rng = np.random.default_rng(seed)
+    x, y, z = rng.normal(size=(3, rows))
+    noise = rng.normal(scale=0.2, size=(3, rows))
+    group = np.digitize(np.abs(y) + noise[2], [0.5, 1.2])
+    outcome = x + z + rng.normal(size=rows) > 0
+    return table(x, y, z, x**2 + noise[0], np.sin(3 * z) + noise[1], group, outcome, categorical=(5, 6), target=6)
+
+
+def customers(rows=120, seed=0):
+    rng = np.random.default_rng(seed)
+    age = rng.integers(18, 90, rows)
+    spend = np.round(age * rng.lognormal(0, 0.4, rows), 2)
+    plan = rng.choice(["basic", "plus", "pro"], rows, p=[0.5, 0.3, 0.2])
+    left = np.where(age + rng.normal(0, 15, rows) < 50, "yes", "no")
+    return pd.DataFrame({"age": age, "spend": spend, "plan": plan, "left": left})
