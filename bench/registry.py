@@ -1,0 +1,159 @@
+"""Finds generators by entry point or by `file.py:Class`, and describes them for other processes."""
+
+import hashlib
+import inspect
+import json
+import sys
+import types
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from importlib.metadata import EntryPoint, entry_points
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from bench.errors import InputError
+from bench.files.names import safe_name
+from bench.generator import Generator
+
+GROUP = "tabfrontier.generators"
+
+
+@dataclass(frozen=True)
+class GeneratorSpec:
+    """All that is needed to build a generator on a machine that shares no disk with this one."""
+
+    label: str
+    use: str
+    options: dict[str, Any]
+    steps: tuple[int, ...]
+    source: str | None
+    """The text of the file, for `file.py:Class`."""
+    revision: str
+    knob: str
+    control: bool
+    packages: tuple[str, ...]
+    """Whose versions its records hold, besides the harness's own."""
+
+    def build(self) -> Generator:
+        return load_class(self.use, self.source)(**self.options)
+
+    def configuration(self) -> dict[str, Any]:
+        return {"use": self.use, "options": self.options, "steps": self.steps, "revision": self.revision}
+
+
+def installed() -> dict[str, EntryPoint]:
+    return {point.name: point for point in sorted(entry_points(group=GROUP), key=lambda point: point.name)}
+
+
+def missing_requirements(generator: type[Generator]) -> list[str]:
+    return [requirement for module, requirement in generator.requires.items() if find_spec(module) is None]
+
+
+def install_command(requirements: Sequence[str]) -> str:
+    return "pip install " + " ".join(f'"{requirement}"' for requirement in requirements)
+
+
+def resolve(
+    name: str,
+    options: Mapping[str, Any] | None = None,
+    steps: Sequence[int] | None = None,
+    label: str | None = None,
+) -> GeneratorSpec:
+    """Check that `name` can run with these options, before any work is started."""
+    path, _, class_name = name.rpartition(":")
+    source = None
+    if path.endswith(".py"):
+        if not Path(path).is_file():
+            raise InputError(f"Generator file {path} does not exist.")
+        source = Path(path).read_text(encoding="utf-8")
+        use, label = f"{Path(path).name}:{class_name}", label or class_name
+    elif name.endswith(".py"):
+        raise InputError(f"Name the class too, as in {name}:MyGenerator.")
+    else:
+        use = name if name in installed() else name.lower()
+    generator_class = load_class(use, source)
+    if missing := missing_requirements(generator_class):
+        raise InputError(f"Generator {name} needs an optional package. Run: {install_command(missing)}")
+    try:
+        arguments = inspect.signature(generator_class).bind(**(options or {}))
+        generator = generator_class(**(options or {}))
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Generator {name} cannot be set up: {error}") from error
+    # Defaults are spelled out, so that a changed default is a changed configuration.
+    arguments.apply_defaults()
+    defaults = {key: value for key, value in arguments.arguments.items() if _is_json(value)}
+    keywords = {key: value for key, value in defaults.items() if _is_keyword(arguments.signature, key)}
+    chosen = sorted({int(step) for step in (generator.steps if steps is None else steps)})
+    least = 1 if min(generator.steps, default=0) > 0 else 0
+    if not chosen or chosen[0] < least:
+        raise InputError(f"Generator {name} needs one or more steps, each at least {least}.")
+    return GeneratorSpec(
+        label=safe_name(label or use),
+        use=use,
+        options=keywords | dict(options or {}),
+        steps=tuple(chosen),
+        source=source,
+        revision=_revision(generator, use, source),
+        knob=generator.knob,
+        control=generator.control,
+        packages=(*generator.requires, *_distribution(use, source)),
+    )
+
+
+def _is_keyword(signature: inspect.Signature, name: str) -> bool:
+    parameter = signature.parameters[name]
+    return parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
+
+
+def _is_json(value: Any) -> bool:
+    try:
+        json.dumps(value)
+    except TypeError:
+        return False
+    return True
+
+
+def _hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def _distribution(use: str, source: str | None) -> dict[str, str]:
+    """The name and version of the package that registers this generator, if one does."""
+    found = installed()[use].dist if source is None else None
+    return {found.name: found.version} if found else {}
+
+
+def _revision(generator: Generator, use: str, source: str | None) -> str:
+    """Our adapters declare their changes. For anyone else's, any edit or upgrade counts as one."""
+    distribution = _distribution(use, source)
+    if "tabfrontier" in distribution:
+        return generator.revision()
+    source = source or f"{distribution}{inspect.getsource(sys.modules[type(generator).__module__])}"
+    return f"{generator.revision()}-{_hash(source)}"
+
+
+def load_class(use: str, source: str | None = None) -> type[Generator]:
+    if source is None and use not in installed():
+        raise InputError(f"Unknown generator {use!r}. Choose from {', '.join(installed())}, or file.py:Class.")
+    try:
+        found = installed()[use].load() if source is None else _class_from_source(use, source)
+    except Exception as error:
+        raise InputError(f"Generator {use} cannot be loaded: {type(error).__name__}: {error}") from error
+    if not (isinstance(found, type) and issubclass(found, Generator)):
+        raise InputError(f"{use} is not a subclass of tabfrontier.Generator.")
+    return found
+
+
+def _class_from_source(use: str, source: str) -> Any:
+    file_name, _, class_name = use.rpartition(":")
+    module_name = f"tabfrontier_plugin_{_hash(source)}"
+    if module_name not in sys.modules:
+        module = sys.modules[module_name] = types.ModuleType(module_name)
+        module.__file__ = file_name
+        try:
+            exec(compile(source, file_name, "exec"), module.__dict__)
+        except BaseException:
+            del sys.modules[module_name]
+            raise
+    return getattr(sys.modules[module_name], class_name)
