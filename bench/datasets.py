@@ -1,0 +1,149 @@
+"""Benchmark datasets by name: from a folder, from OpenML, or from scikit-learn's own files."""
+
+import os
+import tomllib
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from importlib.resources import files
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel
+
+from bench.columns.inference import ReadOptions, infer
+from bench.errors import InputError
+from bench.files.names import safe_name
+from bench.files.reading import Source, read
+from bench.limits import MIN_ROWS_TO_SPLIT, require_rows
+from bench.records import DatasetEntry
+from bench.table import Table
+
+DATA_DIR_VARIABLE = "TABFRONTIER_DATA_DIR"
+OPENML_SERVER_VARIABLE = "TABFRONTIER_OPENML_SERVER"
+INDEX_COLUMNS = ("name", "task", "target", "categorical_columns")
+
+BUNDLED = {
+    "breast-cancer": ("load_breast_cancer", ["target"], "Wolberg, Street and Mangasarian 1995; UCI"),
+    "diabetes-progression": ("load_diabetes", ["sex"], "Efron, Hastie, Johnstone and Tibshirani 2004"),
+    "wine-cultivars": ("load_wine", ["target"], "Forina et al. 1988; UCI"),
+}
+"""Real tables that ship in scikit-learn: each one's loader, categorical columns and credit."""
+
+
+class Registered(BaseModel):
+    task: Literal["classification", "regression"]
+    openml_id: int
+    credit: str
+    drop: list[str] = []
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    table: Table
+    credit: str = ""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "name", safe_name(self.name))
+        require_rows(len(self.table), MIN_ROWS_TO_SPLIT, self.name)
+        check_target(self.table, self.name)
+
+    @cached_property
+    def digest(self) -> str:
+        return self.table.digest()
+
+    def entry(self) -> DatasetEntry:
+        assert self.table.target is not None
+        return DatasetEntry(
+            rows=len(self.table),
+            columns=len(self.table.names),
+            task="classification" if self.table.is_classification else "regression",
+            target=self.table.names[self.table.target],
+            credit=self.credit,
+        )
+
+
+def check_target(table: Table, what: str) -> None:
+    if table.target is None:
+        raise InputError(f"{what} needs a target column.")
+    varies = [len(np.unique(column[~np.isnan(column)])) > 1 for column in table.values.T]
+    if not varies[table.target]:
+        raise InputError(f"{what}: the target {table.names[table.target]!r} has fewer than two different values.")
+    if sum(varies) < 2:
+        raise InputError(f"{what}: no column but the target varies, so there is nothing to predict it from.")
+
+
+@cache
+def registry() -> dict[str, Registered]:
+    entries = tomllib.loads(files("bench").joinpath("datasets.toml").read_text(encoding="utf-8"))
+    return {name: Registered(**entry) for name, entry in entries.items()}
+
+
+def load_dataset(name: str, data_dir: Path | None = None) -> Dataset:
+    folder = data_dir or os.environ.get(DATA_DIR_VARIABLE)
+    if name in BUNDLED:
+        return _from_scikit_learn(name)
+    if folder:
+        return _from_folder(name, Path(folder))
+    if name not in registry():
+        raise InputError(f"Unknown dataset {name!r}. Choose from {', '.join([*registry(), *BUNDLED])}.")
+    return _from_openml(name, registry()[name])
+
+
+def _typed(source: Source, target: str, categorical: Collection[str], classify: bool) -> Table:
+    """A benchmark's types are declared, never guessed: whatever is not a category is a number."""
+    categories = {*categorical, target} if classify else set(categorical) - {target}
+    numbers = [name for name in source.frame if name not in categories]
+    return infer(source, target, ReadOptions(categorical=sorted(categories), numeric=numbers)).table
+
+
+def _from_scikit_learn(name: str) -> Dataset:
+    import sklearn.datasets
+
+    loader, categorical, credit = BUNDLED[name]
+    raw_units = {"scaled": False} if loader == "load_diabetes" else {}
+    frame = getattr(sklearn.datasets, loader)(as_frame=True, **raw_units).frame
+    return Dataset(name, _typed(read(frame), "target", categorical, "target" in categorical), credit)
+
+
+def _from_folder(name: str, folder: Path) -> Dataset:
+    index = read(folder / "index.csv").frame
+    if missing := [column for column in INDEX_COLUMNS if column not in index]:
+        raise InputError(f"{folder / 'index.csv'} lacks the columns {', '.join(missing)}.")
+    if name not in set(index["name"]):
+        raise InputError(f"{folder / 'index.csv'} has no dataset {name!r}. It lists {', '.join(index['name'])}.")
+    entry = index[index["name"] == name].iloc[0]
+    if (task := entry["task"].lower()) not in ("classification", "regression"):
+        raise InputError(f"{folder / 'index.csv'}: the task of {name} must be classification or regression.")
+    categorical = [column for column in entry["categorical_columns"].split("|") if column]
+    table = _typed(read(folder / f"{name}.csv"), entry["target"], categorical, task == "classification")
+    return Dataset(name, table, registry()[name].credit if name in registry() else entry.get("source", ""))
+
+
+def _from_openml(name: str, entry: Registered) -> Dataset:
+    from xml.parsers.expat import ExpatError
+
+    import openml
+    from openml.exceptions import PyOpenMLError
+
+    if server := os.environ.get(OPENML_SERVER_VARIABLE):
+        openml.config.server = server
+    try:
+        dataset = openml.datasets.get_dataset(entry.openml_id, download_data=True)
+        frame, _, is_categorical, names = dataset.get_data(dataset_format="dataframe")
+    except (PyOpenMLError, OSError, ExpatError, ValueError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise InputError(
+            f"Could not get {name} (OpenML dataset {entry.openml_id}): {cause}\n"
+            f"To work offline, pass --data-dir or set {DATA_DIR_VARIABLE}."
+        ) from error
+    if dataset.default_target_attribute not in names:
+        raise InputError(f"OpenML dataset {entry.openml_id} ({name}) names no single target.")
+    frame = pd.DataFrame(frame).drop(columns=entry.drop, errors="ignore")
+    categorical = [column for column, flag in zip(names, is_categorical, strict=True) if flag and column in frame]
+    source = replace(read(frame), name=name)
+    table = _typed(source, dataset.default_target_attribute, categorical, entry.task == "classification")
+    return Dataset(name, table, entry.credit)

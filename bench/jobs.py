@@ -1,0 +1,121 @@
+"""The unit of work: one dataset, one generator and one seed, from the split to the scores."""
+
+import hashlib
+import json
+import platform
+import time
+from dataclasses import dataclass
+from functools import cache, cached_property
+from importlib.metadata import PackageNotFoundError, version
+from typing import Any
+
+from bench.checkpoints import train
+from bench.datasets import Dataset
+from bench.files.names import safe_name
+from bench.records import REAL, CheckpointScores, Record
+from bench.registry import GeneratorSpec
+from bench.selection import Selection
+from bench.split import split
+from bench.table import Table
+
+PROTOCOL = 1
+"""Part of every key. Raise it with any change to the split, the codec or a metric that changes a score."""
+
+PACKAGES = ("tabfrontier", "numpy", "pandas", "scipy", "scikit-learn", "xgboost-cpu", "xgboost", "catboost", "torch")
+VALIDATION_KEYS = (
+    *("xgboost", "dcr_overfit", "exact_copies", "exact_copies_real"),
+    *("membership_auc", "membership_null", "membership_null_high"),
+)
+
+
+@dataclass(frozen=True)
+class Job:
+    dataset: Dataset
+    generator: GeneratorSpec | None
+    """None scores the real training rows, once for all generators."""
+    seed: int
+    sample_rows: int = 2_500
+    train_rows: int | None = None
+    all_metrics: bool = False
+    """Every metric at every checkpoint, not only at the balanced one."""
+
+    @property
+    def label(self) -> str:
+        return self.generator.label if self.generator else REAL
+
+    @cached_property
+    def configuration(self) -> dict[str, Any]:
+        common = {"protocol": PROTOCOL, "data": self.dataset.digest, "seed": self.seed, "train_rows": self.train_rows}
+        if self.generator is None:
+            return common
+        sampling = {"sample_rows": self.sample_rows, "all_metrics": self.all_metrics}
+        return common | sampling | {"generator": self.generator.configuration()}
+
+    @property
+    def path(self) -> str:
+        key = hashlib.sha256(json.dumps(self.configuration, sort_keys=True).encode()).hexdigest()[:16]
+        use = self.generator.use if self.generator else REAL
+        return f"records/{self.dataset.name}/{safe_name(use)}-seed{self.seed}-{key}.json"
+
+    def record(self, seconds: float, **fields: Any) -> Record:
+        packages = PACKAGES + (self.generator.packages if self.generator else ())
+        return Record(
+            configuration=self.configuration, seconds=round(seconds, 3), versions=_versions(packages), **fields
+        )
+
+
+def sample_digest(sample: Table) -> str:
+    return sample.digest()[:16]
+
+
+@cache
+def _versions(packages: tuple[str, ...]) -> dict[str, str]:
+    versions = {"python": platform.python_version()}
+    for package in packages:
+        try:
+            versions[package] = version(package)
+        except PackageNotFoundError:
+            continue
+    return versions
+
+
+def _rounded(scores: dict[str, float]) -> dict[str, float]:
+    return {key: round(value, 6) for key, value in scores.items()}
+
+
+def run_job(job: Job) -> Record:
+    from bench.metrics import suite  # The learners take seconds to import, and only workers need them.
+
+    started = time.perf_counter()
+    rows = split(job.dataset.table, job.seed, job.train_rows)
+    sizes = tuple(map(len, rows))
+    if job.generator is None:
+        real = _rounded(suite.real_scores(rows.train, rows.test, job.seed))
+        return job.record(time.perf_counter() - started, real=real, split_rows=sizes)
+
+    samples, scored = [], []
+    # Test rows play no part in the validation scores, not even as the attacks' reference.
+    holdouts = [(rows.validation, None), (rows.test, rows.validation)]
+    for checkpoint in train(job.generator.build(), rows.train, job.generator.steps, job.seed):
+        sampling = time.perf_counter()
+        samples.append(checkpoint.sample(job.sample_rows, job.seed))
+        scoring = time.perf_counter()
+        validation, test = suite.frontier_scores(rows.train, holdouts, samples[-1], job.seed)
+        scored.append(
+            CheckpointScores(
+                step=checkpoint.step,
+                train_seconds=round(checkpoint.train_seconds, 3),
+                sample_seconds=round(scoring - sampling, 3),
+                score_seconds=round(time.perf_counter() - scoring, 3),
+                sample_digest=sample_digest(samples[-1]),
+                validation=_rounded({key: validation[key] for key in VALIDATION_KEYS}),
+                test=_rounded(test),
+            )
+        )
+    balanced = Selection().pick([scores.validation for scores in scored])
+    for index, (scores, sample) in enumerate(zip(scored, samples, strict=True)):
+        if job.all_metrics or index == balanced:
+            scoring = time.perf_counter()
+            scores.test |= _rounded(suite.detail_scores(rows.train, rows.test, sample, job.seed))
+            scores.score_seconds = round(scores.score_seconds + time.perf_counter() - scoring, 3)
+    return job.record(time.perf_counter() - started, checkpoints=scored, split_rows=sizes)

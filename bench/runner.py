@@ -1,0 +1,93 @@
+"""Plans a run's jobs, skips those that have a record, and stores each result as it arrives."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
+
+from bench import records
+from bench.datasets import Dataset
+from bench.errors import InputError
+from bench.executors import Executor
+from bench.isolation import Failure
+from bench.jobs import Job, run_job
+from bench.records import REAL, Comparison, DamagedFile, GeneratorEntry, JobEntry, Manifest, Record
+from bench.registry import GeneratorSpec
+
+
+@dataclass(frozen=True)
+class Plan:
+    title: str
+    datasets: Sequence[Dataset]
+    generators: Sequence[GeneratorSpec]
+    seeds: int
+    sample_rows: int = 2_500
+    train_rows: int | None = None
+    all_metrics: bool = False
+    scale: str = ""
+
+    def __post_init__(self) -> None:
+        labels = [REAL, *(generator.label for generator in self.generators)]
+        for names in (labels, [dataset.name for dataset in self.datasets]):
+            if repeated := [name for name in names if names.count(name) > 1]:
+                raise InputError(f"The name {repeated[0]!r} is used twice.")
+        if not self.generators or not self.datasets or self.seeds < 1:
+            raise InputError("A run needs at least one generator, one dataset and one seed.")
+
+    def jobs(self) -> list[Job]:
+        """Seed by seed, so that a run cut short still has whole seeds."""
+        return [
+            Job(dataset, generator, seed, self.sample_rows, self.train_rows, self.all_metrics)
+            for seed in range(self.seeds)
+            for dataset in self.datasets
+            for generator in (None, *self.generators)
+        ]
+
+    def manifest(self, comparison: Comparison | None = None) -> Manifest:
+        return Manifest(
+            title=self.title,
+            scale=self.scale,
+            sample_rows=self.sample_rows,
+            datasets={dataset.name: dataset.entry() for dataset in self.datasets},
+            generators={spec.label: GeneratorEntry(knob=spec.knob, control=spec.control) for spec in self.generators},
+            jobs=[
+                JobEntry(dataset=job.dataset.name, generator=job.label, seed=job.seed, record=job.path)
+                for job in self.jobs()
+            ],
+            comparison=comparison,
+        )
+
+
+def is_done(job: Job, out: Path) -> bool:
+    """Failures are tried again, since their cause may have been the machine."""
+    try:
+        return records.load(Record, out / job.path).failure is None
+    except (FileNotFoundError, DamagedFile):
+        return False
+
+
+def execute(jobs: Sequence[Job], out: Path, executor: Executor, console: Console) -> None:
+    distinct = {job.path: job for job in jobs}
+    pending = [job for job in distinct.values() if not is_done(job, out)]
+    done = len(distinct) - len(pending)
+    console.print(f"{len(distinct)} jobs: {done} already recorded, {len(pending)} to run.")
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn(), TimeElapsedColumn())
+    with (
+        Progress(*columns, console=console, disable=not console.is_terminal, redirect_stdout=False) as progress,
+        closing(executor.map(run_job, pending)) as outcomes,
+    ):
+        bar = progress.add_task("Jobs", total=len(distinct), completed=done)
+        for finished, (position, outcome) in enumerate(outcomes, start=done + 1):
+            job = pending[position]
+            if isinstance(outcome, Failure):
+                outcome = job.record(outcome.seconds, failure=outcome.reason, traceback=outcome.traceback)
+            records.save(outcome, out / job.path)
+            progress.advance(bar)
+            if outcome.failure or not console.is_terminal:
+                ending = f"FAILED. {outcome.failure}" if outcome.failure else f"{outcome.seconds:.1f} s"
+                console.print(
+                    f"[{finished}/{len(distinct)}] {job.dataset.name}, {job.label}, seed {job.seed}: {ending}"
+                )

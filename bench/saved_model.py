@@ -1,0 +1,73 @@
+"""A checkpoint on disk, with all that is needed to write rows like the input's."""
+
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bench import plain_data, records
+from bench.checkpoints import Checkpoint
+from bench.codec import Codec
+from bench.columns.schema import Schema
+from bench.errors import InputError
+from bench.registry import GeneratorSpec, resolve
+from bench.release import RowGuard
+
+DESCRIPTION = "model.json"
+
+
+class Description(records.Stored):
+    use: str
+    options: dict[str, Any]
+    revision: str
+    step: int
+    table: Schema
+
+
+def check_model_folder(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} already exists. Save the model to a new or empty folder.")
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    spec: GeneratorSpec
+    checkpoint: Checkpoint
+    schema: Schema
+    guard: RowGuard
+
+    def save(self, folder: Path) -> None:
+        check_model_folder(folder)
+        spec, checkpoint = self.spec, self.checkpoint
+        # Hashes would let anyone test for a row, so they go only into models that hold real rows anyway.
+        private = self.guard.private if checkpoint.generator.holds_rows else self.guard.private[:0]
+        columns = {"codec": checkpoint.codec.to_plain(), "private": private, "is_coarse": self.guard.is_coarse}
+        description = Description(
+            use=spec.use, options=spec.options, revision=spec.revision, step=checkpoint.step, table=self.schema
+        )
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder.parent, suffix=".partial") as scratch:
+            staged = Path(scratch) / "model"
+            (staged / "generator").mkdir(parents=True)
+            checkpoint.generator.save(checkpoint.state, staged / "generator")
+            plain_data.save(columns, staged / "columns.npz")
+            records.save(description, staged / DESCRIPTION)
+            staged.replace(folder)
+
+    @classmethod
+    def load(cls, folder: Path, generator: str | None = None) -> "SavedModel":
+        """A model never brings code: one made by `file.py:Class` needs that `generator` named again."""
+        if not (folder / DESCRIPTION).is_file():
+            raise InputError(f"{folder} holds no {DESCRIPTION}: it is not a saved model.")
+        saved = records.load(Description, folder / DESCRIPTION)
+        if generator is None and ".py:" in saved.use:
+            raise InputError(f"This model was made by {saved.use}. Give the path to that file with --generator.")
+        spec = resolve(generator or saved.use, saved.options, [saved.step])
+        adapter = spec.build()
+        columns = plain_data.load(folder / "columns.npz")
+        layout = saved.table.table(dict.fromkeys(saved.table.modelled, np.empty(0)))
+        state = adapter.load(folder / "generator")
+        checkpoint = Checkpoint(adapter, Codec.from_plain(columns["codec"]), layout, saved.step, state)
+        return cls(spec, checkpoint, saved.table, RowGuard(columns["private"], columns["is_coarse"]))
