@@ -1,0 +1,66 @@
+"""Real against synthetic columns, as shares in coarse bins. No single row's value appears."""
+
+from datetime import timedelta
+
+import numpy as np
+from matplotlib.ticker import MaxNLocator
+
+from bench.columns.times import EPOCH
+from bench.records import ColumnSummary
+from bench.release import COMMON
+from bench.table import Table
+
+MOST_BINS = 8
+DAY = 86_400
+
+
+def _category_bins(real: np.ndarray, labels: tuple[str, ...]) -> tuple[list[str], np.ndarray]:
+    """The bins' names, and the bin of each code."""
+    counts = np.bincount(real.astype(int), minlength=len(labels))
+    shown = [code for code in np.argsort(-counts, kind="stable")[:MOST_BINS] if counts[code] >= COMMON]
+    bin_of = np.full(len(labels), len(shown))
+    bin_of[shown] = range(len(shown))
+    return [*(labels[code] for code in shown), "(other)"], bin_of
+
+
+def _number_bins(real: np.ndarray, is_time: bool) -> tuple[list[str], np.ndarray]:
+    """The bins' names and their round inner edges. The ends are open, so that the extremes stay hidden."""
+    low, high = np.quantile(real, [0.02, 0.98])
+    unit = DAY if is_time and high - low > MOST_BINS * DAY else 3_600 if is_time else 1
+    ticks = MaxNLocator(MOST_BINS, integer=not (real % unit).any() or is_time).tick_values(low / unit, high / unit)
+    edges = unit * np.array([tick for tick in ticks if low < tick * unit <= high])
+    if not len(edges):
+        return ["any value"], edges
+    layout = "%Y-%m-%d" if unit == DAY else "%H:%M" if 0 <= low <= high < DAY else "%Y-%m-%d %H:%M"
+    names = [(EPOCH + timedelta(seconds=edge)).strftime(layout) if is_time else f"{edge:,.10g}" for edge in edges]
+    return [f"{'before' if is_time else 'under'} {names[0]}", *(f"from {name}" for name in names)], edges
+
+
+def summarise_columns(real: Table, synthetic: Table) -> list[ColumnSummary]:
+    summaries = []
+    for index, (name, labels) in enumerate(zip(real.names, real.labels, strict=True)):
+        columns = [table.values[:, index] for table in (real, synthetic)]
+        present = [column[~np.isnan(column)] for column in columns]
+        if labels is None and len(present[0]):
+            names, edges = _number_bins(present[0], index in real.times)
+            bins = [np.digitize(values, edges) for values in present]
+        else:
+            names, bin_of = _category_bins(present[0], labels or ())
+            bins = [bin_of[values.astype(int)] for values in present]
+        shares = np.array(
+            [
+                np.append(np.bincount(its_bins, minlength=len(names)), len(column) - len(its_bins)) / len(column)
+                for its_bins, column in zip(bins, columns, strict=True)
+            ]
+        )
+        used = shares.any(axis=0)
+        summaries.append(
+            ColumnSummary(
+                name=name,
+                kind="category" if labels is not None else "time" if index in real.times else "number",
+                bins=[label for label, is_used in zip([*names, "(empty)"], used, strict=True) if is_used],
+                real=shares[0, used].round(3).tolist(),
+                synthetic=shares[1, used].round(3).tolist(),
+            )
+        )
+    return summaries

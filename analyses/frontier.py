@@ -1,0 +1,130 @@
+"""The quality-privacy frontier: each generator's checkpoints, with a band that spans the seeds."""
+
+import io
+from collections.abc import Iterable
+from itertools import cycle, pairwise
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
+from scipy.spatial import ConvexHull
+
+from analyses.run_tables import RunTables
+
+# Okabe and Ito's palette, then Tol's: both are made for colour-blind readers. Markers differ too.
+STYLES = {
+    "difficl": ("#D55E00", "D"),
+    "cart": ("#0072B2", "o"),
+    "copula": ("#009E73", "s"),
+    "tvae": ("#E69F00", "^"),
+    "ctgan": ("#CC79A7", "v"),
+}
+SPARE_STYLES = [("#332288", "P"), ("#56B4E9", "X"), ("#882255", "<"), ("#999933", ">"), ("#44AA99", "p")]
+CONTROL_MARKERS = "os^Dv"
+SETTINGS = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "tabfrontier",
+    "text.parse_math": False,
+    "font.size": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+}
+AXES = ["dcr_overfit", "xgboost"]
+X_LABEL = "Privacy: DCROverfit (%)"
+PANELS_A_ROW = 4
+
+
+def _styles(run: RunTables) -> dict[str, tuple[str, str]]:
+    spare, control = cycle(SPARE_STYLES), cycle(CONTROL_MARKERS)
+    return {
+        name: ("#666666", next(control)) if run.is_control(name) else STYLES.get(name) or next(spare)
+        for name in run.manifest.generators
+    }
+
+
+def _band(clouds: list[np.ndarray]) -> Path:
+    """The union of the hulls round each two neighbouring checkpoints' seeds."""
+    outlines = []
+    for pair in list(pairwise(clouds)) or [clouds]:
+        # Tiny triangles in place of points give even one or two seeds a hull.
+        points = (np.vstack(pair)[:, None] + np.array([[0, 0], [1e-3, 0], [0, 1e-3]])).reshape(-1, 2)
+        hull = points[ConvexHull(points).vertices]
+        outlines.append(Path(np.vstack([hull, hull[:1]]), closed=True))
+    return Path.make_compound_path(*outlines)
+
+
+def _draw(axes: Axes, run: RunTables, rows: pd.DataFrame, label_steps: bool) -> None:
+    per_seed = 100 * rows.groupby(["generator", "step", "seed"])[AXES].mean()
+    real = 100 * rows["xgboost_real"].mean()
+    styles = {name: style for name, style in _styles(run).items() if name in per_seed.index}
+    contenders = [name for name in styles if not run.is_control(name)] or list(styles)
+    heights = [*per_seed.loc[contenders, "xgboost"], real]
+    # A control that is far off would squash the curves, so it is pinned to the edge instead.
+    margin = max(0.25 * (np.nanmax(heights) - np.nanmin(heights)), 1.0)
+    floor = np.nanmin(heights) - margin
+    axes.axhline(real, color="#222222", linestyle="--", linewidth=0.9, label="real rows")
+    for name, (colour, marker) in styles.items():
+        curve = per_seed.loc[name].groupby("step").mean()
+        x, y = curve["dcr_overfit"], curve["xgboost"]
+        if run.is_control(name):
+            label = f"{name} (control)"
+            axes.plot(x, y.clip(lower=floor), marker, color=colour, fillstyle="none", label=label, clip_on=False)
+            for step in curve.index[y < floor]:
+                _annotate(axes, f"↓ {y[step]:.0f}", (x[step], floor), colour, (-6, -3), "right")
+            continue
+        clouds = [cloud.to_numpy() for _, cloud in per_seed.loc[name].groupby("step")]
+        axes.add_patch(PathPatch(_band(clouds), color=colour, alpha=0.16, linewidth=1))
+        axes.plot(x, y, marker=marker, color=colour, markersize=5, linewidth=1.5, label=name, zorder=3)
+        if label_steps and len(curve) > 1:
+            for step, offset, side in ((curve.index[0], (-5, 5), "right"), (curve.index[-1], (5, -11), "left")):
+                _annotate(axes, run.describe_step(name, step), (x[step], y[step]), colour, offset, side)
+    axes.set_xlim(-4, 104)
+    axes.grid(alpha=0.25, linewidth=0.5)
+
+
+def _annotate(axes: Axes, text: str, at: tuple[float, float], colour: str, offset: tuple[int, int], side: str) -> None:
+    axes.annotate(text, at, offset, textcoords="offset points", color=colour, fontsize=8, ha=side, zorder=4)
+
+
+def _measure(run: RunTables, datasets: Iterable[str]) -> str:
+    tasks = {run.manifest.datasets[name].task for name in datasets}
+    return " or ".join(word for task, word in (("classification", "AUC"), ("regression", "R²")) if task in tasks)
+
+
+def _svg(figure: Figure) -> str:
+    buffer = io.StringIO()
+    figure.savefig(buffer, format="svg", metadata={"Date": None, "Creator": None})
+    return buffer.getvalue()
+
+
+def mean_frontier(run: RunTables, generators: Iterable[str], datasets: list[str]) -> str:
+    rows = run.scores[run.scores["generator"].isin(generators) & run.scores["dataset"].isin(datasets)]
+    with mpl.rc_context(SETTINGS):  # type: ignore[arg-type]
+        figure = Figure(figsize=(9, 4.8), layout="constrained")
+        axes = figure.subplots()
+        _draw(axes, run, rows, label_steps=True)
+        axes.set(xlabel=X_LABEL, ylabel=f"Utility: XGBoost {_measure(run, datasets)} (%)")
+        figure.legend(loc="outside right upper", frameon=False)
+        return _svg(figure)
+
+
+def dataset_frontiers(run: RunTables) -> str:
+    datasets = [name for name in run.manifest.datasets if name in set(run.scores["dataset"])]
+    across = min(PANELS_A_ROW, len(datasets))
+    down = -(-len(datasets) // across)
+    with mpl.rc_context(SETTINGS):  # type: ignore[arg-type]
+        figure = Figure(figsize=(11, 1 + max(3, 2.4 * down)), layout="constrained")
+        legend = {}
+        for position, dataset in enumerate(datasets, start=1):
+            axes = figure.add_subplot(down, across, position)
+            _draw(axes, run, run.scores[run.scores["dataset"] == dataset], label_steps=False)
+            axes.set_title(f"{dataset} ({_measure(run, [dataset])})", fontsize=10)
+            legend |= {label: handle for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)}
+        figure.supxlabel(X_LABEL, fontsize=10)
+        figure.supylabel("Utility: XGBoost (%)", fontsize=10)
+        figure.legend(legend.values(), legend.keys(), loc="outside upper center", ncols=5, frameon=False)
+        return _svg(figure)

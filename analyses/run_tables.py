@@ -1,0 +1,69 @@
+"""A run's records as tables: one row a checkpoint, and one row a job that gave no scores."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from bench.metrics.keys import HEADLINE_KEYS, combine
+from bench.records import REAL, Manifest, load_run
+from bench.selection import Selection
+
+JOB = ["dataset", "generator", "seed"]
+SECONDS = ["seconds", "train_seconds", "sample_seconds", "score_seconds"]
+VALIDATION = "validation_"
+
+
+@dataclass(frozen=True)
+class RunTables:
+    manifest: Manifest
+    selection: Selection
+    scores: pd.DataFrame
+    failures: pd.DataFrame
+
+    @property
+    def selected(self) -> pd.DataFrame:
+        return self.scores[self.scores["selected"]]
+
+    @property
+    def seeds(self) -> int:
+        return len({job.seed for job in self.manifest.jobs})
+
+    def is_control(self, generator: str) -> bool:
+        return self.manifest.generators[generator].control
+
+    def describe_step(self, generator: str, step: int) -> str:
+        """Such as "step 500" or "20 rows a leaf"; empty for a generator with nothing to sweep."""
+        knob = self.manifest.generators[generator].knob
+        return f"{step:,} {knob}" if knob != "step" else f"step {step:,}" if step else ""
+
+    def with_steps(self, steps: dict[str, int]) -> "RunTables":
+        """Select one step a generator, the same for every seed."""
+        chosen = self.scores["step"] == self.scores["generator"].map(steps)
+        return replace(self, scores=self.scores.assign(selected=chosen))
+
+
+def read_run(folder: Path, selection: Selection) -> RunTables:
+    manifest, records = load_run(folder)
+    jobs = list(zip(manifest.jobs, records, strict=True))
+    real = {(job.dataset, job.seed): record.real for job, record in jobs if job.generator == REAL and record}
+    rows, failures = [], []
+    for job, record in jobs:
+        names = job.model_dump(include=set(JOB))
+        if record is None or record.failure:
+            failures.append(names | {"reason": record.failure if record else "Not run yet."})
+            continue
+        best = selection.pick([checkpoint.validation for checkpoint in record.checkpoints])
+        for index, checkpoint in enumerate(record.checkpoints):
+            rows.append(
+                names
+                | checkpoint.model_dump(include={"step", *SECONDS})
+                | {"selected": index == best, "seconds": checkpoint.train_seconds + checkpoint.sample_seconds}
+                | combine(checkpoint.test, real.get((job.dataset, job.seed), {}))
+                | {VALIDATION + key: value for key, value in checkpoint.validation.items()}
+            )
+    scores = pd.DataFrame(rows)
+    leading = [*JOB, "step", "selected", *HEADLINE_KEYS, *SECONDS]
+    scores = scores.reindex(columns=[*leading, *scores.columns.difference(leading)]).astype({"selected": bool})
+    scores = scores.sort_values([*JOB, "step"], ignore_index=True)
+    return RunTables(manifest, selection, scores, pd.DataFrame(failures, columns=[*JOB, "reason"]))

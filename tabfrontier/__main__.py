@@ -1,0 +1,3 @@
+from tabfrontier.cli import main
+
+main()

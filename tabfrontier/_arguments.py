@@ -1,0 +1,25 @@
+"""Checks on arguments that several commands share."""
+
+from pydantic import ValidationError
+
+from bench.errors import InputError, explain
+from bench.selection import Selection
+
+MAX_SEED = 2**31 - 1
+
+
+def check_seed(seed: int) -> None:
+    if not 0 <= seed <= MAX_SEED:
+        raise InputError(f"The seed must be from 0 to {MAX_SEED}.")
+
+
+def make_selection(weight: float | None, privacy_floor: float | None) -> Selection | None:
+    """None if the user chose nothing."""
+    if weight is not None and privacy_floor is not None:
+        raise InputError("Give either a weight or a privacy floor, not both.")
+    try:
+        if weight is not None:
+            return Selection(weight=weight)
+        return None if privacy_floor is None else Selection(privacy_floor=privacy_floor)
+    except ValidationError as error:
+        raise InputError(explain(error)) from error

@@ -1,0 +1,118 @@
+import tempfile
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from analyses import report
+from analyses.column_summaries import summarise_columns
+from analyses.recommendation import Candidate
+from bench import records
+from bench.columns.inference import Data, ReadOptions, load
+from bench.datasets import Dataset
+from bench.errors import GeneratorError
+from bench.executors import Executor
+from bench.files.writing import check_destination
+from bench.isolation import Failure, Limits
+from bench.limits import check_output_size
+from bench.registry import resolve
+from bench.release import Release, ReleaseOrder, release_scored_checkpoint
+from bench.runner import Plan, execute
+from bench.selection import Selection
+from tabfrontier._arguments import make_selection
+from tabfrontier._console import make_console, say, show_columns
+from tabfrontier._defaults import DEFAULT_GENERATORS, DEFAULT_SEEDS, DEFAULT_TIMEOUT
+from tabfrontier._synth import deliver
+
+SYNTHETIC = "synthetic.csv"
+RELEASED_SEED = 0
+
+
+@dataclass(frozen=True)
+class ComparisonResult:
+    generator: str | None
+    """None if no generator is safe; `step` and `synthetic` are then None too."""
+    step: int | None
+    reason: str
+    synthetic: pd.DataFrame | None
+    scores: pd.DataFrame
+    failures: pd.DataFrame
+
+
+def compare(
+    data: Data,
+    target: str,
+    out: Path | str | None = None,
+    *,
+    generators: Sequence[str] | None = None,
+    seeds: int = DEFAULT_SEEDS,
+    rows: int | None = None,
+    weight: float | None = None,
+    privacy_floor: float | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+    memory_gib: float | None = None,
+    quiet: bool = False,
+    **reading: Any,
+) -> ComparisonResult:
+    """Sweep generators on `data`, recommend a checkpoint, and draw `rows` rows from it (by default as many).
+
+    With `out`, the report, the scores and the rows are written there, and a second call resumes.
+    `reading` takes the options that `synth` describes.
+    """
+    selection = make_selection(weight, privacy_floor) or Selection()
+    names = [generators] if isinstance(generators, str) else generators or DEFAULT_GENERATORS
+    specs = [resolve(name) for name in names]
+    executor = Executor(Limits(timeout, memory_gib), jobs, scheduler)
+    if out is not None:
+        for name in (SYNTHETIC, report.SCORES, report.LEADERBOARD):
+            check_destination(Path(out) / name, data)
+    loaded = load(data, target, ReadOptions(**reading))
+    check_output_size(rows, len(loaded.schema.columns))
+    name = "table" if isinstance(data, pd.DataFrame) else Path(data).stem
+    plan = Plan(f"Synthetic rows for {name}", [Dataset(name, loaded.table)], specs, seeds, all_metrics=True)
+    console = make_console(quiet)
+    show_columns(console, loaded)
+
+    with tempfile.TemporaryDirectory() if out is None else nullcontext(str(out)) as place:
+        folder = Path(place)
+        if (folder / records.MANIFEST).exists():
+            (folder / SYNTHETIC).unlink(missing_ok=True)  # An earlier comparison's rows must not outlive it.
+        comparison = records.Comparison(selection=selection, kinds=loaded.schema.kinds, notes=loaded.notes)
+        records.save(plan.manifest(comparison), folder / records.MANIFEST)
+        execute(plan.jobs(), folder, executor, console)
+        findings = report.analyse(folder)
+        assert findings.recommendation
+        choice, synthetic = findings.recommendation.choice, None
+        if choice:
+            table, notes = _release(plan, choice, rows or len(loaded.table), folder, executor)
+            say(console, notes)
+            synthetic = deliver(loaded.schema, table, RELEASED_SEED, loaded.source.frame, folder / SYNTHETIC)
+            comparison.columns = summarise_columns(loaded.table, table)
+            origin = f"{SYNTHETIC} comes from {choice.name}, as trained and scored with seed {RELEASED_SEED}."
+            comparison.notes += [origin, *notes]
+            records.save(plan.manifest(comparison), folder / records.MANIFEST)
+        if out is not None:
+            report.render(report.analyse(folder), folder)
+    return ComparisonResult(
+        generator=choice.generator if choice else None,
+        step=choice.step if choice else None,
+        reason="\n".join([findings.recommendation.headline, *findings.recommendation.reasons]),
+        synthetic=synthetic,
+        scores=findings.run.scores,
+        failures=findings.run.failures,
+    )
+
+
+def _release(plan: Plan, choice: Candidate, rows: int, folder: Path, executor: Executor) -> Release:
+    job = next(job for job in plan.jobs() if (job.label, job.seed) == (choice.generator, RELEASED_SEED))
+    scored = {scores.step: scores for scores in records.load(records.Record, folder / job.path).checkpoints}
+    order = ReleaseOrder(job, choice.step, scored[choice.step].sample_digest, rows)
+    ((_, outcome),) = executor.map(release_scored_checkpoint, [order])
+    if isinstance(outcome, Failure):
+        raise GeneratorError(f"Could not draw rows from {choice.name}. {outcome.reason}")
+    return outcome

@@ -1,0 +1,29 @@
+"""What the user is told while work goes on. It goes to standard error, and never reads text as markup."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from rich.console import Console
+
+if TYPE_CHECKING:
+    from bench.columns.inference import Loaded
+
+
+def make_console(quiet: bool = False, stderr: bool = True) -> Console:
+    return Console(stderr=stderr, quiet=quiet, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+
+def say(console: Console, lines: Iterable[str]) -> None:
+    for line in lines:
+        # A control character in a column's name must not reach the terminal.
+        console.print("".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in line))
+
+
+def show_columns(console: Console, loaded: "Loaded") -> None:
+    kinds, target = loaded.schema.kinds, loaded.schema.target
+    lines = [f"{loaded.source.name}: {len(loaded.table):,} rows, {len(kinds)} columns"]
+    for kind in dict.fromkeys(kinds.values()):
+        lines.append(f"  {kind + ':':12}{', '.join(name for name in kinds if kinds[name] == kind)}")
+    if target is not None:
+        lines.append(f"  target:     {target} ({'classification' if loaded.table.is_classification else 'regression'})")
+    say(console, [*lines, "Change a type with --categorical, --numeric, --dates or --identifiers.", *loaded.notes])

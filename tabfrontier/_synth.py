@@ -1,0 +1,97 @@
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from bench.checkpoints import train
+from bench.columns.inference import Data, ReadOptions, load
+from bench.columns.schema import Schema
+from bench.files import writing
+from bench.limits import MIN_ROWS_TO_TRAIN, check_output_size, require_rows
+from bench.registry import resolve
+from bench.release import RowGuard, release
+from bench.saved_model import SavedModel, check_model_folder
+from bench.table import Table
+from tabfrontier._arguments import check_seed
+from tabfrontier._console import make_console, say, show_columns
+from tabfrontier._defaults import DEFAULT_GENERATOR
+
+
+def deliver(schema: Schema, table: Table, seed: int, original: pd.DataFrame | None, out: Path | None) -> pd.DataFrame:
+    """The rows as a DataFrame typed like `original`, and as a file at `out` spelled like the input."""
+    from_text = schema.separator is not None
+    frame = schema.as_typed(table, seed, None if from_text else original)
+    if out is not None:
+        writing.write(schema.as_text(table, seed) if writing.is_text(out) else frame, out, schema.separator)
+    return frame
+
+
+def synth(
+    data: Data,
+    generator: str = DEFAULT_GENERATOR,
+    rows: int | None = None,
+    seed: int = 0,
+    *,
+    target: str | None = None,
+    step: int | None = None,
+    options: Mapping[str, Any] | None = None,
+    out: Path | str | None = None,
+    save_model: Path | str | None = None,
+    quiet: bool = False,
+    **reading: Any,
+) -> pd.DataFrame:
+    """Train `generator` on all of `data`, a DataFrame or a path, and draw `rows` rows (by default as many).
+
+    `reading` overrides inference: lists of columns as `categorical`, `numeric`, `dates` and `identifiers`,
+    and `decimal`, `date_order`, `encoding` and `sheet`.
+    """
+    check_seed(seed)
+    check_output_size(rows, columns=1)
+    spec = resolve(generator, options, None if step is None else [step])
+    out = None if out is None else Path(out)
+    if out is not None:
+        writing.check_destination(out, data)
+    if save_model is not None:
+        check_model_folder(Path(save_model))
+    loaded = load(data, target, ReadOptions(**reading))
+    require_rows(len(loaded.table), MIN_ROWS_TO_TRAIN, loaded.source.name)
+    check_output_size(rows, len(loaded.schema.columns))
+    console = make_console(quiet)
+    show_columns(console, loaded)
+
+    adapter = spec.build()
+    if step is None:
+        step = spec.steps[-1] if adapter.default_step is None else adapter.default_step
+    with console.status(f"Training {spec.label}"):
+        (checkpoint,) = train(adapter, loaded.table, [step], seed)
+        guard = RowGuard.fit(loaded.table)
+        table, notes = release(checkpoint, rows or len(loaded.table), seed, guard)
+    say(console, notes)
+    frame = deliver(loaded.schema, table, seed, loaded.source.frame, out)
+    if save_model is not None:
+        SavedModel(spec, checkpoint, loaded.schema, guard).save(Path(save_model))
+        if adapter.holds_rows:
+            say(make_console(), [f"The model in {save_model} holds real data. Guard it like the table itself."])
+    return frame
+
+
+def sample(
+    model: Path | str,
+    rows: int,
+    seed: int = 0,
+    *,
+    generator: str | None = None,
+    out: Path | str | None = None,
+    quiet: bool = False,
+) -> pd.DataFrame:
+    """Draw more rows from a model that `synth` saved."""
+    check_seed(seed)
+    out = None if out is None else Path(out)
+    if out is not None:
+        writing.check_destination(out)
+    saved = SavedModel.load(Path(model), generator)
+    check_output_size(rows, len(saved.schema.columns))
+    table, notes = release(saved.checkpoint, rows, seed, saved.guard)
+    say(make_console(quiet), notes)
+    return deliver(saved.schema, table, seed, None, out)

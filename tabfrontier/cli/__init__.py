@@ -1,0 +1,31 @@
+"""The command line. Each command imports what it needs when it runs, so that --help answers at once."""
+
+import sys
+
+import typer
+
+from bench.errors import GeneratorError, InputError
+from tabfrontier.cli import benchmark, generators, own_table
+
+app = typer.Typer(
+    help="Find the generator and checkpoint that give the most useful rows for the least leakage.",
+    no_args_is_help=True,
+    add_completion=False,
+    # A pretty traceback can print local variables, which here are real rows.
+    pretty_exceptions_enable=False,
+)
+for command in (own_table.compare, own_table.synth, own_table.sample, own_table.score):
+    app.command(rich_help_panel="Your own table")(command)
+for command in (benchmark.run, benchmark.report):
+    app.command(rich_help_panel="Benchmarks")(command)
+app.command("list", rich_help_panel="Generators")(generators.list_all)
+app.command(rich_help_panel="Generators")(generators.check)
+
+
+def main() -> None:
+    """Exits with 1 if a generator failed, and with 2 if the input cannot be used."""
+    try:
+        app(prog_name="tabfrontier")
+    except (InputError, OSError, GeneratorError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(1 if isinstance(error, GeneratorError) else 2)

@@ -1,0 +1,55 @@
+"""list and check."""
+
+from typing import Annotated
+
+import typer
+from typer import Argument
+
+from bench.errors import GeneratorError, InputError
+from tabfrontier._console import make_console, say
+from tabfrontier._defaults import DEFAULT_TIMEOUT
+from tabfrontier.cli import options as shared
+
+
+def list_all() -> None:
+    """List the generators, datasets and profiles."""
+    from bench import datasets, profile, registry
+
+    groups: dict[str, list[str]] = {"Generators": [], "Controls, never recommended": []}
+    for name in registry.installed():
+        try:
+            generator = registry.load_class(name)
+        except InputError as error:
+            groups["Generators"].append(f"{name:12}{error}")
+            continue
+        lines = groups["Controls, never recommended" if generator.control else "Generators"]
+        lines.append(f"{name:12}{''.join((generator.__doc__ or '').strip().splitlines()[:1])}")
+        if len(generator.steps) > 1:
+            lines.append(f"{'':12}Sweeps {generator.knob}: {', '.join(map(str, generator.steps))}")
+        if missing := registry.missing_requirements(generator):
+            lines.append(f"{'':12}Not installed. Run: {registry.install_command(missing)}")
+    groups["Datasets, from OpenML or --data-dir"] = [f"{n:22}{e.task}" for n, e in datasets.registry().items()]
+    groups["Datasets, from scikit-learn"] = list(datasets.BUNDLED)
+    groups["Profiles"] = [f"{name:12}{profile.load_profile(name).title}" for name in profile.builtin_profiles()]
+    for title, lines in groups.items():
+        say(make_console(stderr=False), [title, *(f"  {line}" for line in lines), ""])
+
+
+def check(
+    name: Annotated[str, Argument(help="A generator's name, or file.py:Class.")],
+    option: shared.GeneratorOptions = None,
+    timeout: shared.Timeout = DEFAULT_TIMEOUT,
+) -> None:
+    """Check that a generator keeps the adapter contract."""
+    from bench.contract import check_contract
+    from bench.executors import Executor
+    from bench.isolation import Failure, Limits
+    from bench.registry import resolve
+
+    spec = resolve(name, shared.generator_options(option))
+    ((_, problems),) = Executor(Limits(timeout or DEFAULT_TIMEOUT)).map(check_contract, [spec])
+    if isinstance(problems, Failure):
+        raise GeneratorError(problems.reason)
+    lines = [f"FAILED  {rule}: {problem}" if problem else f"ok      {rule}" for rule, problem in problems.items()]
+    say(make_console(stderr=False), lines)
+    raise typer.Exit(1 if any(problems.values()) else 0)

@@ -1,0 +1,138 @@
+"""compare, synth, sample and score."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+import tabfrontier
+from tabfrontier._console import make_console, say
+from tabfrontier._defaults import DEFAULT_GENERATOR, DEFAULT_SEEDS, DEFAULT_TIMEOUT
+from tabfrontier.cli import options as shared
+
+File = Annotated[Path, Argument(help="A CSV, TSV, Parquet or xlsx file.", show_default=False)]
+OutFile = Annotated[Path, Option(help="A .csv, .tsv, .parquet or .xlsx file to write.", show_default=False)]
+Target = Annotated[str, Option(help="The column that models learn to predict.", show_default=False)]
+Rows = Annotated[int | None, Option(help="Synthetic rows to write.", show_default="as many as the input")]
+
+
+def compare(
+    context: typer.Context,
+    file: File,
+    target: Target,
+    out: Annotated[Path, Option(help="The folder for report.html, scores.csv and synthetic.csv.")],
+    generators: shared.Generators = None,
+    seeds: Annotated[int, Option(help="How many splits and training runs to average.")] = DEFAULT_SEEDS,
+    rows: Rows = None,
+    weight: shared.Weight = None,
+    privacy_floor: shared.PrivacyFloor = None,
+    jobs: shared.Jobs = None,
+    scheduler: shared.Scheduler = None,
+    timeout: shared.Timeout = DEFAULT_TIMEOUT,
+    memory_gib: shared.MemoryGib = None,
+    categorical: shared.Categorical = None,
+    numeric: shared.Numeric = None,
+    dates: shared.Dates = None,
+    identifiers: shared.Identifiers = None,
+    decimal: shared.Decimal = None,
+    date_order: shared.DateOrder = None,
+    encoding: shared.Encoding = "utf-8",
+    sheet: shared.Sheet = None,
+) -> None:
+    """Compare generators on your table, recommend a checkpoint, and write rows from it."""
+    result = tabfrontier.compare(
+        file,
+        target,
+        out,
+        generators=shared.names(generators),
+        seeds=seeds,
+        rows=rows,
+        weight=weight,
+        privacy_floor=privacy_floor,
+        jobs=jobs,
+        scheduler=scheduler,
+        timeout=DEFAULT_TIMEOUT if timeout is None else timeout,
+        memory_gib=memory_gib,
+        **shared.reading(context.params),
+    )
+    say(make_console(stderr=False), [*result.reason.splitlines(), f"Report: {out / 'report.html'}"])
+    raise typer.Exit(0 if result.failures.empty else 1)
+
+
+def synth(
+    context: typer.Context,
+    file: File,
+    out: OutFile,
+    generator: Annotated[str, Option(help="A name from `tabfrontier list`, or file.py:Class.")] = DEFAULT_GENERATOR,
+    rows: Rows = None,
+    seed: shared.Seed = 0,
+    target: Annotated[str | None, Option(help="A column whose dependence on the others matters most.")] = None,
+    step: Annotated[int | None, Option(help="The checkpoint.", show_default="the generator's own")] = None,
+    option: shared.GeneratorOptions = None,
+    save_model: Annotated[Path | None, Option(help="A new folder to save the fitted model in.")] = None,
+    categorical: shared.Categorical = None,
+    numeric: shared.Numeric = None,
+    dates: shared.Dates = None,
+    identifiers: shared.Identifiers = None,
+    decimal: shared.Decimal = None,
+    date_order: shared.DateOrder = None,
+    encoding: shared.Encoding = "utf-8",
+    sheet: shared.Sheet = None,
+) -> None:
+    """Train one generator on your whole table, and write rows from it."""
+    frame = tabfrontier.synth(
+        file,
+        generator,
+        rows,
+        seed,
+        target=target,
+        step=step,
+        options=shared.generator_options(option),
+        out=out,
+        save_model=save_model,
+        **shared.reading(context.params),
+    )
+    say(make_console(), [f"Wrote {len(frame):,} rows to {out}."])
+
+
+def sample(
+    model: Annotated[Path, Argument(help="A folder written by `synth --save-model`.")],
+    rows: Annotated[int, Option(help="Synthetic rows to write.")],
+    out: OutFile,
+    seed: shared.Seed = 0,
+    generator: Annotated[str | None, Option(help="The file.py:Class that made the model, if one did.")] = None,
+) -> None:
+    """Write more rows from a saved model."""
+    tabfrontier.sample(model, rows, seed, generator=generator, out=out)
+    say(make_console(), [f"Wrote {rows:,} rows to {out}."])
+
+
+def score(
+    context: typer.Context,
+    train: Annotated[Path, Option(help="The real rows that the generator saw.")],
+    holdout: Annotated[Path, Option(help="Real rows that it never saw.")],
+    synthetic: Annotated[Path, Option(help="The rows that it made.")],
+    target: Target,
+    seed: shared.Seed = 0,
+    as_json: Annotated[bool, Option("--json", help="Print every metric as one flat JSON object.")] = False,
+    categorical: shared.Categorical = None,
+    numeric: shared.Numeric = None,
+    dates: shared.Dates = None,
+    identifiers: shared.Identifiers = None,
+    decimal: shared.Decimal = None,
+    date_order: shared.DateOrder = None,
+    encoding: shared.Encoding = "utf-8",
+    sheet: shared.Sheet = None,
+) -> None:
+    """Measure the utility and leakage of synthetic rows from any tool."""
+    scores = tabfrontier.score(train, holdout, synthetic, target, seed=seed, **shared.reading(context.params))
+    if as_json:
+        print(json.dumps(scores, indent=1, allow_nan=False))
+        return
+    for key, value in scores.items():
+        if f"{key}_low" in scores:
+            print(f"{key:28}{value:7.3f}  ({scores[f'{key}_low']:.3f} to {scores[f'{key}_high']:.3f})")
+        elif not key.endswith(("_low", "_high")):
+            print(f"{key:28}{value:7.3f}")
