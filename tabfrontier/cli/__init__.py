@@ -5,7 +5,7 @@ import sys
 import typer
 
 from bench.errors import GeneratorError, InputError
-from tabfrontier.cli import benchmark, generators, own_table
+from tabfrontier.cli import benchmark, generators, own_table, pretrain
 
 app = typer.Typer(
     help="Find the generator and checkpoint that give the most useful rows for the least leakage.",
@@ -19,7 +19,8 @@ for command in (own_table.compare, own_table.synth, own_table.sample, own_table.
 for command in (benchmark.run, benchmark.report):
     app.command(rich_help_panel="Benchmarks")(command)
 app.command("list", rich_help_panel="Generators")(generators.list_all)
-app.command(rich_help_panel="Generators")(generators.check)
+for command in (generators.check, pretrain.pretrain):
+    app.command(rich_help_panel="Generators")(command)
 
 
 def main() -> None:

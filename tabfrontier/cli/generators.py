@@ -46,7 +46,7 @@ def check(
     from bench.isolation import Failure, Limits
     from bench.registry import resolve
 
-    spec = resolve(name, shared.generator_options(option))
+    spec = resolve(name, shared.key_values(option))
     ((_, problems),) = Executor(Limits(timeout or DEFAULT_TIMEOUT)).map(check_contract, [spec])
     if isinstance(problems, Failure):
         raise GeneratorError(problems.reason)

@@ -58,13 +58,13 @@ def reading(given: dict[str, Any]) -> dict[str, Any]:
     return lists | {key: given[key] for key in ("decimal", "date_order", "encoding", "sheet")}
 
 
-def generator_options(pairs: list[str] | None) -> dict[str, Any]:
+def key_values(pairs: list[str] | None, flag: str = "--option") -> dict[str, Any]:
     """Values are JSON where they parse as JSON, and text otherwise."""
     options = {}
     for pair in pairs or []:
         key, equals, value = pair.partition("=")
         if not equals:
-            raise InputError(f"--option takes KEY=VALUE, not {pair!r}.")
+            raise InputError(f"{flag} takes KEY=VALUE, not {pair!r}.")
         try:
             options[key] = json.loads(value)
         except json.JSONDecodeError:

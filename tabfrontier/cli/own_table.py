@@ -89,7 +89,7 @@ def synth(
         seed,
         target=target,
         step=step,
-        options=shared.generator_options(option),
+        options=shared.key_values(option),
         out=out,
         save_model=save_model,
         **shared.reading(context.params),

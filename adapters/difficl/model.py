@@ -1,0 +1,97 @@
+"""A denoiser with its preset: building, storing and sampling it."""
+
+import json
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import torch
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+
+from adapters.difficl.compact import CompactDenoiser
+from adapters.difficl.dual_axis import DualAxisDenoiser
+from adapters.difficl.preset import Preset
+from adapters.difficl.weights_file import METADATA_KEY, WeightsDescription, describe
+from bench import edm
+from bench.errors import InputError
+from bench.files.atomic import replacing
+
+Denoiser = CompactDenoiser | DualAxisDenoiser
+CELLS_A_PASS = 16_000
+"""Rows are denoised a few at a time, which bounds memory and keeps the work in the processor's cache."""
+
+
+def default_device() -> torch.device:
+    return torch.device("cuda", torch.cuda.current_device()) if torch.cuda.is_available() else torch.device("cpu")
+
+
+@dataclass(frozen=True)
+class Model:
+    preset: Preset
+    network: Denoiser
+
+    @classmethod
+    def untrained(cls, preset: Preset, seed: int) -> "Model":
+        settings = preset.network.model_dump(exclude={"kind"})
+        with torch.random.fork_rng():
+            torch.manual_seed(seed)
+            is_compact = preset.network.kind == "compact"
+            network = CompactDenoiser(**settings) if is_compact else DualAxisDenoiser(preset.encoder.width, **settings)
+        return cls(preset, network.to(default_device()))
+
+    @classmethod
+    def load(cls, path: Path, preset: Preset | None = None) -> "Model":
+        model = cls.untrained(preset or describe(path).preset, seed=0)
+        try:
+            model.network.load_state_dict(load_file(path))
+        except RuntimeError as error:
+            raise InputError(f"The weights in {path.name} do not fit the preset's network.") from error
+        return model
+
+    def save(self, path: Path, step: int, encoder_digest: str | None) -> None:
+        description = WeightsDescription(preset=self.preset, step=step, encoder_digest=encoder_digest)
+        tensors = {name: tensor.cpu().contiguous() for name, tensor in self.network.state_dict().items()}
+        with replacing(path) as scratch:
+            save_file(tensors, scratch, {METADATA_KEY: json.dumps(description.model_dump(mode="json"))})
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.network.parameters()).device
+
+    def _precision(self) -> AbstractContextManager[None]:
+        # The compact network inverts covariances, which half precision cannot do.
+        is_mixed = self.device.type == "cuda" and self.preset.network.kind == "dual-axis"
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=is_mixed)
+
+    def loss(self, context: Tensor, query: Tensor, generator: torch.Generator) -> Tensor:
+        """The paper's objective: denoise query rows that the context does not hold."""
+        with self._precision():
+            denoise = partial(self.network, context=self.network.read(context.to(self.device), generator))
+            log_sigma = self.preset.training.log_sigma
+            return edm.loss(denoise, query.to(self.device), self.network.sigma_data, log_sigma, generator)
+
+    def sample_blocks(self, context: Tensor, rows: int, generator: torch.Generator) -> Iterator[Tensor]:
+        """Latents of new rows, shaped like the context's: (rows, tokens, width)."""
+        settings = self.preset.sampling
+        for block in torch.arange(rows).split(settings.block_rows):
+            shown = context[torch.randperm(len(context), generator=generator)[: settings.max_context_rows]]
+            yield self._sample(shown.to(self.device), len(block), generator)
+
+    @torch.inference_mode()
+    def _sample(self, context: Tensor, rows: int, generator: torch.Generator) -> Tensor:
+        settings, drawn = self.preset.sampling, []
+        levels = edm.noise_levels(settings.steps, settings.sigma_min, settings.sigma_max)
+        noise = torch.randn(rows, *context.shape[1:], generator=generator).to(self.device)
+        with self._precision():
+            read = self.network.read(context, generator)
+            denoise = partial(self.network, context=read)
+            for part in noise.chunk(-(-rows * context.shape[1] // CELLS_A_PASS)):
+                noisy = self.network.start(part, levels[0], read)  # type: ignore[arg-type]
+                if settings.solver == "heun":
+                    drawn.append(edm.heun(denoise, noisy, levels))
+                else:
+                    drawn.append(edm.multistep(denoise, noisy, levels, settings.churn, generator))
+        return torch.cat(drawn).cpu()

@@ -1,0 +1,48 @@
+"""Finds pretrained weights, and reads what their file says about them without loading PyTorch."""
+
+import hashlib
+import json
+from pathlib import Path
+
+from pydantic import ValidationError
+from safetensors import SafetensorError, safe_open
+
+from adapters.difficl.preset import Preset
+from bench.errors import InputError
+from bench.records import Stored
+
+SHIPPED = Path(__file__).with_name("weights")
+FILE_NAME = "model.safetensors"
+METADATA_KEY = "tabfrontier"
+
+
+class WeightsDescription(Stored):
+    preset: Preset
+    step: int
+    encoder_digest: str | None = None
+    """Of the frozen encoder's checkpoint: latents mean nothing under another."""
+
+
+def find_weights(name: str) -> Path:
+    """A shipped model's name, a folder that `pretrain` wrote, or a safetensors file."""
+    shipped = {path.parent.name: path for path in sorted(SHIPPED.glob(f"*/{FILE_NAME}"))}
+    path = shipped.get(name) or (Path(name) / FILE_NAME if Path(name).is_dir() else Path(name))
+    if not path.is_file():
+        raise InputError(f"No weights {name!r}. Give a folder from `pretrain`, or one of {', '.join(shipped)}.")
+    return path
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+
+def describe(path: Path) -> WeightsDescription:
+    try:
+        with safe_open(path, "numpy") as file:
+            content = json.loads((file.metadata() or {})[METADATA_KEY])
+        if content["format"] != 1:
+            raise InputError(f"{path} has format {content['format']}, from a later tabfrontier. Upgrade to open it.")
+        return WeightsDescription.model_validate(content)
+    except (SafetensorError, KeyError, json.JSONDecodeError, ValidationError) as error:
+        raise InputError(f"{path} is damaged, or was not written by `tabfrontier pretrain`.") from error
