@@ -58,9 +58,7 @@ def heun(denoise: Denoise, noisy: Tensor, levels: list[float]) -> Tensor:
     return noisy
 
 
-def multistep(
-    denoise: Denoise, noisy: Tensor, levels: list[float], churn: float, generator: torch.Generator
-) -> Tensor:
+def multistep(denoise: Denoise, noisy: Tensor, levels: list[float], churn: float, generator: torch.Generator) -> Tensor:
     """DPM-Solver++(2M) (arXiv 2211.01095): second order at one evaluation a step.
 
     `churn` is 0 for the probability-flow equation and 1 for the reverse-time stochastic one.

@@ -14,8 +14,11 @@ Prior = Callable[[int, int, np.random.Generator], TrainingData]
 """Draws a table with this many rows and at most this many columns."""
 
 
+def installed_priors() -> list[str]:
+    return sorted(entry_points(group=GROUP).names)
+
+
 def load_prior(name: str) -> Prior:
-    points = entry_points(group=GROUP)
-    if name not in points.names:
-        raise InputError(f"Unknown prior {name!r}. Choose from {', '.join(sorted(points.names))}.")
-    return points[name].load()
+    if name not in installed_priors():
+        raise InputError(f"Unknown prior {name!r}. Choose from {', '.join(installed_priors())}.")
+    return entry_points(group=GROUP)[name].load()

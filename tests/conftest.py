@@ -1,11 +1,38 @@
 import os
+import sys
+from types import SimpleNamespace
 
 # Set before NumPy and PyTorch load: tests run side by side, one core each.
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ[variable] = "1"
 os.environ.pop("TABFRONTIER_DATA_DIR", None)
 
+import pytest  # noqa: E402
 from hypothesis import settings  # noqa: E402
+from invented import customers  # noqa: E402
+
+from tabfrontier.cli import main  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def cli(capfd, monkeypatch):
+    """Runs the command line in this process. Returns its status, standard output and standard error."""
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["tabfrontier", *map(str, arguments)])
+        capfd.readouterr()
+        with pytest.raises(SystemExit) as exit:
+            main()
+        out, err = capfd.readouterr()
+        return SimpleNamespace(status=exit.value.code, out=out, err=err)
+
+    return run
+
+
+@pytest.fixture
+def customers_csv(tmp_path):
+    customers(200).to_csv(tmp_path / "customers.csv", index=False)
+    return tmp_path / "customers.csv"

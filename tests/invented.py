@@ -29,3 +29,17 @@ def customers(rows=120, seed=0):
     plan = rng.choice(["basic", "plus", "pro"], rows, p=[0.5, 0.3, 0.2])
     left = np.where(age + rng.normal(0, 15, rows) < 50, "yes", "no")
     return pd.DataFrame({"age": age, "spend": spend, "plan": plan, "left": left})
+
+
+def data_folder(folder, **frames):
+    """Laid out for --data-dir. Each frame is like `customers`."""
+    folder.mkdir(exist_ok=True)
+    for name, frame in frames.items():
+        frame.to_csv(folder / f"{name}.csv", index=False)
+    index = {"name": list(frames), "task": "classification", "target": "left", "categorical_columns": "plan|left"}
+    pd.DataFrame(index).to_csv(folder / "index.csv", index=False)
+    return folder
+
+
+def read_text(path):
+    return pd.read_csv(path, dtype=str, keep_default_na=False)

@@ -19,7 +19,9 @@ LEAST_CONTEXT_ROWS = 3
 LEAST_DECODER_SHARE = 0.2
 
 
-def fit_context(preset: Preset, limix: LimixFiles | None, data: TrainingData, percent: int, seed: int) -> dict[str, Any]:
+def fit_context(
+    preset: Preset, limix: LimixFiles | None, data: TrainingData, percent: int, seed: int
+) -> dict[str, Any]:
     """The contexts of one seed are nested, so that the knob alone moves the frontier."""
     values = np.random.default_rng([seed, 5]).permutation(data.values)
     context_rows = min(len(values), max(LEAST_CONTEXT_ROWS, round(percent / 100 * len(values))))

@@ -173,7 +173,9 @@ def pretrain(
     return record
 
 
-def _lead(trainer: Trainer, unseen: Episodes, record: PretrainingRecord, first: int, out: Path, console: Console) -> None:
+def _lead(
+    trainer: Trainer, unseen: Episodes, record: PretrainingRecord, first: int, out: Path, console: Console
+) -> None:
     """The first rank also evaluates, reports and saves."""
     settings, model, rng = record.preset.training, trainer.model, np.random.default_rng([2**40, 0])
     held_out = [draw_latents(unseen, trainer.encoder, rng) for _ in range(settings.held_out_episodes)]

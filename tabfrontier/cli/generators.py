@@ -12,8 +12,9 @@ from tabfrontier.cli import options as shared
 
 
 def list_all() -> None:
-    """List the generators, datasets and profiles."""
-    from bench import datasets, profile, registry
+    """List the generators, datasets, profiles, priors and presets."""
+    from adapters.difficl.preset import builtin_presets
+    from bench import datasets, prior, profile, registry
 
     groups: dict[str, list[str]] = {"Generators": [], "Controls, never recommended": []}
     for name in registry.installed():
@@ -31,6 +32,8 @@ def list_all() -> None:
     groups["Datasets, from OpenML or --data-dir"] = [f"{n:22}{e.task}" for n, e in datasets.registry().items()]
     groups["Datasets, from scikit-learn"] = list(datasets.BUNDLED)
     groups["Profiles"] = [f"{name:12}{profile.load_profile(name).title}" for name in profile.builtin_profiles()]
+    groups["Priors, for pretrain"] = prior.installed_priors()
+    groups["Presets, for pretrain"] = list(builtin_presets())
     for title, lines in groups.items():
         say(make_console(stderr=False), [title, *(f"  {line}" for line in lines), ""])
 
