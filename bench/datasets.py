@@ -134,7 +134,7 @@ def _from_openml(name: str, entry: Registered) -> Dataset:
     try:
         dataset = openml.datasets.get_dataset(entry.openml_id, download_data=True)
         frame, _, is_categorical, names = dataset.get_data(dataset_format="dataframe")
-    except (PyOpenMLError, OSError, ExpatError, ValueError) as error:
+    except (PyOpenMLError, OSError, ExpatError, ValueError, KeyError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise InputError(
             f"Could not get {name} (OpenML dataset {entry.openml_id}): {cause}\n"

@@ -23,20 +23,18 @@ def precondition(network: Denoise, noisy: Tensor, sigma: Tensor, sigma_data: flo
     return sigma_data**2 / total * noisy + level * sigma_data * total.rsqrt() * output
 
 
-def loss(
-    denoise: Denoise,
-    clean: Tensor,
-    sigma_data: float,
-    log_sigma: tuple[float, float],
-    generator: torch.Generator,
-) -> Tensor:
-    """The weighted squared error, at one noise level a row. `log_sigma` is its mean and spread."""
+def draw_noise(clean: Tensor, log_sigma: tuple[float, float], generator: torch.Generator) -> tuple[Tensor, Tensor]:
+    """A noise level for each row, and unit noise. `log_sigma` is the levels' mean and spread."""
     mean, spread = log_sigma
-    sigma = (mean + spread * torch.randn(len(clean), generator=generator)).exp().to(clean.device)
-    noise = torch.randn(clean.shape, generator=generator).to(clean.device)
+    sigma = (mean + spread * torch.randn(len(clean), generator=generator)).exp()
+    return sigma.to(clean.device), torch.randn(clean.shape, generator=generator).to(clean.device)
+
+
+def row_losses(denoise: Denoise, clean: Tensor, sigma: Tensor, noise: Tensor, sigma_data: float) -> Tensor:
+    """The weighted squared error of each row."""
     level = per_row(sigma, clean)
     weight = (level**2 + sigma_data**2) / (level * sigma_data) ** 2
-    return (weight * (denoise(clean + level * noise, sigma) - clean) ** 2).mean()
+    return (weight * (denoise(clean + level * noise, sigma) - clean) ** 2).flatten(1).mean(1)
 
 
 def noise_levels(steps: int, sigma_min: float, sigma_max: float, rho: float = 7.0) -> list[float]:

@@ -21,7 +21,7 @@ from typing import IO, Any
 
 import psutil
 
-POLL_SECONDS = 0.05
+POLL_SECONDS = 0.25
 MAX_REASON_CHARACTERS = 300
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "LOKY_MAX_CPU_COUNT"), "1")
 

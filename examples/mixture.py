@@ -1,5 +1,3 @@
-"""A Gaussian mixture as a tabfrontier generator. Its checkpoints are EM steps."""
-
 import numpy as np
 from sklearn.mixture import GaussianMixture
 
@@ -9,19 +7,19 @@ from tabfrontier import Generator
 class Mixture(Generator):
     """A Gaussian mixture over standardised columns."""
 
-    steps = (1, 5, 20)
+    knob = "components"
+    steps = (2, 4, 8)
 
-    def __init__(self, components=4):
-        self.components = components
+    def __init__(self, ridge=1e-3):
+        self.ridge = ridge
 
     def train(self, data, steps, seed, checkpoint):
         centre, spread = data.values.mean(axis=0), data.values.std(axis=0)
-        model = GaussianMixture(self.components, max_iter=1, tol=1e99, warm_start=True, random_state=seed)
-        for step in range(1, steps[-1] + 1):
+        for components in steps:
+            model = GaussianMixture(components, reg_covar=self.ridge, random_state=seed)
             model.fit((data.values - centre) / spread)
-            if step in steps:
-                means, covariances = model.means_ * spread + centre, model.covariances_ * np.outer(spread, spread)
-                checkpoint(step, (model.weights_, means, np.linalg.cholesky(covariances), np.array(data.levels)))
+            means, factors = model.means_ * spread + centre, spread[:, None] * np.linalg.cholesky(model.covariances_)
+            checkpoint(components, (model.weights_, means, factors, np.array(data.levels)))
 
     def sample(self, state, rows, seed):
         weights, means, factors, levels = state

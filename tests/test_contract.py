@@ -23,7 +23,7 @@ def test_our_adapters_keep_the_contract(name):
 
 def test_the_docs_example_is_the_tested_file_and_keeps_the_contract(cli):
     assert EXAMPLE.read_text() in (ROOT / "docs" / "adding-a-generator.md").read_text()
-    result = cli("check", f"{EXAMPLE}:Mixture", "--option", "components=3")
+    result = cli("check", f"{EXAMPLE}:Mixture", "--option", "ridge=0.01")
     assert (result.status, result.out.count("ok  "), result.out.count("FAILED")) == (0, 7, 0)
 
 
@@ -33,9 +33,9 @@ def test_the_docs_example_is_the_tested_file_and_keeps_the_contract(cli):
         ("default_rng(seed)", "default_rng()", "same seed gives same rows"),
         ("default_rng(seed)", "default_rng(0)", "another seed gives other rows"),
         ("values.round().clip(0, levels - 1)", "values", "gives valid rows at every step"),
-        ("if step in steps", "if step == steps[-1]", "gives valid rows at every step"),
-        ("warm_start=True", "warm_start=False", "checkpoints differ and do not disturb each other"),
-        ("random_state=seed", "random_state=len(steps)", "checkpoints differ and do not disturb each other"),
+        ("components in steps", "components in steps[-1:]", "gives valid rows at every step"),
+        ("GaussianMixture(components", "GaussianMixture(2", "checkpoints differ and do not disturb each other"),
+        ("reg_covar=self.ridge", "reg_covar=len(steps)", "checkpoints differ and do not disturb each other"),
         ("np.array(data.levels)))", "np.array(data.levels, object)))", "saved checkpoint gives same rows"),
         ("centre, spread =", "data.target + 1; centre, spread =", "takes only numbers only categories and no target"),
     ],

@@ -20,7 +20,7 @@ EXAMPLE = Path(__file__).parents[1] / "examples" / "mixture.py"
 def test_compare_writes_rows_from_the_very_checkpoint_that_it_recommends(tmp_path):
     real, name = customers(240), f"{EXAMPLE}:Mixture"
     result = tabfrontier.compare(real, "left", tmp_path, generators=[name], seeds=2, rows=90, quiet=True)
-    assert result.reason.startswith(f"Recommended: Mixture at step {result.step}.")
+    assert result.reason.startswith(f"Recommended: Mixture at {result.step} components.")
     source, schema, table = load(real, "left")
     (checkpoint,) = train(resolve(name).build(), split(table, 0).train, [result.step], 0)
     pd.testing.assert_frame_equal(result.synthetic, schema.as_typed(checkpoint.sample(90, 0), 0, source.frame))

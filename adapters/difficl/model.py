@@ -66,12 +66,12 @@ class Model:
         is_mixed = self.device.type == "cuda" and self.preset.network.kind == "dual-axis"
         return torch.autocast(self.device.type, torch.bfloat16, enabled=is_mixed)
 
-    def loss(self, context: Tensor, query: Tensor, generator: torch.Generator) -> Tensor:
-        """The paper's objective: denoise query rows that the context does not hold."""
+    def row_losses(
+        self, context: Tensor, rows: Tensor, sigma: Tensor, noise: Tensor, generator: torch.Generator
+    ) -> Tensor:
         with self._precision():
-            denoise = partial(self.network, context=self.network.read(context.to(self.device), generator))
-            log_sigma = self.preset.training.log_sigma
-            return edm.loss(denoise, query.to(self.device), self.network.sigma_data, log_sigma, generator)
+            denoise = partial(self.network, context=self.network.read(context, generator))
+            return edm.row_losses(denoise, rows, sigma, noise, self.network.sigma_data)
 
     def sample_blocks(self, context: Tensor, rows: int, generator: torch.Generator) -> Iterator[Tensor]:
         """Latents of new rows, shaped like the context's: (rows, tokens, width)."""

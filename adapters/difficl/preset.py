@@ -81,6 +81,7 @@ class Training(Settings):
     query_rows: PositiveInt
     max_columns: PositiveInt
     permute: bool = True
+    member_penalty: float = Field(0.0, ge=0)
     priors: list[str] = []
     prior_share: Share = 0.0
     held_out_share: float = Field(gt=0, lt=1)

@@ -37,6 +37,7 @@ class Evaluation(BaseModel):
     step: int
     training_loss: float | None
     loss: float
+    member_gap: float
     fid: float
 
 
@@ -62,7 +63,11 @@ class PretrainingRecord(records.Stored):
     @property
     def best(self) -> Evaluation:
         """The untrained model at step 0 is there for comparison, and is never chosen over a trained one."""
-        return min(self.history[1:] or self.history, key=lambda entry: getattr(entry, self.preset.training.choose_by))
+        settings = self.preset.training
+        return min(
+            self.history[1:] or self.history,
+            key=lambda e: e.fid if settings.choose_by == "fid" else e.loss + settings.member_penalty * e.member_gap,
+        )
 
     def setup(self) -> dict[str, Any]:
         return {
@@ -201,7 +206,9 @@ def _lead(
                 entry = Evaluation(step=step, training_loss=training_loss, **held_out_scores(model, held_out))
                 record.history.append(entry)
                 losses = []
-                console.print(f"Step {step:,}: held-out loss {entry.loss:.4f}, FID {entry.fid:.4f}")
+                console.print(
+                    f"Step {step:,}: held-out loss {entry.loss:.4f}, member gap {entry.member_gap:.4f}, FID {entry.fid:.4f}"
+                )
                 if record.best is entry and step:
                     model.save(out / FILE_NAME, step, record.encoder_digest)
             if is_due or time.monotonic() - saved_at > SAVE_EVERY_SECONDS:

@@ -10,6 +10,7 @@ from torch import Tensor, distributed
 from adapters.difficl.encoders import Encoder, Latents
 from adapters.difficl.episodes import Episodes
 from adapters.difficl.model import Model
+from adapters.difficl.objective import objective, twin_losses
 from adapters.difficl.preset import Training
 
 MAX_GRADIENT_NORM = 1.0
@@ -51,7 +52,7 @@ class Trainer:
         for place in range(self.rank, settings.episodes_a_step, self.ranks):
             rng = np.random.default_rng([self.seed, step, place])
             context, query, _ = draw_latents(self.episodes, self.encoder, rng)
-            loss = self.model.loss(context, query, torch_generator(rng)) / settings.episodes_a_step
+            loss = objective(self.model, context, query, torch_generator(rng)) / settings.episodes_a_step
             loss.backward()
             total += loss.detach()
         if self.ranks > 1:
@@ -82,9 +83,10 @@ def frechet_distance(first: Tensor, second: Tensor) -> float:
 @torch.no_grad()
 def held_out_scores(model: Model, episodes: Sequence[Latents]) -> dict[str, float]:
     """The same noise is used at every step, so that differences are the model's."""
-    losses, distances = [], []
+    scores = []
     for index, (context, query, _) in enumerate(episodes):
         generator = torch.Generator().manual_seed(index)
-        losses.append(float(model.loss(context, query, generator)))
-        distances.append(frechet_distance(torch.cat([*model.sample_blocks(context, len(query), generator)]), query))
-    return {"loss": float(np.mean(losses)), "fid": float(np.mean(distances))}
+        losses = twin_losses(model, context.to(model.device), query.to(model.device), generator)
+        drawn = torch.cat([*model.sample_blocks(context, len(query), generator)])
+        scores.append([*map(float, losses), frechet_distance(drawn, query)])
+    return dict(zip(("loss", "member_gap", "fid"), np.mean(scores, axis=0).tolist(), strict=True))
