@@ -51,7 +51,7 @@ def draw_table(rows: int, columns: int, rng: np.random.Generator) -> TrainingDat
     for index in range(hidden + columns):
         node = rng.normal(size=rows) * noise_scale
         if index >= hidden and rng.random() < 0.9:
-            parents = rng.choice(index, min(index, rng.integers(1, 6)), replace=False)
+            parents = rng.choice(index, min(index, int(rng.integers(1, 6))), replace=False)
             effect = _standardise(_effect(nodes[:, parents], nonlinear_share, rng))
             node = effect + node * typical_noise * np.exp(rng.normal() * 0.8)
         if index < hidden or rng.random() < 0.3:

@@ -53,7 +53,7 @@ def summarise_columns(real: Table, synthetic: Table) -> list[ColumnSummary]:
                 for its_bins, column in zip(bins, columns, strict=True)
             ]
         )
-        used = shares.any(axis=0)
+        used = shares.sum(axis=0) > 0
         summaries.append(
             ColumnSummary(
                 name=name,

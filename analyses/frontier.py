@@ -7,6 +7,7 @@ from itertools import cycle, pairwise
 import matplotlib as mpl
 import numpy as np
 import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import PathPatch
@@ -49,7 +50,7 @@ def _styles(run: RunTables) -> dict[str, tuple[str, str]]:
 def _band(clouds: list[np.ndarray]) -> Path:
     """The union of the hulls round each two neighbouring checkpoints' seeds."""
     outlines = []
-    for pair in list(pairwise(clouds)) or [clouds]:
+    for pair in pairwise(clouds if len(clouds) > 1 else clouds * 2):
         # Tiny triangles in place of points give even one or two seeds a hull.
         points = (np.vstack(pair)[:, None] + np.array([[0, 0], [1e-3, 0], [0, 1e-3]])).reshape(-1, 2)
         hull = points[ConvexHull(points).vertices]
@@ -118,7 +119,7 @@ def dataset_frontiers(run: RunTables) -> str:
     down = -(-len(datasets) // across)
     with mpl.rc_context(SETTINGS):  # type: ignore[arg-type]
         figure = Figure(figsize=(11, 1 + max(3, 2.4 * down)), layout="constrained")
-        legend = {}
+        legend: dict[str, Artist] = {}
         for position, dataset in enumerate(datasets, start=1):
             axes = figure.add_subplot(down, across, position)
             _draw(axes, run, run.scores[run.scores["dataset"] == dataset], label_steps=False)
@@ -126,5 +127,5 @@ def dataset_frontiers(run: RunTables) -> str:
             legend |= {label: handle for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)}
         figure.supxlabel(X_LABEL, fontsize=10)
         figure.supylabel("Utility: XGBoost (%)", fontsize=10)
-        figure.legend(legend.values(), legend.keys(), loc="outside upper center", ncols=5, frameon=False)
+        figure.legend(handles=list(legend.values()), loc="outside upper center", ncols=5, frameon=False)
         return _svg(figure)

@@ -81,7 +81,7 @@ def same_seed_gives_same_rows(trial: Trial) -> None:
 def another_seed_gives_other_rows(trial: Trial) -> None:
     last = trial.checkpoints[-1]
     raw = [last.generator.sample(last.state, 200, seed) for seed in (0, 1)]
-    _require(not np.array_equal(*raw), "Seeds 0 and 1 give the same rows.")
+    _require(not np.array_equal(raw[0], raw[1]), "Seeds 0 and 1 give the same rows.")
 
 
 def checkpoints_differ_and_do_not_disturb_each_other(trial: Trial) -> None:

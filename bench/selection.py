@@ -8,9 +8,9 @@ from pydantic import BaseModel, ConfigDict, Field
 class Selection(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    weight: float = Field(0.5, ge=0, le=1)
+    weight: float = Field(default=0.5, ge=0, le=1)
     """Of XGBoost; the rest is on DCROverfit."""
-    privacy_floor: float | None = Field(None, ge=0, le=1)
+    privacy_floor: float | None = Field(default=None, ge=0, le=1)
     """If set, the best XGBoost among checkpoints whose DCROverfit reaches it."""
 
     def merit(self, validation: Mapping[str, float]) -> float:

@@ -14,10 +14,7 @@ TRAIN = curved(500, 0)
 
 @cache
 def scores(name, holdout_rows=500):
-    if name == "fresh":
-        synthetic = curved(1000, 2)
-    else:
-        synthetic = train(resolve(name).build(), TRAIN, [0], 0)[0].sample(1000, 0)
+    synthetic = curved(1000, 2) if name == "fresh" else train(resolve(name).build(), TRAIN, [0], 0)[0].sample(1000, 0)
     return all_scores(TRAIN, curved(holdout_rows, 1), synthetic)
 
 

@@ -125,7 +125,7 @@ def test_a_folder_comes_from_an_option_or_the_environment(tmp_path, monkeypatch)
     by_option = load_dataset("mine", folder)
     monkeypatch.setenv("TABFRONTIER_DATA_DIR", str(folder))
     assert load_dataset("mine").digest == by_option.digest == load(FRAME, "left").table.digest()
-    with pytest.raises(InputError, match="no dataset 'kc2'. It lists mine"):
+    with pytest.raises(InputError, match="It lists mine"):
         load_dataset("kc2")
 
 

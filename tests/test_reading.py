@@ -112,7 +112,7 @@ def test_options_and_other_columns_settle_what_is_ambiguous(tmp_path):
 
 
 def test_a_missing_target_lists_the_columns():
-    with pytest.raises(InputError, match="no column 'churn'. Its columns are: age, spend, plan, left"):
+    with pytest.raises(InputError, match=r"no column 'churn'\. Its columns are: age, spend, plan, left"):
         load(FRAME, "churn")
 
 

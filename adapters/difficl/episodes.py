@@ -33,8 +33,8 @@ def cut_episode(table: TrainingData, preset: Preset, rng: np.random.Generator) -
     queries = rng.permutation(order[context_rows:])[: training.query_rows]
     # The target stays last, where LimiX expects it.
     target = [] if table.target is None else [table.target]
-    kept = [column for column in columns if column != table.target][: training.max_columns - len(target)] + target
-    values = table.values[np.ix_(np.concatenate([order[:context_rows], queries]), kept)]
+    kept = [int(column) for column in columns if column != table.target][: training.max_columns - len(target)] + target
+    values = table.values[np.concatenate([order[:context_rows], queries])][:, kept]
     levels = tuple(table.levels[column] for column in kept)
     return Episode(TrainingData(values, levels, len(kept) - 1 if target else None), context_rows)
 
@@ -50,9 +50,9 @@ class Episodes:
         if self.priors and (not self.corpora or rng.random() < self.preset.training.prior_share):
             rows = _log_uniform(SMALLEST_PRIOR_TABLE[0], 2 * self.preset.sampling.max_context_rows, rng)
             columns = _log_uniform(SMALLEST_PRIOR_TABLE[1], self.preset.training.max_columns, rng)
-            table = self.priors[rng.integers(len(self.priors))](rows, columns, rng)
+            table = self.priors[int(rng.integers(len(self.priors)))](rows, columns, rng)
         else:
-            corpus = self.corpora[rng.integers(len(self.corpora))]
+            corpus = self.corpora[int(rng.integers(len(self.corpora)))]
             weights = np.sqrt([len(table.values) * min(len(table.levels), 16) for table in corpus])
             table = corpus[rng.choice(len(corpus), p=weights / weights.sum())]
         return cut_episode(table, self.preset, rng)

@@ -207,7 +207,7 @@ def _lead(
                 record.history.append(entry)
                 losses = []
                 console.print(
-                    f"Step {step:,}: held-out loss {entry.loss:.4f}, member gap {entry.member_gap:.4f}, FID {entry.fid:.4f}"
+                    f"Step {step:,}: held-out loss {entry.loss:.4f}, gap {entry.member_gap:.4f}, FID {entry.fid:.4f}"
                 )
                 if record.best is entry and step:
                     model.save(out / FILE_NAME, step, record.encoder_digest)

@@ -13,7 +13,7 @@ from bench.errors import InputError
 
 def _cell_text(cell: Any) -> str:
     if isinstance(cell, float | np.floating):
-        return np.format_float_positional(cell, trim="-") if 1e-9 < abs(cell) < 1e15 or not cell else str(cell)
+        return np.format_float_positional(cell, trim="-") if 1e-9 < abs(float(cell)) < 1e15 or not cell else str(cell)
     if isinstance(cell, datetime.timedelta):
         return _cell_text(cell.total_seconds())
     return str(cell).strip()

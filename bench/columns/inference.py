@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, get_args
+from typing import NamedTuple, TypeAlias, get_args
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,7 @@ from bench.files.reading import Source, read
 from bench.limits import MAX_CATEGORIES, MAX_CLASSES
 from bench.table import Table
 
-Data = pd.DataFrame | Path | str
+Data: TypeAlias = pd.DataFrame | Path | str
 MOST_CLASSES_INFERRED = 10
 _CODE_NAME = re.compile(r"(^| )(id|code|zip|zipcode|postcode|postal)$")
 

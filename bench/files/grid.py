@@ -83,7 +83,7 @@ def _check_row_lengths(header: Row, body: list[Row], what: str) -> None:
 
 
 def _name_columns(frame: pd.DataFrame, names: list[str], what: str) -> pd.DataFrame:
-    kept = {}
+    kept: dict[int, str] = {}
     for index, name in enumerate(names[: frame.shape[1]]):
         if name or (frame[index] != "").any():
             # pandas and R leave the first column unnamed when it holds row numbers.

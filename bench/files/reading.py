@@ -52,7 +52,7 @@ def read(data: pd.DataFrame | Path | str, encoding: str = "utf-8", sheet: str | 
 
 
 def _from_frame(frame: pd.DataFrame, name: str) -> Source:
-    check_size(*frame.shape, name)
+    check_size(len(frame), len(frame.columns), name)
     if frame.empty:
         raise InputError(f"{name} is empty.")
     if (names := frame.columns.map(str)).has_duplicates:

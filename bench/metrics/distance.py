@@ -48,7 +48,7 @@ class Distance:
                         mismatches += ours[:, None] != theirs
                     total += mismatches
                 if skip_self:
-                    total[np.eye(*total.shape, k=near.start - far.start, dtype=bool)] = np.inf
+                    total[np.eye(len(total), total.shape[1], k=near.start - far.start, dtype=bool)] = np.inf
                 row = total.argmin(axis=1)
                 closest = total[np.arange(len(total)), row]
                 best_row[near] = np.where(closest < best[near], row + far.start, best_row[near])

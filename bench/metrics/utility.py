@@ -27,7 +27,7 @@ class Predictor:
         self._column, self._classify = column, rows.labels[column] is not None
         self._features = Features(rows, leave_out=column)
         self._classes, codes = np.unique(known, return_inverse=True)
-        self._mean, self._spread = (known.mean(), known.std()) if len(known) else (0.0, 0.0)
+        self._mean, self._spread = (float(known.mean()), float(known.std())) if len(known) else (0.0, 0.0)
         self._model = None
         if len(self._classes) > 1 and self._features.width:
             self._model = learner(self._classify, len(known), seed)

@@ -1,6 +1,7 @@
 """The command line. Each command imports what it needs when it runs, so that --help answers at once."""
 
 import sys
+from collections.abc import Callable
 
 import typer
 
@@ -14,13 +15,14 @@ app = typer.Typer(
     # A pretty traceback can print local variables, which here are real rows.
     pretty_exceptions_enable=False,
 )
-for command in (own_table.compare, own_table.synth, own_table.sample, own_table.score):
-    app.command(rich_help_panel="Your own table")(command)
-for command in (benchmark.run, benchmark.report):
-    app.command(rich_help_panel="Benchmarks")(command)
-app.command("list", rich_help_panel="Generators")(generators.list_all)
-for command in (generators.check, pretrain.pretrain):
-    app.command(rich_help_panel="Generators")(command)
+PANELS: dict[str, list[Callable[..., None]]] = {
+    "Your own table": [own_table.compare, own_table.synth, own_table.sample, own_table.score],
+    "Benchmarks": [benchmark.run, benchmark.report],
+    "Generators": [generators.list_all, generators.check, pretrain.pretrain],
+}
+for panel, commands in PANELS.items():
+    for command in commands:
+        app.command(command.__name__.removesuffix("_all"), rich_help_panel=panel)(command)
 
 
 def main() -> None:
