@@ -114,7 +114,7 @@ def run_job(job: Job) -> Record:
         )
     balanced = Selection().pick([scores.validation for scores in scored])
     for index, (scores, sample) in enumerate(zip(scored, samples, strict=True)):
-        if job.all_metrics or index == balanced:
+        if job.all_metrics or index == balanced or scores.step in job.generator.all_metrics_at:
             scoring = time.perf_counter()
             scores.test |= _rounded(suite.detail_scores(rows.train, rows.test, sample, job.seed))
             scores.score_seconds = round(scores.score_seconds + time.perf_counter() - scoring, 3)

@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ class GeneratorSettings(BaseModel):
     use: str | None = None
     steps: list[int] | None = None
     options: dict[str, Any] = {}
+    all_metrics_at: list[int] = []
 
 
 class Profile(BaseModel):
@@ -59,7 +61,10 @@ class Profile(BaseModel):
 
     def _resolve(self, name: str) -> GeneratorSpec:
         settings = self.generators.get(name, GeneratorSettings())
-        return resolve(settings.use or name, settings.options, settings.steps, name if settings.use else None)
+        spec = resolve(settings.use or name, settings.options, settings.steps, name if settings.use else None)
+        if strays := set(settings.all_metrics_at) - set(spec.steps):
+            raise InputError(f"{name}: all_metrics_at names {min(strays)}, which is not among its steps.")
+        return replace(spec, all_metrics_at=tuple(sorted(settings.all_metrics_at)))
 
 
 def builtin_profiles() -> dict[str, Path]:

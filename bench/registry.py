@@ -34,12 +34,15 @@ class GeneratorSpec:
     control: bool
     packages: tuple[str, ...]
     """Whose versions its records hold, besides the harness's own."""
+    all_metrics_at: tuple[int, ...] = ()
+    """Steps that get every metric whether or not they are selected."""
 
     def build(self) -> Generator:
         return load_class(self.use, self.source)(**self.options)
 
     def configuration(self) -> dict[str, Any]:
-        return {"use": self.use, "options": self.options, "steps": self.steps, "revision": self.revision}
+        extra = {"all_metrics_at": self.all_metrics_at} if self.all_metrics_at else {}
+        return {"use": self.use, "options": self.options, "steps": self.steps, "revision": self.revision, **extra}
 
 
 def installed() -> dict[str, EntryPoint]:

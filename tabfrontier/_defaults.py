@@ -1,6 +1,6 @@
 """Defaults that the Python functions and the command line share."""
 
-DEFAULT_GENERATOR = "cart"
-DEFAULT_GENERATORS = ("cart", "copula", "copy", "marginals")
+DEFAULT_GENERATOR = "difficl"
+DEFAULT_GENERATORS = ("difficl", "cart", "copula", "copy", "marginals")
 DEFAULT_SEEDS = 3
 DEFAULT_TIMEOUT = 3_600.0

@@ -120,6 +120,7 @@ def test_every_part_of_the_configuration_is_in_the_key():
         {"generator": resolve("smote", {"neighbours": 3})},
         {"generator": resolve("smote", steps=[1])},
         {"generator": replace(job.generator, revision="2")},
+        {"generator": replace(job.generator, all_metrics_at=(0,))},
         *({"seed": 1}, {"sample_rows": 100}, {"train_rows": 30}, {"all_metrics": True}),
     ]
     assert len({job.path, *(replace(job, **change).path for change in changes)}) == len(changes) + 1

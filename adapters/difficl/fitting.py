@@ -59,4 +59,4 @@ def pretrain_on_table(preset: Preset, limix: LimixFiles | None, data: TrainingDa
     trainer = Trainer(model, build_encoder(preset, limix), Episodes(preset, [[data]]), seed)
     for step in range(preset.training.steps):
         trainer.step(step)
-    return {name: value.cpu().numpy() for name, value in model.network.state_dict().items()}
+    return model.arrays()

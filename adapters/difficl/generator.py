@@ -1,11 +1,13 @@
 """DiffICL as a generator. Nothing is trained on the user's table but the decoders."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from adapters.difficl.limix_files import find_limix
+from adapters.difficl.preset import Preset
 from adapters.difficl.weights_file import describe, file_digest, find_weights
 from bench.errors import InputError
 from bench.generator import Generator, OnCheckpoint, TrainingData
@@ -72,14 +74,13 @@ class DiffICL(Generator):
             values[:, state["target"]] = target_head.draw(state["head"], others, rng)
         return values
 
-    def _model(self, state: Any) -> "Model":
-        import torch
+    def save(self, state: Any, folder: Path) -> None:
+        """With its network, so that it gives the same rows after the shipped weights have changed."""
+        super().save(state | {"network": self._model(state).arrays(), "preset": self.preset.model_dump()}, folder)
 
+    def _model(self, state: Any) -> "Model":
         from adapters.difficl.model import Model
 
-        if self.pretraining == "corpus":
-            return Model.load(self.path, self.preset)
-        model = Model.untrained(self.preset, seed=0)
         if "network" in state:
-            model.network.load_state_dict({name: torch.tensor(value) for name, value in state["network"].items()})
-        return model
+            return Model.from_arrays(Preset.model_validate(state.get("preset", self.preset)), state["network"])
+        return Model.untrained(self.preset, 0) if self.pretraining == "none" else Model.load(self.path, self.preset)

@@ -1,14 +1,14 @@
 """A denoiser with its preset: building, storing and sampling it."""
 
-import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.numpy import load_file, save
 from torch import Tensor
 
 from adapters.difficl.compact import CompactDenoiser
@@ -43,19 +43,25 @@ class Model:
         return cls(preset, network.to(default_device()))
 
     @classmethod
-    def load(cls, path: Path, preset: Preset | None = None) -> "Model":
-        model = cls.untrained(preset or describe(path).preset, seed=0)
+    def from_arrays(cls, preset: Preset, arrays: Mapping[str, np.ndarray]) -> "Model":
+        model = cls.untrained(preset, seed=0)
         try:
-            model.network.load_state_dict(load_file(path))
+            model.network.load_state_dict({name: torch.tensor(array) for name, array in arrays.items()})
         except RuntimeError as error:
-            raise InputError(f"The weights in {path.name} do not fit the preset's network.") from error
+            raise InputError("The weights do not fit the preset's network.") from error
         return model
+
+    @classmethod
+    def load(cls, path: Path, preset: Preset | None = None) -> "Model":
+        return cls.from_arrays(preset or describe(path).preset, load_file(path))
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {name: tensor.cpu().contiguous().numpy() for name, tensor in self.network.state_dict().items()}
 
     def save(self, path: Path, step: int, encoder_digest: str | None) -> None:
         description = WeightsDescription(preset=self.preset, step=step, encoder_digest=encoder_digest)
-        tensors = {name: tensor.cpu().contiguous() for name, tensor in self.network.state_dict().items()}
         with replacing(path) as scratch:
-            save_file(tensors, scratch, {METADATA_KEY: json.dumps(description.model_dump(mode="json"))})
+            scratch.write_bytes(save(self.arrays(), {METADATA_KEY: description.model_dump_json()}))
 
     @property
     def device(self) -> torch.device:
