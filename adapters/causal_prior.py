@@ -39,6 +39,20 @@ def _coarsen(column: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, 
     return rng.permutation(len(present))[codes].astype(float), len(present)
 
 
+def _choose(earlier: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, int]:
+    """Categories with no natural order: each has its own odds given a few earlier nodes."""
+    count = rng.integers(3, 15)
+    logits = rng.gumbel(size=(len(earlier), count)) + rng.normal(size=count)
+    for parent in earlier[:, rng.choice(earlier.shape[1], min(3, earlier.shape[1]), replace=False)].T:
+        distinct, position = np.unique(parent, return_inverse=True)
+        if len(distinct) < 20:
+            logits += rng.uniform(0.5, 3) * rng.normal(size=(len(distinct), count))[position]
+        else:
+            logits += rng.uniform(0.3, 2) * parent[:, None] * rng.normal(size=count)
+    present, codes = np.unique(logits.argmax(1), return_inverse=True)
+    return codes.astype(float), len(present)
+
+
 def draw_table(rows: int, columns: int, rng: np.random.Generator) -> TrainingData:
     """Nodes are noisy functions of earlier ones. The first few stay hidden, and one of those is a cluster."""
     hidden = rng.integers(1, 5)
@@ -58,7 +72,8 @@ def draw_table(rows: int, columns: int, rng: np.random.Generator) -> TrainingDat
             node = node + separation * rng.normal(size=8)[cluster] * 1.5
         count = 0
         if index >= hidden and rng.random() < coarse_share:
-            node, count = _coarsen(node, rng)
+            is_nominal = rng.random() < 0.35
+            node, count = _choose(nodes[:, :index], rng) if is_nominal else _coarsen(node, rng)
         nodes[:, index] = _standardise(node)
         levels.append(count)
     values = nodes[:, hidden:]

@@ -13,7 +13,7 @@ from adapters.difficl.context import COLUMN_FEATURES, MIXTURES, Context, read_co
 from adapters.difficl.mixtures import Posterior
 from adapters.difficl.sample_attention import CellAttention, WholeRowAttention
 
-CELL_FEATURES = 3 + 3 * MIXTURES
+CELL_FEATURES = 6 + 3 * MIXTURES
 ROW_FEATURES = 6 + 4 * MIXTURES
 
 
@@ -74,8 +74,8 @@ class CompactDenoiser(nn.Module):
         self.attention = CellAttention(width, neighbours) if sample_attention else None
         self.row_attention = WholeRowAttention(width) if sample_attention else None
         self.norm = nn.LayerNorm(width)
-        self.first_gates = nn.Linear(width, 2 * MIXTURES + 2)
-        self.gates = nn.Linear(width, 2 * MIXTURES + 2 + 8 * sample_attention)
+        self.first_gates = nn.Linear(width, 2 * MIXTURES + 4)
+        self.gates = nn.Linear(width, 2 * MIXTURES + 4 + 8 * sample_attention)
         for gates in (self.first_gates, self.gates):
             nn.init.zeros_(gates.weight)
             nn.init.zeros_(gates.bias)
@@ -103,7 +103,9 @@ class CompactDenoiser(nn.Module):
         cells = [squash(3 * offset / scale) for offset in offsets[:-1]]
         cells += [(posterior.variance / scale**2 + 0.01).log() / 2 for posterior in posteriors]
         cells += [squash(offsets[-1] / scale), base, noisy * scale / sigma]
-        offsets.append(scale.expand_as(base) / 4)
+        mean, variance, moved = context.additive.posterior(noisy, sigma)
+        cells += [squash(3 * (mean - base) / scale), (variance / scale**2 + 0.01).log() / 2, squash(3 * moved / scale)]
+        offsets += [scale.expand_as(base) / 4, 2 * (mean - base), 2 * moved]
 
         tokens = (
             self.embed_cell(torch.stack(cells, 2))

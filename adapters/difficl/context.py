@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from adapters.difficl.additive import AdditiveModel
 from adapters.difficl.column_graph import ColumnGraph, read_graph
 from adapters.difficl.mixtures import Mixture, find_slots
 
@@ -21,6 +22,7 @@ class Context:
     """All that the denoiser needs from the context rows, computed once for every step of sampling."""
 
     mixtures: list[Mixture]
+    additive: AdditiveModel
     graph: ColumnGraph
     columns: Tensor  # (columns, COLUMN_FEATURES)
     memory: Tensor  # (columns, remembered rows + 1, 2 * coordinates + 2): both keys and values
@@ -73,4 +75,4 @@ def read_context(
     # The last entry is no row. Attention rests on it when few rows are near.
     memory[:, -1, -1] = 1
     along = (remembered - mixtures[0].means[0].T) @ mixtures[0].axes[0]
-    return Context(mixtures, graph, torch.stack(columns + gains, 1), memory, torch.cat([along, along.square()], 1))
+    return Context(mixtures, AdditiveModel(rows, generator), graph, torch.stack(columns + gains, 1), memory, torch.cat([along, along.square()], 1))
