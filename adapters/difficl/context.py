@@ -75,4 +75,11 @@ def read_context(
     # The last entry is no row. Attention rests on it when few rows are near.
     memory[:, -1, -1] = 1
     along = (remembered - mixtures[0].means[0].T) @ mixtures[0].axes[0]
-    return Context(mixtures, AdditiveModel(rows, generator), graph, torch.stack(columns + gains, 1), memory, torch.cat([along, along.square()], 1))
+    return Context(
+        mixtures,
+        AdditiveModel(rows, generator),
+        graph,
+        torch.stack(columns + gains, 1),
+        memory,
+        torch.cat([along, along.square()], 1),
+    )

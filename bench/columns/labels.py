@@ -1,5 +1,6 @@
 """Categories. Only an empty cell is a gap: "NA", "None" and "007" are labels like any other."""
 
+import unicodedata
 from collections import defaultdict
 from typing import Literal
 
@@ -11,6 +12,8 @@ from bench.columns.spelling import Counts, Spelling, draw
 
 def _fold(label: str) -> str:
     """ "Yes" and "YES" are one answer, but short codes such as "Aa" and "AA" may well differ."""
+    if len(label) > 2:
+        label = unicodedata.normalize("NFKC", label)
     return label.casefold() if len(label) > 2 or label.casefold() in ("no", "y", "n") else label
 
 

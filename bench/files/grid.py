@@ -13,6 +13,7 @@ from bench.limits import check_size
 
 HEAD_ROWS = 100
 NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
+UNIT = re.compile(r"-*|\[\D*\]|\(\D*\)")
 TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 
 
@@ -41,6 +42,8 @@ def find_table(grid: Iterable[Row], what: str) -> tuple[pd.DataFrame, list[str]]
         if row.cells != header.cells:  # Joined files repeat their header.
             body.append(row)
             check_size(len(body), header.filled, what)
+    if len(body) > 1 and _holds_units(body[0]) and not any(map(_holds_units, body[1:])):
+        notes.append(f"{what}: skipped the units on line {body.pop(0).line}.")
     if footer := _footer_length(body, width):
         notes.append(f"{what}: skipped the total or note from line {body[-footer].line} on.")
         del body[-footer:]
@@ -52,6 +55,10 @@ def find_table(grid: Iterable[Row], what: str) -> tuple[pd.DataFrame, list[str]]
     frame = _name_columns(frame, [str(cell) for cell in header.cells], what)
     _check_header_is_not_data(frame, header.line, what)
     return frame, notes
+
+
+def _holds_units(row: Row) -> bool:
+    return len(row.cells) > 2 and all(isinstance(cell, str) and UNIT.fullmatch(cell) for cell in row.cells)
 
 
 def _footer_length(body: list[Row], width: int) -> int:

@@ -65,7 +65,7 @@ def _parse(lines: Iterable[str], separator: str, name: str) -> Iterator[Row]:
     line = 1
     try:
         for cells in reader:
-            yield Row(line, [sys.intern(cell.strip()) for cell in cells])
+            yield Row(line, [sys.intern(cell.rstrip("\0").strip()) for cell in cells])
             line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"{name}, line {line}: a quote is misplaced or never closed ({error}).") from error
