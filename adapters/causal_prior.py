@@ -13,7 +13,7 @@ def _effect(parents: np.ndarray, nonlinear_share: float, rng: np.random.Generato
     count = parents.shape[1]
     if rng.random() > nonlinear_share:
         return parents @ rng.normal(size=count)
-    match rng.integers(4):
+    match rng.integers(5):
         case 0:
             hidden = np.tanh(parents @ rng.normal(size=(count, 4)) + rng.normal(size=4))
             return hidden @ rng.normal(size=4)
@@ -21,6 +21,8 @@ def _effect(parents: np.ndarray, nonlinear_share: float, rng: np.random.Generato
             return parents @ rng.normal(size=count) + 1.5 * parents[:, 0] * parents[:, -1]
         case 2:
             return np.exp(parents.clip(-4, 4) * rng.uniform(0.2, 0.8, count)).sum(1)
+        case 3:
+            return np.sin(parents[:, 0] * rng.uniform(0.8, 2.5) + rng.uniform(0, 2 * np.pi))
         case _:
             above = parents > rng.normal(size=count) * 0.6
             return rng.normal(size=2**count)[above @ 2 ** np.arange(count)]

@@ -46,7 +46,7 @@ def test_the_knob_is_the_share_of_rows_in_the_context():
 def test_normal_scores_keep_ties_as_atoms_and_invert():
     rng = np.random.default_rng(0)
     x = rng.normal(size=400)
-    values = np.column_stack([x.round(), np.array([2, 0, 3, 1])[np.digitize(x, [-1, 0, 1])], np.exp(x)])
+    values = np.column_stack([x.round().clip(-2, 2), np.array([2, 0, 3, 1])[np.digitize(x, [-1, 0, 1])], np.exp(x)])
     scales, latents = normal_scores.fit(values, np.array([False, True, False]))
     np.testing.assert_allclose([latents.mean(0), latents.std(0)], [[0] * 3, [1] * 3], atol=1e-5)
     assert scales[1]["values"].tolist() in ([2, 0, 3, 1], [1, 3, 0, 2])

@@ -43,12 +43,12 @@ def test_the_paper_preset_has_the_papers_figures():
 @pytest.mark.parametrize("preset", [TINY.changed({"network.layers": 2}), COMPACT], ids=["paper", "compact"])
 def test_queries_see_the_context_and_never_each_other(preset):
     network, shape = scrambled(preset), (5, preset.encoder.width)
-    context = torch.randn(40, *shape, generator=seeded(1), requires_grad=True)
-    queries, sigma = torch.randn(6, *shape, generator=seeded(2), requires_grad=True), torch.linspace(0.2, 1, 6)
+    context = torch.randn(40, *shape, generator=seeded(1))
+    queries, sigma = torch.randn(6, *shape, generator=seeded(2)), torch.linspace(0.2, 1, 6)
     read = network.read(context, seeded())
     together = network(queries, sigma, read)
-    (reach,) = torch.autograd.grad(together[2].sum(), queries)
-    assert (reach.flatten(1).abs().sum(1) > 0).tolist() == [False, False, True, False, False, False]
+    moved = network(queries.index_fill(0, torch.tensor([2]), 1.5), sigma, read) != together
+    assert moved.flatten(1).any(1).tolist() == [False, False, True, False, False, False]
     torch.testing.assert_close(network(queries[2:3], sigma[2:3], read), together[2:3], atol=1e-4, rtol=1e-4)
     assert (network(queries, sigma, network.read(context + 1, seeded())) - together).abs().mean() > 1e-3
 

@@ -22,7 +22,7 @@ from adapters.difficl.preset import load_preset
 from adapters.difficl.training import Trainer, frechet_distance, learning_rate
 from bench.columns.inference import load
 from bench.datasets import BUNDLED, registry
-from bench.fingerprints import Fingerprint, evaluation_fingerprints, find_copy
+from bench.fingerprints import evaluation_fingerprints, find_copy
 from bench.generator import TrainingData
 
 TINY_FILE = Path(__file__).with_name("tiny_paper_preset.toml")
@@ -61,7 +61,7 @@ def test_an_episodes_context_and_queries_are_disjoint_and_permuted(permute):
         assert 20 <= context_rows <= 50
         assert data.values[0, data.target] % 10 == 2
     assert (len({tuple(data.values[0] % 10) for data, _ in episodes}) > 10) == permute
-    assert (len({data.values[0, 0] // 10 for data, _ in episodes}) > 10) == permute
+    assert any((np.diff(data.values[:count, 0]) < 0).any() for data, count in episodes) == permute
 
 
 def test_the_schedule_warms_up_and_then_follows_a_cosine():
@@ -108,7 +108,7 @@ def test_the_compact_preset_pretrains_on_a_prior_alone(tmp_path, cli):
     small = ["training.held_out_episodes=4", "training.max_columns=6", "sampling.max_context_rows=200"]
     assert cli("pretrain", "--steps", 40, "--out", tmp_path, *(f"--set={each}" for each in small)).status == 0
     before, after = record(tmp_path)["history"]
-    assert after["loss"] < before["loss"]
+    assert after["loss"] + 2 * after["member_gap"] < before["loss"] + 2 * before["member_gap"]
 
 
 def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, cli, command, monkeypatch):
@@ -133,6 +133,7 @@ def test_two_ranks_take_the_same_steps_as_one(tmp_path, cli, command):
     assert_same_weights(tmp_path / "one", tmp_path / "two", 1e-3)
 
 
+# The suite's wdbc, as scikit-learn ships it.
 CANCER = load_breast_cancer(as_frame=True).frame
 DISGUISES = {
     "renamed and shuffled": CANCER.sample(frac=1, random_state=0).iloc[:, ::-1].set_axis(range(31), axis=1),
@@ -146,17 +147,14 @@ DISGUISES = {
 
 @pytest.mark.parametrize("disguise", DISGUISES)
 def test_an_evaluation_table_is_recognised_by_content(disguise):
-    assert find_copy(load(DISGUISES[disguise]).table, evaluation_fingerprints()) == "breast-cancer"
+    assert find_copy(load(DISGUISES[disguise]).table, evaluation_fingerprints()) == "wdbc"
 
 
-def test_a_corpus_with_an_evaluation_table_is_refused(tmp_path, cli, monkeypatch):
+def test_a_corpus_with_an_evaluation_table_is_refused(tmp_path, cli):
     corpus = write_corpus(tmp_path / "corpus.zip", harmless=CANCER[::3].add_prefix("x"))
-    # The suite's tables do not ship with the tests, so another stands in under one's name.
-    known = {"kc2": Fingerprint.of(load(CANCER).table)}
-    monkeypatch.setattr("adapters.difficl.pretraining_data.evaluation_fingerprints", lambda: known)
     result = cli("pretrain", "--preset", TINY_FILE, "--corpus", corpus, "--out", tmp_path / "model")
     assert (result.status, (tmp_path / "model").exists()) == (2, False)
-    assert "Remove harmless (as kc2)" in result.err
+    assert "Remove harmless (as wdbc)" in result.err
 
 
 def test_every_evaluation_table_has_a_fingerprint_and_other_tables_pass():

@@ -19,7 +19,7 @@ def _bins(column: np.ndarray, most: int) -> np.ndarray:
     if len(counts) <= most:
         return position
     middles = (np.cumsum(counts) - counts / 2) / len(column)
-    return (middles * np.clip(round(len(column) ** 0.5 / 4), 3, most)).astype(int)[position]
+    return (middles * np.clip(round(len(column) ** 0.5 / 3), 3, most)).astype(int)[position]
 
 
 class AdditiveModel:

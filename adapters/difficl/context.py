@@ -12,8 +12,8 @@ from adapters.difficl.column_graph import ColumnGraph, read_graph
 from adapters.difficl.mixtures import Mixture, find_slots
 
 MIXTURES = 3
-COLUMN_FEATURES = 7 + 2 * (MIXTURES - 1)
-PROBE_ROWS = 96
+COLUMN_FEATURES = 7 + 2 * MIXTURES
+PROBE_ROWS = 192
 PROBE_SIGMAS = (0.2, 0.7)
 
 
@@ -49,11 +49,15 @@ def read_context(
     mixtures = [Mixture(rows, slots, components, generator) for components in sizes]
     graph = read_graph(rows, mixtures[0].covariances[0], slots.tied_share, neighbours)
 
+    additive = AdditiveModel(rows, generator)
+
+    # How much each estimate gains on the Gaussian, column by column, tells the network which to trust.
     order = torch.randperm(count, generator=generator)
     probe, gains = rows[order[:PROBE_ROWS]].T, []
     for sigma in PROBE_SIGMAS:
         noisy = probe + sigma * torch.randn(probe.shape, generator=generator).to(rows.device)
         means = [mixture.posterior(noisy, rows.new_tensor([sigma**2])).mean for mixture in mixtures]
+        means.append(additive.posterior(noisy, rows.new_tensor([sigma]))[0])
         errors = [((mean - probe).square().mean(1) + 0.02 * sigma**2).log() for mean in means]
         gains += [2 * (errors[0] - error) for error in errors[1:]]
     residual = (rows - rows @ graph.regression.T).square().mean(0)

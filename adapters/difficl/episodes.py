@@ -27,14 +27,14 @@ def cut_episode(table: TrainingData, preset: Preset, rng: np.random.Generator) -
     training, (rows, width) = preset.training, table.values.shape
     context_rows = round(rng.uniform(*training.context_ratio) * rows)
     context_rows = int(np.clip(context_rows, 1, min(rows - 1, preset.sampling.max_context_rows)))
-    order, columns = np.arange(rows), np.arange(width)
-    if training.permute:
-        order, columns = rng.permutation(rows), rng.permutation(width)
-    queries = rng.permutation(order[context_rows:])[: training.query_rows]
+    context, queries = np.split(rng.permutation(rows)[: context_rows + training.query_rows], [context_rows])
+    columns = rng.permutation(width)
+    if not training.permute:
+        context, columns = np.sort(context), np.sort(columns)
     # The target stays last, where LimiX expects it.
     target = [] if table.target is None else [table.target]
     kept = [int(column) for column in columns if column != table.target][: training.max_columns - len(target)] + target
-    values = table.values[np.concatenate([order[:context_rows], queries])][:, kept]
+    values = table.values[np.concatenate([context, queries])][:, kept]
     levels = tuple(table.levels[column] for column in kept)
     return Episode(TrainingData(values, levels, len(kept) - 1 if target else None), context_rows)
 

@@ -26,6 +26,7 @@ def query_loss(model: Model, context: Tensor, query: Tensor, generator: torch.Ge
 def twin_losses(model: Model, context: Tensor, query: Tensor, generator: torch.Generator) -> Losses:
     """Two sets of rows take turns in the context, so that each row is denoised as a member and as a stranger."""
     count = min(len(context), len(query))
+    context = context[torch.randperm(len(context), generator=generator)]
     rows = torch.cat([context[:count], query[:count]])
     sigma, noise = edm.draw_noise(rows, model.preset.training.log_sigma, generator)
     first, second = (
