@@ -81,7 +81,7 @@ def read_context(
     along = (remembered - mixtures[0].means[0].T) @ mixtures[0].axes[0]
     return Context(
         mixtures,
-        AdditiveModel(rows, generator),
+        additive,
         graph,
         torch.stack(columns + gains, 1),
         memory,

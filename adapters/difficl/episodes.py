@@ -48,7 +48,7 @@ class Episodes:
     def draw(self, rng: np.random.Generator) -> Episode:
         """Each corpus is drawn equally often, and within it larger tables more often."""
         if self.priors and (not self.corpora or rng.random() < self.preset.training.prior_share):
-            rows = _log_uniform(SMALLEST_PRIOR_TABLE[0], 2 * self.preset.sampling.max_context_rows, rng)
+            rows = _log_uniform(SMALLEST_PRIOR_TABLE[0], self.preset.sampling.max_context_rows, rng)
             columns = _log_uniform(SMALLEST_PRIOR_TABLE[1], self.preset.training.max_columns, rng)
             table = self.priors[int(rng.integers(len(self.priors)))](rows, columns, rng)
         else:
