@@ -33,6 +33,6 @@ fi
 
 case "$what" in
 setup) ;;
-test) cd "$root" && exec "$venv/bin/python" -m pytest --numprocesses auto --maxprocesses 8 "$@" ;;
+test) cd "$root" && exec "$venv/bin/python" -m pytest --numprocesses logical --maxprocesses 8 "$@" ;;
 *) exec "$venv/bin/python" -m tabfrontier run --profile "$what" --out "$root/out/$what" "$@" ;;
 esac

@@ -100,7 +100,7 @@ def by_context() -> TextTable:
 def ablations() -> TextTable:
     """Each variant against the model that it differs from in one way, paired by dataset."""
     run = study("ablations").run
-    means = derived(run.scores).groupby(["generator", "dataset"])[list(TITLES)].mean()
+    means = derived(run.scores.query("step == 100")).groupby(["generator", "dataset"])[list(TITLES)].mean()
     rows = []
     for name in run.manifest.generators:
         base = "short" if name.startswith("short") else "difficl"

@@ -1,0 +1,32 @@
+"""Files in each released format, which every later release must open. Never regenerate them."""
+
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import tabfrontier
+from adapters.difficl.model import Model
+from adapters.difficl.pretraining import PretrainingRecord
+from bench import records
+
+STORED = Path(__file__).with_name("stored") / "format-1"
+
+
+@pytest.mark.parametrize("generator", ["cart", "copula", "tvae", "ctgan", "difficl"])
+def test_a_saved_model_gives_its_rows(generator):
+    made = tabfrontier.sample(STORED / generator, rows=20, seed=1, quiet=True)
+    expected = pd.read_csv(STORED / f"{generator}.csv", parse_dates=["joined"])
+    pd.testing.assert_frame_equal(made, expected, check_dtype=False, rtol=0.02)
+
+
+def test_a_comparison_renders_its_scores(tmp_path, cli):
+    assert cli("report", STORED / "comparison", "--out", tmp_path).status == 0
+    expected = pd.read_csv(STORED / "comparison" / "scores.csv")
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "scores.csv")[list(expected)], expected)
+    assert "Recommended: copula." in (tmp_path / "report.html").read_text()
+
+
+def test_a_pretraining_folder_opens():
+    record = records.load(PretrainingRecord, STORED / "pretraining" / "pretraining.json")
+    assert Model.load(STORED / "pretraining" / "model.safetensors").preset == record.preset
