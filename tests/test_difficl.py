@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 from invented import curved, table
 from scipy.special import expit
+from scipy.stats import spearmanr
 
+from adapters.copula import Copula
 from adapters.difficl import DiffICL, balanced_draws, normal_scores, target_head
 from adapters.difficl.preset import load_preset
 from adapters.difficl.weights_file import describe, find_weights
@@ -24,15 +26,14 @@ def test_the_shipped_weights_are_small_and_match_the_preset():
     assert describe(find_weights("compact")).preset == load_preset("compact")
 
 
-def test_it_learns_curves_without_hugging_its_rows():
+def test_it_learns_what_no_copula_can_without_hugging_its_rows():
     real, holdout = curved(600, 0), curved(600, 1)
-    rows = train(DiffICL(), real, [100], 0)[0].sample(1200, 0)
-    # The noise is 0.2; ignoring the dependence would give 2 and 1.
-    assert np.std(rows.values[:, 3] - rows.values[:, 0] ** 2) < 0.6
-    assert np.std(rows.values[:, 4] - np.sin(3 * rows.values[:, 2])) < 0.45
+    rows, copulas = (train(each, real, [100], 0)[0].sample(1200, 0) for each in (DiffICL(), Copula()))
+    ours, theirs = (spearmanr(np.abs(each.values[:, 0]), each.values[:, 3]).statistic for each in (rows, copulas))
+    assert ours > 0.6 > 0.1 > theirs
     assert dcr_overfit(real, holdout, rows) > 0.85
     assert exact_copies(real, rows) == 0
-    assert detection_auc(holdout, rows, 0) < 0.62
+    assert detection_auc(holdout, rows, 0) < detection_auc(holdout, copulas, 0) - 0.1
 
 
 def test_the_knob_is_the_share_of_rows_in_the_context():

@@ -104,11 +104,11 @@ def test_the_papers_path_from_a_corpus_to_rows(tmp_path, cli, command):
     assert set(made["left"]) == {"yes", "no"}
 
 
-def test_the_compact_preset_pretrains_on_a_prior_alone(tmp_path, cli):
+def test_the_compact_preset_learns_to_close_the_member_gap_on_a_prior_alone(tmp_path, cli):
     small = ["training.held_out_episodes=4", "training.max_columns=6", "sampling.max_context_rows=200"]
     assert cli("pretrain", "--steps", 40, "--out", tmp_path, *(f"--set={each}" for each in small)).status == 0
     before, after = record(tmp_path)["history"]
-    assert after["loss"] + 2 * after["member_gap"] < before["loss"] + 2 * before["member_gap"]
+    assert after["member_gap"] < 0.8 * before["member_gap"]
 
 
 def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, cli, command, monkeypatch):
