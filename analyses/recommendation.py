@@ -1,6 +1,6 @@
 """Which generator and checkpoint to use on one table, and why, in plain words.
 
-Candidates are ranked on validation rows, averaged over seeds. Test rows can only veto one that leaks.
+Candidates are ranked on validation rows, averaged over seeds. Test rows only help to veto one that leaks.
 """
 
 import math
@@ -44,7 +44,7 @@ class Recommendation:
 
 
 def find_leak(means: pd.Series, table_rows: int, seeds: int) -> str | None:
-    """Each limit widens to about two standard errors of what fresh real rows would score."""
+    """Each limit widens to about three standard errors of what fresh real rows would score on both holdouts."""
     held_out = table_rows / 4
     dcr_noise = math.sqrt(2 / (3 * held_out) / seeds)
     if means["dcr_overfit"] < (least := min(LEAST_DCR_OVERFIT, 1 - 2 * dcr_noise)):
@@ -66,7 +66,8 @@ def _candidates(run: RunTables, table_rows: int) -> list[Candidate]:
         rows = rows.set_index("seed").select_dtypes("number")
         validation = rows.filter(regex=f"^{VALIDATION}").rename(columns=lambda key: key.removeprefix(VALIDATION))
         test, means = rows.mean(skipna=False), validation.mean()
-        leak = find_leak(means, table_rows, run.seeds) or find_leak(test, table_rows, run.seeds)
+        # One check on both holdouts together: two noisy ones would often raise a false alarm on a small table.
+        leak = find_leak((means + test[means.index]) / 2, table_rows, run.seeds)
         if not run.selection.admits(means):
             leak = f"its DCROverfit of {means['dcr_overfit']:.2f} is under your privacy floor"
         name = " at ".join(filter(None, [generator, run.describe_step(generator, step)]))

@@ -120,7 +120,7 @@ def test_leaders_that_cannot_be_told_apart_are_called_so(tmp_path):
     [
         (point(0, 0.9, 0.7), "too close to training rows"),
         (point(0, 0.9, 1, membership_auc=0.6), "an attack can tell"),
-        (point(0, 0.9, 1, test={"membership_auc": 0.6}), "an attack can tell"),
+        (point(0, 0.9, 1, test={"membership_auc": 0.65}), "an attack can tell"),
         (point(0, 0.9, 1, exact_copies=0.1), "10% of its rows are real rows"),
     ],
 )
