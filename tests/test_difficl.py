@@ -53,8 +53,19 @@ def test_normal_scores_keep_ties_as_atoms_and_invert():
     assert scales[1]["values"].tolist() in ([2, 0, 3, 1], [1, 3, 0, 2])
     decoded = normal_scores.decode(scales, latents)
     np.testing.assert_array_equal(decoded[:, :2], values[:, :2])
-    assert np.median(np.abs(decoded[:, 2] - values[:, 2])) < 0.005
+    assert np.median(np.abs(decoded[:, 2] / values[:, 2] - 1)) < 0.05
     assert not np.isin(decoded[:, 2], values[:, 2]).any()
+
+
+def test_the_decoder_evens_out_chance_bumps_but_keeps_gaps_and_atoms():
+    rng = np.random.default_rng(0)
+    normal = rng.normal(size=(200, 20))
+    values = np.column_stack([normal, normal[:, 0] + 100 * (np.arange(200) % 2), normal[:, 0].clip(0)])
+    scales, latents = normal_scores.fit(values, np.zeros(22, bool))
+    decoded, truth = normal_scores.decode(scales, latents), latents[:, :20] * normal.std(0) + normal.mean(0)
+    assert np.abs(decoded[:, :20] - truth).mean() < 0.8 * np.abs(normal - truth).mean()
+    assert (np.abs(decoded[:, 20] - 50) < 45).mean() <= 0.01
+    np.testing.assert_array_equal(decoded[:, 21] == 0, values[:, 21] == 0)
 
 
 def head_draws(target, levels, x):

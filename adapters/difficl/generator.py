@@ -47,7 +47,7 @@ class DiffICL(Generator):
             raise InputError(f"{weights} was pretrained on the latents of another LimiX checkpoint.")
 
     def revision(self) -> str:
-        return f"1-{file_digest(self.path)}"
+        return f"2-{file_digest(self.path)}"
 
     def train(self, data: TrainingData, steps: Sequence[int], seed: int, checkpoint: OnCheckpoint) -> None:
         from adapters.difficl import fitting, target_head
