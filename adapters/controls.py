@@ -82,6 +82,9 @@ class Relabel(Generator):
 
     control = True
 
+    def revision(self) -> str:
+        return Copula().revision()
+
     def train(self, data: TrainingData, steps: Sequence[int], seed: int, checkpoint: OnCheckpoint) -> None:
         import xgboost
 

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 from scipy.stats import rankdata
 
+from adapters.smoothing import is_worth_smoothing, smooth_quantiles
 from bench.generator import Generator, OnCheckpoint, TrainingData
 
 QUANTILES = 1_000
@@ -27,12 +28,23 @@ def _order_categories(codes: np.ndarray, other_scores: np.ndarray) -> np.ndarray
     return np.argsort(means @ axis * np.sign(axis[np.abs(axis).argmax()]), kind="stable")
 
 
+def _quantiles(column: np.ndarray) -> np.ndarray:
+    values, counts = np.unique(column, return_counts=True)
+    if is_worth_smoothing(counts):
+        moved, _ = smooth_quantiles(values, ndtri((np.cumsum(counts) - counts / 2) / len(column)), counts)
+        column = np.repeat(moved, counts)
+    return np.quantile(column, _levels(min(len(column), QUANTILES)), method="inverted_cdf")
+
+
 class Copula(Generator):
     """Gaussian copula: keeps every marginal and the pairwise rank correlations."""
 
     def train(self, data: TrainingData, steps: Sequence[int], seed: int, checkpoint: OnCheckpoint) -> None:
         for step in steps:
             checkpoint(step, self.fit(data))
+
+    def revision(self) -> str:
+        return "2"
 
     @staticmethod
     def fit(data: TrainingData) -> dict[str, Any]:
@@ -45,8 +57,7 @@ class Copula(Generator):
                 ordered[:, index] = np.argsort(order)[codes]
                 marginals.append({"order": order, "edges": np.bincount(codes)[order].cumsum()[:-1] / len(codes)})
             else:
-                levels = _levels(min(len(column), QUANTILES))
-                marginals.append({"quantiles": np.quantile(column, levels, method="inverted_cdf")})
+                marginals.append({"quantiles": _quantiles(column)})
         scores = _normal_scores(ordered)
         # The small ridge lets columns be perfectly correlated.
         correlation = scores.T @ scores / len(scores) + 1e-9 * np.eye(len(marginals))

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from invented import curved, table
+from invented import curved, customers, table
 from scipy.stats import ks_2samp, spearmanr
 
 from adapters.cart import Cart
@@ -11,7 +11,10 @@ from adapters.copula import Copula
 from adapters.ctgan import Ctgan, Tvae, decode
 from bench.checkpoints import seeded, train
 from bench.codec import Codec
+from bench.columns.inference import load
 from bench.metrics.distance import dcr_overfit
+from bench.metrics.membership import membership
+from bench.split import split
 
 
 def test_the_copula_recovers_correlations_marginals_and_an_order_of_categories():
@@ -23,6 +26,16 @@ def test_the_copula_recovers_correlations_marginals_and_an_order_of_categories()
     assert spearmanr(rows[:, 0], rows[:, 1])[0] == pytest.approx(6 / np.pi * np.arcsin(-0.7 / 2), abs=0.03)
     assert ks_2samp(rows[:, 0], np.exp(x)).statistic < 0.03
     assert np.argsort([np.median(rows[rows[:, 2] == code, 0]) for code in range(4)]).tolist() == [2, 0, 3, 1]
+
+
+def test_the_copulas_marginals_do_not_give_a_small_tables_members_away():
+    aucs = []
+    for seed in range(6):
+        rows = split(load(customers(200, seed), "left").table, 0)
+        made = train(Copula(), rows.train, [0], 0)[0].sample(2500, 0)
+        aucs.append(membership(rows.train, rows.test, rows.validation, made, 0)["membership_distance_auc"])
+    # The sample's own quantiles give 0.66.
+    assert np.mean(aucs) < 0.61
 
 
 def test_cart_learns_a_curve_and_its_knob_trades_it_for_privacy():

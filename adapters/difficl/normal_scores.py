@@ -1,16 +1,15 @@
 """The analytic encoder: each column becomes standardised normal scores, and tied values stay one atom."""
 
 import numpy as np
-from scipy.special import ndtri, softmax
+from scipy.special import ndtri
+
+from adapters.smoothing import is_worth_smoothing, smooth_quantiles
 
 Scale = dict[str, np.ndarray]
 """A column's distinct `values` in the order of their `scores`, their `counts`, and which are `exact`."""
 
 DRIFT_TOLERANCE = 1.0
 """In standard errors: how far a generated column's distribution may stray before its decoder corrects it."""
-BANDWIDTH = 0.4
-"""Of the decoder's smoothing, in normal scores, at 300 rows."""
-MOST_ROWS_TO_SMOOTH = 5_000
 
 
 def _scale(column: np.ndarray, is_category: bool) -> tuple[Scale, np.ndarray]:
@@ -60,31 +59,10 @@ def _edges(scale: Scale, latents: np.ndarray) -> np.ndarray:
     return np.maximum.accumulate(halfway.clip(ordered[fewest.astype(int)], ordered[most.astype(int) + 1]))
 
 
-def _smoothed(scale: Scale) -> Scale:
-    """A small sample's quantiles have bumps at its own rows, above all in the tails. This evens them out."""
-    values, scores, counts = scale["values"], scale["scores"], scale["counts"]
-    rows = counts.sum()
-    if len(values) < 20 or rows > MOST_ROWS_TO_SMOOTH or (~scale["exact"]).sum() < 0.15 * rows:
-        return scale
-    low, centre, high = np.interp([-0.7, 0, 0.7], scores, values)
-    unit, bandwidth = (high - low) / 1.4, BANDWIDTH * (rows / 300) ** -0.2
-    # Local linear regression, on a scale that straightens long tails.
-    straight, grid = np.arcsinh((values - centre) / unit), np.linspace(scores[0], scores[-1], 200)
-    weights = counts * softmax(-(((grid[:, None] - scores) / bandwidth) ** 2) / 2, axis=1)
-    weights /= weights.sum(axis=1, keepdims=True)
-    offsets = scores - (weights @ scores)[:, None]
-    slopes = (weights * offsets) @ straight / ((weights * offsets**2).sum(axis=1) + 1e-9)
-    fitted = weights @ straight + slopes * (grid - weights @ scores)
-    moves = centre + unit * np.sinh(np.interp(scores, grid, fitted)) - values
-    # No value moves further than its denser side reaches, so the gap between two clusters stays empty.
-    below, above = (np.interp(scores + side * bandwidth, scores, values, -np.inf, np.inf) for side in (-1, 1))
-    reach, is_atom = np.minimum(values - below, above - values), counts >= max(3, 0.02 * rows)
-    moved = (values + moves.clip(-reach, reach)).clip(values[0], values[-1])
-    return scale | {"values": np.where(is_atom, values, moved), "exact": is_atom}
-
-
 def _decode_column(scale: Scale, latents: np.ndarray) -> np.ndarray:
-    scale = _smoothed(scale)
+    if not scale["exact"].all() and is_worth_smoothing(scale["counts"]):
+        moved, is_atom = smooth_quantiles(scale["values"], scale["scores"], scale["counts"])
+        scale = scale | {"values": moved, "exact": is_atom}
     values, edges = scale["values"], _edges(scale, latents)
     position = np.searchsorted(edges, latents)
     if scale["exact"].all():
