@@ -35,7 +35,9 @@ class RunTables:
     def describe_step(self, generator: str, step: int) -> str:
         """Such as "step 500" or "20 rows a leaf"; empty for a generator with nothing to sweep."""
         knob = self.manifest.generators[generator].knob
-        return f"{step:,} {knob}" if knob != "step" else f"step {step:,}" if step else ""
+        if knob == "step":
+            return f"step {step:,}" if step else ""
+        return f"{step:,} {knob}".replace(" %", "%")
 
     def with_steps(self, steps: dict[str, int]) -> "RunTables":
         """Select one step a generator, the same for every seed."""
