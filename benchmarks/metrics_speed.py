@@ -12,7 +12,6 @@ from pathlib import Path
 
 import pandas as pd
 from machine import describe_machine
-from sdmetrics.single_table import DCROverfittingProtection
 from threadpoolctl import threadpool_limits
 
 from bench.columns.inference import ReadOptions, load_alike
@@ -25,6 +24,9 @@ SAMPLE_ROWS = 2_500
 
 def time_dcr(adult: pd.DataFrame) -> dict[str, float]:
     """Both start from the same DataFrames. Fresh real rows stand in for synthetic ones."""
+    # Imported late: a child's peak memory starts at its parent's.
+    from sdmetrics.single_table import DCROverfittingProtection
+
     train, holdout, synthetic = adult[:4_000], adult[4_000:8_000], adult[8_000 : 8_000 + SAMPLE_ROWS]
     seconds = []
     for _ in range(5):
