@@ -81,7 +81,8 @@ def _draw(axes: Axes, run: RunTables, rows: pd.DataFrame, label_steps: bool) -> 
         axes.add_patch(PathPatch(_band(clouds), color=colour, alpha=0.16, linewidth=1))
         axes.plot(x, y, marker=marker, color=colour, markersize=5, linewidth=1.5, label=name, zorder=3)
         if label_steps and len(curve) > 1:
-            for step, offset, side in ((curve.index[0], (-5, 5), "right"), (curve.index[-1], (5, -11), "left")):
+            leftmost, rightmost = sorted(curve.index[[0, -1]], key=x.__getitem__)
+            for step, offset, side in ((leftmost, (-7, -9), "right"), (rightmost, (6, 6), "left")):
                 _annotate(axes, run.describe_step(name, step), (x[step], y[step]), colour, offset, side)
     axes.set_xlim(-4, 104)
     axes.grid(alpha=0.25, linewidth=0.5)
