@@ -1,19 +1,19 @@
 """Profiles: TOML files that say which datasets, generators and seeds a run covers."""
 
-import tomllib
 from collections.abc import Sequence
 from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
 
 from bench.datasets import load_dataset
-from bench.errors import InputError, explain
+from bench.errors import InputError
 from bench.limits import MAX_ROWS, MIN_ROWS_TO_TRAIN
 from bench.registry import GeneratorSpec, resolve
 from bench.runner import Plan
+from bench.settings_files import find_settings, read_settings
 
 
 class GeneratorSettings(BaseModel):
@@ -72,15 +72,8 @@ def builtin_profiles() -> dict[str, Path]:
 
 
 def load_profile(name: str) -> Profile:
-    path = builtin_profiles().get(name, Path(name))
-    if not path.is_file():
-        raise InputError(f"No profile {name!r}. Give a TOML file, or one of {', '.join(builtin_profiles())}.")
-    try:
-        profile = Profile.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
-    except (tomllib.TOMLDecodeError, UnicodeError) as error:
-        raise InputError(f"{path.name} is not valid TOML: {error}") from error
-    except ValidationError as error:
-        raise InputError(f"{path.name}: {explain(error)}") from error
+    path = find_settings(name, builtin_profiles(), "profile")
+    profile = read_settings(Profile, path)
     for settings in profile.generators.values():
         if settings.use and ".py:" in settings.use:
             settings.use = str(path.parent / settings.use)

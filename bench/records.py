@@ -104,11 +104,16 @@ def save(stored: Stored, path: Path) -> None:
     write_text(path, stored.model_dump_json(indent=None if isinstance(stored, Record) else 1) + "\n")
 
 
+def check_format(found: object, path: Path) -> None:
+    if found != 1:
+        raise InputError(f"{path} has format {found}, from a later tabfrontier. Upgrade to open it.")
+
+
 def load(kind: type[StoredType], path: Path) -> StoredType:
     try:
         content = json.loads(path.read_bytes())
-        if isinstance(content, dict) and content.get("format", 1) != 1:
-            raise InputError(f"{path} has format {content['format']}, from a later tabfrontier. Upgrade to open it.")
+        if isinstance(content, dict):
+            check_format(content.get("format", 1), path)
         return kind.model_validate(content)
     except (json.JSONDecodeError, UnicodeError, ValidationError) as error:
         raise DamagedFile(f"{path} is damaged, or was not written by tabfrontier.") from error

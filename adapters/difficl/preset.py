@@ -1,13 +1,13 @@
 """Presets: TOML files that fix a model's encoder, network, sampler and pretraining."""
 
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, model_validator
 
-from bench.errors import InputError, explain
+from bench.errors import InputError
+from bench.settings_files import find_settings, read_settings, validate
 
 BUILTIN = Path(__file__).with_name("presets")
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -112,14 +112,7 @@ class Preset(Settings):
                 if not isinstance(section := section.get(part), dict):  # type: ignore[assignment]
                     raise InputError(f"The preset has no setting {key!r}.")
             section[name] = value
-        return _validate(content, "The preset")
-
-
-def _validate(content: Any, what: str) -> Preset:
-    try:
-        return Preset.model_validate(content)
-    except ValidationError as error:
-        raise InputError(f"{what}: {explain(error)}") from error
+        return validate(Preset, content, "The preset")
 
 
 def builtin_presets() -> dict[str, Path]:
@@ -127,10 +120,4 @@ def builtin_presets() -> dict[str, Path]:
 
 
 def load_preset(name: str) -> Preset:
-    path = builtin_presets().get(name, Path(name))
-    if not path.is_file():
-        raise InputError(f"No preset {name!r}. Give a TOML file, or one of {', '.join(builtin_presets())}.")
-    try:
-        return _validate(tomllib.loads(path.read_text(encoding="utf-8-sig")), path.name)
-    except (tomllib.TOMLDecodeError, UnicodeError) as error:
-        raise InputError(f"{path.name} is not valid TOML: {error}") from error
+    return read_settings(Preset, find_settings(name, builtin_presets(), "preset"))

@@ -13,7 +13,7 @@ Head = dict[str, Any]
 
 MIN_ROWS, MAX_ROWS = 20, 12_000
 MAX_CLASSES = 32
-MAX_ONE_HOT = 12
+MAX_ONE_HOT = 48
 BLOCK_ROWS = 2_500
 ATOM_SHARE = 0.02
 
@@ -29,7 +29,7 @@ def _fit_inputs(values: np.ndarray, levels: list[int]) -> list[dict[str, np.ndar
     for column, count in zip(values.T, levels, strict=True):
         distinct, position, counts = np.unique(column, return_inverse=True, return_counts=True)
         if count > 2:
-            inputs.append({"codes": distinct[np.argsort(-counts, kind="stable")[: 4 * MAX_ONE_HOT]]})
+            inputs.append({"codes": distinct[np.argsort(-counts, kind="stable")[:MAX_ONE_HOT]]})
             continue
         scores = ndtri((np.cumsum(counts) - counts / 2) / len(column))
         spread = max(column.std(), 1e-300)

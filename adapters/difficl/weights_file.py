@@ -9,7 +9,7 @@ from safetensors import SafetensorError, safe_open
 
 from adapters.difficl.preset import Preset
 from bench.errors import InputError
-from bench.records import Stored
+from bench.records import Stored, check_format
 
 SHIPPED = Path(__file__).with_name("weights")
 FILE_NAME = "model.safetensors"
@@ -41,8 +41,7 @@ def describe(path: Path) -> WeightsDescription:
     try:
         with safe_open(path, "numpy") as file:
             content = json.loads((file.metadata() or {})[METADATA_KEY])
-        if content["format"] != 1:
-            raise InputError(f"{path} has format {content['format']}, from a later tabfrontier. Upgrade to open it.")
+        check_format(content["format"], path)
         return WeightsDescription.model_validate(content)
     except (SafetensorError, KeyError, json.JSONDecodeError, ValidationError) as error:
         raise InputError(f"{path} is damaged, or was not written by `tabfrontier pretrain`.") from error
