@@ -5,21 +5,22 @@ every categorical training column, and could only be stored as pickles.
 """
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, ClassVar
 
 import numpy as np
 
-from bench.checkpoints import seeded
+from adapters.modes import Column, decode, spans
 from bench.generator import Generator, OnCheckpoint, TrainingData
+from bench.seeding import seeded
 
 
 class _LastStep(Exception):
     """The only way out of the package's loop in mid-epoch."""
 
 
-def _describe_columns(transformer: Any, data: TrainingData) -> list[dict[str, np.ndarray]]:
+def _describe_columns(transformer: Any, data: TrainingData) -> list[Column]:
     columns = []
     for info, values in zip(transformer._column_transform_info_list, data.values.T, strict=True):
         if info.column_type == "discrete":
@@ -30,25 +31,6 @@ def _describe_columns(transformer: Any, data: TrainingData) -> list[dict[str, np
             spreads = info.transform.STD_MULTIPLIER * np.sqrt(mixture.covariances_.ravel()[used])
             columns.append({"means": mixture.means_.ravel()[used], "spreads": spreads})
     return columns
-
-
-def _spans(columns: list[dict[str, np.ndarray]]) -> Iterator[slice]:
-    """Where each column sits in the network's output: its category logits, or an offset and mode logits."""
-    start = 0
-    for column in columns:
-        width = len(column["codes"]) if "codes" in column else 1 + len(column["means"])
-        yield slice(start, start := start + width)
-
-
-def decode(columns: list[dict[str, np.ndarray]], offsets: np.ndarray, logits: np.ndarray) -> np.ndarray:
-    values = []
-    for column, span in zip(columns, _spans(columns), strict=True):
-        if "codes" in column:
-            values.append(column["codes"][logits[:, span].argmax(axis=1)])
-        else:
-            mode = logits[:, span][:, 1:].argmax(axis=1)
-            values.append(column["means"][mode] + offsets[:, span.start].clip(-1, 1) * column["spreads"][mode])
-    return np.column_stack(values).astype(float)
 
 
 class _PackageModel(Generator):
@@ -138,7 +120,7 @@ class Ctgan(_PackageModel):
         if shares := [column["shares"] for column in columns if "codes" in column]:
             # Conditions follow the real frequencies. The package's log-frequencies would inflate rare classes.
             inputs = np.hstack([inputs, rng.multinomial(1, np.concatenate(shares) / len(shares), drawn)])
-        network = Network(inputs.shape[1], self.hidden or (256, 256), list(_spans(columns))[-1].stop)
+        network = Network(inputs.shape[1], self.hidden or (256, 256), list(spans(columns))[-1].stop)
         output = self._run(network, state, inputs)[:rows]
         return decode(columns, np.tanh(output), output + rng.gumbel(size=output.shape))
 

@@ -66,7 +66,12 @@ def coverage(run: RunTables, board: Leaderboard) -> str:
     if count < total:
         where = f"the {count} of {total} datasets that every generator finished ({', '.join(board.datasets)}) and "
     seeds = "one seed, which gives no interval" if run.seeds == 1 else f"{run.seeds} seeds, with 95% intervals"
-    return f"Percent, on test rows. Means over {where}{seeds}."
+    fewer: dict[int, list[str]] = {}
+    for name in sorted(board.means.index):
+        if run.seeds_of(name) < run.seeds:
+            fewer.setdefault(run.seeds_of(name), []).append(name)
+    exceptions = "".join(f" Only the first {count} for {', '.join(names)}." for count, names in fewer.items())
+    return f"Percent, on test rows. Means over {where}{seeds}.{exceptions}"
 
 
 def board_table(run: RunTables, board: Leaderboard, keys: tuple[str, ...] = MAIN) -> TextTable:
@@ -81,7 +86,7 @@ def board_table(run: RunTables, board: Leaderboard, keys: tuple[str, ...] = MAIN
         return ", ".join(filter(None, [name, run.describe_step(name, steps.pop()) if len(steps) == 1 else ""]))
 
     rows = {name: [label(name), *(cell(name, key) for key in keys)] for name in board.means.index}
-    real = [cell(board.means.index[0], f"{key.removesuffix('_augmented')}_real") for key in keys]
+    real = [cell(max(board.means.index, key=run.seeds_of), f"{key.removesuffix('_augmented')}_real") for key in keys]
     return TextTable(
         ["Generator", *(TITLES[key] for key in keys)],
         [["real rows", *real]] * any(real) + [row for name, row in rows.items() if not run.is_control(name)],
@@ -96,7 +101,7 @@ def dataset_table(run: RunTables, key: str) -> TextTable:
 
     def cell(dataset: str, generator: str) -> str:
         values = groups.get((dataset, generator))
-        if values is None or len(values) < run.seeds:
+        if values is None or len(values) < run.seeds_of(generator):
             return "n/a"
         return percent(values.mean(skipna=False), half_width(values))
 

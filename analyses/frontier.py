@@ -23,8 +23,14 @@ STYLES = {
     "copula": ("#009E73", "s"),
     "tvae": ("#E69F00", "^"),
     "ctgan": ("#CC79A7", "v"),
+    "tabddpm": ("#332288", "P"),
+    "tabsyn": ("#56B4E9", "X"),
+    "tabdiff": ("#882255", "<"),
+    "ctabgan-plus": ("#999933", ">"),
+    "arf": ("#117733", "p"),
+    "great": ("#AA4499", "h"),
 }
-SPARE_STYLES = [("#332288", "P"), ("#56B4E9", "X"), ("#882255", "<"), ("#999933", ">"), ("#44AA99", "p")]
+SPARE_STYLES = [("#44AA99", "*"), ("#CC6677", "d"), ("#663333", "8"), ("#225555", "H")]
 CONTROL_MARKERS = "os^Dv"
 SETTINGS = {
     "svg.fonttype": "none",
@@ -60,7 +66,7 @@ def _band(clouds: list[np.ndarray]) -> Path:
 
 def _draw(axes: Axes, run: RunTables, rows: pd.DataFrame, label_steps: bool) -> None:
     per_seed = 100 * rows.groupby(["generator", "step", "seed"])[AXES].mean()
-    real = 100 * rows["xgboost_real"].mean()
+    real = 100 * rows.drop_duplicates(["dataset", "seed"])["xgboost_real"].mean()
     styles = {name: style for name, style in _styles(run).items() if name in per_seed.index}
     contenders = [name for name in styles if not run.is_control(name)] or list(styles)
     heights = [*per_seed.loc[contenders, "xgboost"], real]

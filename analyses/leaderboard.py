@@ -42,8 +42,8 @@ def complete_datasets(run: RunTables) -> dict[str, list[str]]:
     """For each generator, the datasets on which every seed has a selected checkpoint."""
     seeds = run.selected.groupby(["generator", "dataset"]).size()
     return {
-        generator: [dataset for dataset in run.manifest.datasets if seeds.get((generator, dataset)) == run.seeds]
-        for generator in run.manifest.generators
+        name: [dataset for dataset in run.manifest.datasets if seeds.get((name, dataset)) == run.seeds_of(name)]
+        for name in run.manifest.generators
     }
 
 
@@ -61,7 +61,8 @@ def leaderboards(run: RunTables) -> list[Leaderboard]:
 
 def as_frame(run: RunTables, boards: list[Leaderboard]) -> pd.DataFrame:
     rows = [
-        {"generator": name, "control": run.is_control(name), "datasets": "|".join(board.datasets), "seeds": run.seeds}
+        {"generator": name, "control": run.is_control(name), "datasets": "|".join(board.datasets)}
+        | {"seeds": run.seeds_of(name)}
         | {
             column: value
             for key in METRICS

@@ -29,15 +29,18 @@ class RunTables:
     def seeds(self) -> int:
         return len({job.seed for job in self.manifest.jobs})
 
+    def seeds_of(self, generator: str) -> int:
+        return len({job.seed for job in self.manifest.jobs if job.generator == generator})
+
     def is_control(self, generator: str) -> bool:
         return self.manifest.generators[generator].control
 
     def describe_step(self, generator: str, step: int) -> str:
         """Such as "step 500" or "20 rows a leaf"; empty for a generator with nothing to sweep."""
         knob = self.manifest.generators[generator].knob
-        if knob == "step":
-            return f"step {step:,}" if step else ""
-        return f"{step:,} {knob}".replace(" %", "%")
+        if not step and set(self.scores.loc[self.scores["generator"] == generator, "step"]) <= {0}:
+            return ""
+        return f"step {step:,}" if knob == "step" else f"{step:,} {knob}".replace(" %", "%")
 
     def with_steps(self, steps: dict[str, int]) -> "RunTables":
         """Select one step a generator, the same for every seed."""

@@ -1,11 +1,8 @@
 """Drives a generator: one training run, every checkpoint, and checked samples."""
 
 import copy
-import random
-import sys
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,21 +11,8 @@ import numpy as np
 from bench.codec import Codec
 from bench.errors import GeneratorError
 from bench.generator import Generator
+from bench.seeding import seeded
 from bench.table import Table
-
-
-@contextmanager
-def seeded(seed: int) -> Iterator[None]:
-    """Seed the global generators that libraries draw from, and put the caller's state back afterwards."""
-    with ExitStack() as restore:
-        restore.callback(random.setstate, random.getstate())
-        restore.callback(np.random.set_state, np.random.get_state())  # noqa: NPY002
-        random.seed(seed)
-        np.random.seed(seed)  # noqa: NPY002
-        if torch := sys.modules.get("torch"):
-            restore.enter_context(torch.random.fork_rng())
-            torch.manual_seed(seed)
-        yield
 
 
 @dataclass(frozen=True)
@@ -42,6 +26,7 @@ class Checkpoint:
     train_seconds: float = 0.0
 
     def sample(self, rows: int, seed: int) -> Table:
+        self.generator.prepare()
         with seeded(seed):
             raw = np.asarray(self.generator.sample(self.state, rows, seed), dtype=float)
         _check_sample(raw, rows, np.array(self.codec.levels))
@@ -63,6 +48,7 @@ def train(generator: Generator, table: Table, steps: Sequence[int], seed: int) -
     data = codec.encode(table, seed)
     layout = table.with_values(table.values[:0].copy())
     checkpoints: list[Checkpoint] = []
+    generator.prepare()
     started = time.perf_counter()
 
     def keep(step: int, state: Any) -> None:

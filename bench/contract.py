@@ -11,7 +11,7 @@ import numpy as np
 
 from bench.checkpoints import Checkpoint, train
 from bench.errors import GeneratorError
-from bench.registry import GeneratorSpec
+from bench.registry import GeneratorSpec, load_class
 from bench.table import Table
 
 SHORT_STEPS = (2, 4)
@@ -51,7 +51,7 @@ class Trial:
     def __init__(self, spec: GeneratorSpec) -> None:
         self.spec, self.table = spec, _table(90, [0, 1, 2, 3, 4], target=4)
         is_long = spec.knob == "step" and max(spec.steps[:2]) > LONGEST_OWN_STEP
-        self.steps = SHORT_STEPS if is_long else spec.steps[:2]
+        self.steps = load_class(spec.use, spec.source).trial_steps or (SHORT_STEPS if is_long else spec.steps[:2])
 
     def train(self, steps: tuple[int, ...] | None = None, table: Table | None = None) -> list[Checkpoint]:
         return train(self.spec.build(), table or self.table, steps or self.steps, seed=0)

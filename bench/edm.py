@@ -10,17 +10,27 @@ from torch import Tensor
 Denoise = Callable[[Tensor, Tensor], Tensor]
 """Noisy rows (rows, ...) and their noise levels (rows,) to estimates of the clean rows."""
 
+SIGMA_MIN, SIGMA_MAX = 0.002, 80.0
+
 
 def per_row(sigma: Tensor, like: Tensor) -> Tensor:
     return sigma.reshape(-1, *[1] * (like.ndim - 1))
 
 
+def scalings(sigma: Tensor, sigma_data: float) -> tuple[Tensor, Tensor, Tensor]:
+    """The paper's c_skip, c_out and c_in."""
+    total = sigma**2 + sigma_data**2
+    return sigma_data**2 / total, sigma * sigma_data * total.rsqrt(), total.rsqrt()
+
+
+def loss_weight(sigma: Tensor, sigma_data: float) -> Tensor:
+    return (sigma**2 + sigma_data**2) / (sigma * sigma_data) ** 2
+
+
 def precondition(network: Denoise, noisy: Tensor, sigma: Tensor, sigma_data: float) -> Tensor:
     """Denoise with a network whose input and target have unit variance at every noise level."""
-    level = per_row(sigma, noisy)
-    total = level**2 + sigma_data**2
-    output = network(noisy * total.rsqrt(), sigma.log() / 4).to(noisy.dtype)
-    return sigma_data**2 / total * noisy + level * sigma_data * total.rsqrt() * output
+    skip, out, scale = scalings(per_row(sigma, noisy), sigma_data)
+    return skip * noisy + out * network(noisy * scale, sigma.log() / 4).to(noisy.dtype)
 
 
 def draw_noise(clean: Tensor, log_sigma: tuple[float, float], generator: torch.Generator) -> tuple[Tensor, Tensor]:
@@ -33,8 +43,7 @@ def draw_noise(clean: Tensor, log_sigma: tuple[float, float], generator: torch.G
 def row_losses(denoise: Denoise, clean: Tensor, sigma: Tensor, noise: Tensor, sigma_data: float) -> Tensor:
     """The weighted squared error of each row."""
     level = per_row(sigma, clean)
-    weight = (level**2 + sigma_data**2) / (level * sigma_data) ** 2
-    return (weight * (denoise(clean + level * noise, sigma) - clean) ** 2).flatten(1).mean(1)
+    return (loss_weight(level, sigma_data) * (denoise(clean + level * noise, sigma) - clean) ** 2).flatten(1).mean(1)
 
 
 def noise_levels(steps: int, sigma_min: float, sigma_max: float, rho: float = 7.0) -> list[float]:
@@ -43,13 +52,16 @@ def noise_levels(steps: int, sigma_min: float, sigma_max: float, rho: float = 7.
     return [*(ramp**rho).tolist(), 0.0]
 
 
-def heun(denoise: Denoise, noisy: Tensor, levels: list[float]) -> Tensor:
-    """The paper's second-order solver: two evaluations a step."""
+def heun(denoise: Denoise, noisy: Tensor, levels: list[float], churn: float = 0.0) -> Tensor:
+    """The paper's second-order solver: two evaluations a step. Each first raises the noise by the share `churn`."""
 
     def slope(rows: Tensor, sigma: float) -> Tensor:
         return (rows - denoise(rows, rows.new_full((len(rows),), sigma))) / sigma
 
     for sigma, following in pairwise(levels):
+        if churn:
+            noisy = noisy + sigma * math.sqrt((1 + churn) ** 2 - 1) * torch.randn_like(noisy)
+            sigma *= 1 + churn
         first = slope(noisy, sigma)
         euler = noisy + (following - sigma) * first
         noisy = noisy + (following - sigma) * (first + slope(euler, following)) / 2 if following else euler

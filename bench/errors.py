@@ -1,5 +1,7 @@
 """Errors that are shown to the user as a message, with no traceback."""
 
+import traceback
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -12,6 +14,13 @@ class InputError(ValueError):
 
 class GeneratorError(RuntimeError):
     """A generator failed, or broke the adapter contract."""
+
+
+def stack_of(error: BaseException) -> str:
+    """Where it was raised, with no machine paths. Another interpreter's stack comes as a note."""
+    frames = traceback.extract_tb(error.__traceback__)[1:]
+    lines = [f"{Path(frame.filename).name}:{frame.lineno} in {frame.name}" for frame in frames]
+    return "\n".join([*lines, *(getattr(error, "__notes__", []) if isinstance(error, GeneratorError) else [])])
 
 
 def explain(error: "ValidationError") -> str:

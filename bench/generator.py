@@ -34,6 +34,22 @@ class TrainingData:
         return Table(self.values, self.names, labels, self.target)
 
 
+@dataclass(frozen=True)
+class Environment:
+    """Another Python for a generator to run in: one made from `requirements` on first use, or an `interpreter`."""
+
+    requirements: Sequence[str] = ()
+    python: str | None = None
+    """The version to make it with, such as "3.10"; by default, this interpreter's."""
+    interpreter: str | None = None
+    timeout_seconds: float = 86_400
+    """For each call of `train` or `sample`."""
+
+    def __post_init__(self) -> None:
+        if isinstance(self.requirements, str) or bool(self.requirements) == (self.interpreter is not None):
+            raise ValueError("An Environment takes either a list of requirements or an interpreter.")
+
+
 OnCheckpoint = Callable[[int, Any], None]
 
 
@@ -44,13 +60,23 @@ class Generator(ABC):
     """The default sweep: optimizer steps, or values of `knob`."""
     default_step: int | None = None
     """The step that `synth` uses; the last of `steps` if None."""
-    knob: ClassVar[str] = "step"
+    knob: str = "step"
     control: ClassVar[bool] = False
     """Controls test the metrics. They are shown apart and never recommended."""
-    holds_rows: ClassVar[bool] = False
+    holds_rows: bool = False
     """Whether a state holds real rows, so that whoever saves one is told."""
     requires: ClassVar[dict[str, str]] = {}
     """Optional modules that this generator imports, each with the requirement that installs it."""
+    environment: Environment | None = None
+    """Set it if the generator's libraries cannot be installed beside ours."""
+    pickles: ClassVar[bool] = False
+    """Whether `load` or `sample` unpickles the state, so that a saved model can run code."""
+    trial_options: ClassVar[dict[str, Any]] = {}
+    trial_steps: ClassVar[tuple[int, ...]] = ()
+    """The options and steps for `tabfrontier check`, if the defaults are too slow or its few steps too few."""
+
+    def prepare(self) -> None:  # noqa: B027
+        """Import slow libraries here, to keep them out of the timings. Runs before each `train` and `sample`."""
 
     @abstractmethod
     def train(self, data: TrainingData, steps: Sequence[int], seed: int, checkpoint: OnCheckpoint) -> None:
@@ -63,6 +89,10 @@ class Generator(ABC):
     @abstractmethod
     def sample(self, state: Any, rows: int, seed: int) -> np.ndarray:
         """Draw (rows, columns) values, laid out like `TrainingData.values`, leaving `state` as it is."""
+
+    def sample_counts(self) -> dict[str, float]:
+        """Counts from the last call of `sample`, such as `rows_invalid`. Records keep them."""
+        return {}
 
     def save(self, state: Any, folder: Path) -> None:
         """Override this and `load` unless the state is dicts and lists of arrays, numbers and text."""

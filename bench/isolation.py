@@ -12,14 +12,14 @@ import subprocess
 import sys
 import threading
 import time
-import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import IO, Any
 
 import psutil
+
+from bench.errors import stack_of
 
 POLL_SECONDS = 0.25
 MAX_REASON_CHARACTERS = 300
@@ -70,7 +70,7 @@ class _Child:
                 return self._replies.get(timeout=POLL_SECONDS)
             elapsed = time.monotonic() - started
             if not self.is_alive:
-                return Failure(_describe_exit(self._process.returncode), elapsed)
+                return Failure(describe_exit(self._process.returncode), elapsed)
             if elapsed > seconds:
                 return Failure(f"Timed out after {seconds:g} seconds.", elapsed)
             if self._memory_gib() > memory_gib:
@@ -84,7 +84,7 @@ class _Child:
 
     def kill(self) -> None:
         if self.is_alive:
-            _kill_family(self._process.pid)
+            kill_family(self._process.pid)
         self._process.wait()
         with suppress(OSError):
             assert self._process.stdin
@@ -96,14 +96,14 @@ def _family(pid: int) -> list[psutil.Process]:
     return [*parent.children(recursive=True), parent]
 
 
-def _kill_family(pid: int) -> None:
+def kill_family(pid: int) -> None:
     with suppress(psutil.NoSuchProcess):
         for process in _family(pid):
             with suppress(psutil.NoSuchProcess):
                 process.kill()
 
 
-def _describe_exit(status: int) -> str:
+def describe_exit(status: int) -> str:
     if status == -9:
         return "The process was killed, most likely for running out of memory."
     return f"The process crashed: {signal.strsignal(-status) if status < 0 else f'exit status {status}'}."
@@ -143,16 +143,14 @@ def _die_with(parent: int) -> None:
         process = psutil.Process(parent)
         while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
             time.sleep(0.5)
-    _kill_family(os.getpid())
+    kill_family(os.getpid())
 
 
 def _as_failure(error: BaseException, seconds: float) -> Failure:
     # One short line, and no machine paths: later lines of a message often print the data itself.
     message = str(error).strip().partition("\n")[0][:MAX_REASON_CHARACTERS]
     kind = "Ran out of memory" if isinstance(error, MemoryError) else type(error).__name__
-    frames = traceback.extract_tb(error.__traceback__)[1:]
-    stack = "\n".join(f"{Path(frame.filename).name}:{frame.lineno} in {frame.name}" for frame in frames)
-    return Failure(f"{kind}: {message}", seconds, stack)
+    return Failure(f"{kind}: {message}", seconds, stack_of(error))
 
 
 def serve(parent: int) -> None:

@@ -109,7 +109,7 @@ def run_job(job: Job) -> Record:
                 score_seconds=round(time.perf_counter() - scoring, 3),
                 sample_digest=sample_digest(samples[-1]),
                 validation=_rounded({key: validation[key] for key in VALIDATION_KEYS}),
-                test=_rounded(test),
+                test=_rounded(test | checkpoint.generator.sample_counts()),
             )
         )
     balanced = Selection().pick([scores.validation for scores in scored])

@@ -23,6 +23,8 @@ class GeneratorSettings(BaseModel):
     steps: list[int] | None = None
     options: dict[str, Any] = {}
     all_metrics_at: list[int] = []
+    seeds: int | None = Field(None, ge=1)
+    """Fewer than the profile's, for a generator that is slow."""
 
 
 class Profile(BaseModel):
@@ -48,12 +50,15 @@ class Profile(BaseModel):
         seeds: int | None = None,
     ) -> Plan:
         """Named generators and datasets replace the profile's lists. Generators that it knows keep its settings."""
+        specs = {name: self._resolve(name) for name in generators or self.generators}
+        own_seeds = {specs[name].label: each.seeds for name, each in self.generators.items() if name in specs}
         return Plan(
             title=self.title,
             scale=self.scale,
-            generators=[self._resolve(name) for name in generators or self.generators],
+            generators=[specs[name] for name in generators or self.generators],
             datasets=[load_dataset(name, data_dir) for name in datasets or self.datasets],
             seeds=self.seeds if seeds is None else seeds,
+            fewer_seeds={label: count for label, count in own_seeds.items() if count and seeds is None},
             sample_rows=self.sample_rows,
             train_rows=self.train_rows,
             all_metrics=self.all_metrics,

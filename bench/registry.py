@@ -1,10 +1,8 @@
 """Finds generators by entry point or by `file.py:Class`, and describes them for other processes."""
 
-import hashlib
 import inspect
 import json
 import sys
-import types
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib.metadata import EntryPoint, entry_points
@@ -15,8 +13,11 @@ from typing import Any
 from bench.errors import InputError
 from bench.files.names import safe_name
 from bench.generator import Generator
+from bench.plugin_code import import_class, text_hash
 
 GROUP = "tabfrontier.generators"
+MEMBER = "name"
+"""The option that `family:NAME` sets."""
 
 
 @dataclass(frozen=True)
@@ -36,9 +37,16 @@ class GeneratorSpec:
     """Whose versions its records hold, besides the harness's own."""
     all_metrics_at: tuple[int, ...] = ()
     """Steps that get every metric whether or not they are selected."""
+    models_run_code: bool = False
+    """Whether a saved model could run code, through a pickle or by naming an interpreter."""
 
     def build(self) -> Generator:
-        return load_class(self.use, self.source)(**self.options)
+        generator = load_class(self.use, self.source)(**self.options)
+        if generator.environment is None:
+            return generator
+        from bench.environments.host import Hosted
+
+        return Hosted(generator, self.use if self.source else installed()[self.use].value, self.source, self.options)
 
     def configuration(self) -> dict[str, Any]:
         extra = {"all_metrics_at": self.all_metrics_at} if self.all_metrics_at else {}
@@ -47,6 +55,11 @@ class GeneratorSpec:
 
 def installed() -> dict[str, EntryPoint]:
     return {point.name: point for point in sorted(entry_points(group=GROUP), key=lambda point: point.name)}
+
+
+def is_family(generator: type[Generator]) -> bool:
+    member = inspect.signature(generator).parameters.get(MEMBER)
+    return member is not None and member.default is member.empty
 
 
 def missing_requirements(generator: type[Generator]) -> list[str]:
@@ -74,8 +87,13 @@ def resolve(
     elif name.endswith(".py"):
         raise InputError(f"Name the class too, as in {name}:MyGenerator.")
     else:
-        use = name if name in installed() else name.lower()
+        family, _, member = name.partition(":")
+        use = family if family in installed() else family.lower()
+        if member:
+            options, label = {**(options or {}), MEMBER: member}, label or f"{use}:{member}"
     generator_class = load_class(use, source)
+    if is_family(generator_class) and MEMBER not in (options or {}):
+        raise InputError(f"Say which one, as in {use}:NAME.")
     if missing := missing_requirements(generator_class):
         raise InputError(f"Generator {name} needs an optional package. Run: {install_command(missing)}")
     try:
@@ -101,6 +119,7 @@ def resolve(
         knob=generator.knob,
         control=generator.control,
         packages=(*generator.requires, *_distribution(use, source)),
+        models_run_code=generator.pickles or generator.environment is not None,
     )
 
 
@@ -117,10 +136,6 @@ def _is_json(value: Any) -> bool:
     return True
 
 
-def _hash(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
-
-
 def _distribution(use: str, source: str | None) -> dict[str, str]:
     """The name and version of the package that registers this generator, if one does."""
     found = installed()[use].dist if source is None else None
@@ -133,30 +148,16 @@ def _revision(generator: Generator, use: str, source: str | None) -> str:
     if "tabfrontier" in distribution:
         return generator.revision()
     source = source or f"{distribution}{inspect.getsource(sys.modules[type(generator).__module__])}"
-    return f"{generator.revision()}-{_hash(source)}"
+    return f"{generator.revision()}-{text_hash(source)}"
 
 
 def load_class(use: str, source: str | None = None) -> type[Generator]:
     if source is None and use not in installed():
         raise InputError(f"Unknown generator {use!r}. Choose from {', '.join(installed())}, or file.py:Class.")
     try:
-        found = installed()[use].load() if source is None else _class_from_source(use, source)
+        found = installed()[use].load() if source is None else import_class(use, source)
     except Exception as error:
         raise InputError(f"Generator {use} cannot be loaded: {type(error).__name__}: {error}") from error
     if not (isinstance(found, type) and issubclass(found, Generator)):
         raise InputError(f"{use} is not a subclass of tabfrontier.Generator.")
     return found
-
-
-def _class_from_source(use: str, source: str) -> Any:
-    file_name, _, class_name = use.rpartition(":")
-    module_name = f"tabfrontier_plugin_{_hash(source)}"
-    if module_name not in sys.modules:
-        module = sys.modules[module_name] = types.ModuleType(module_name)
-        module.__file__ = file_name
-        try:
-            exec(compile(source, file_name, "exec"), module.__dict__)
-        except BaseException:
-            del sys.modules[module_name]
-            raise
-    return getattr(sys.modules[module_name], class_name)

@@ -50,6 +50,13 @@ class Release(NamedTuple):
 
 def release(checkpoint: Checkpoint, rows: int, seed: int, guard: RowGuard) -> Release:
     table = checkpoint.sample(rows, seed)
+    counts = checkpoint.generator.sample_counts()
+    counted = [", ".join(f"{name.replace('_', ' ')}: {count:,g}" for name, count in counts.items()).capitalize() + "."]
+    table, notes = _withhold_copies(checkpoint, table, seed, guard)
+    return Release(table, counted * bool(counts) + notes)
+
+
+def _withhold_copies(checkpoint: Checkpoint, table: Table, seed: int, guard: RowGuard) -> Release:
     if checkpoint.generator.control:
         return Release(table, ["This generator is a control for testing the metrics. Do not share its rows."])
     if guard.is_coarse:

@@ -1,8 +1,8 @@
 """Plans a run's jobs, skips those that have a record, and stores each result as it arrives."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from rich.console import Console
@@ -28,6 +28,8 @@ class Plan:
     train_rows: int | None = None
     all_metrics: bool = False
     scale: str = ""
+    fewer_seeds: Mapping[str, int] = field(default_factory=dict)
+    """For some generators, by label."""
 
     def __post_init__(self) -> None:
         labels = [REAL, *(generator.label for generator in self.generators)]
@@ -39,11 +41,16 @@ class Plan:
 
     def jobs(self) -> list[Job]:
         """Seed by seed, so that a run cut short still has whole seeds."""
+        running = [
+            [spec for spec in self.generators if seed < self.fewer_seeds.get(spec.label, self.seeds)]
+            for seed in range(self.seeds)
+        ]
         return [
             Job(dataset, generator, seed, self.sample_rows, self.train_rows, self.all_metrics)
-            for seed in range(self.seeds)
+            for seed, specs in enumerate(running)
             for dataset in self.datasets
-            for generator in (None, *self.generators)
+            for generator in (None, *specs)
+            if specs
         ]
 
     def manifest(self, comparison: Comparison | None = None) -> Manifest:

@@ -58,13 +58,18 @@ class SavedModel:
 
     @classmethod
     def load(cls, folder: Path, generator: str | None = None) -> "SavedModel":
-        """A model never brings code: one made by `file.py:Class` needs that `generator` named again."""
+        """A model never runs code unasked: one that could, or that `file.py:Class` made, needs `generator` named."""
         if not (folder / DESCRIPTION).is_file():
             raise InputError(f"{folder} holds no {DESCRIPTION}: it is not a saved model.")
         saved = records.load(Description, folder / DESCRIPTION)
         if generator is None and ".py:" in saved.use:
             raise InputError(f"This model was made by {saved.use}. Give the path to that file with --generator.")
         spec = resolve(generator or saved.use, saved.options, [saved.step])
+        if generator is None and spec.models_run_code:
+            raise InputError(
+                f"A model of {saved.use} can run any code when it is opened. "
+                f"If you trust its source, pass --generator {saved.use}."
+            )
         adapter = spec.build()
         columns = plain_data.load(folder / "columns.npz")
         layout = saved.table.table(dict.fromkeys(saved.table.modelled, np.empty(0)))

@@ -6,9 +6,7 @@ import sys
 import time
 from pathlib import Path
 
-import torch
-from machine import describe_machine
-from threadpoolctl import threadpool_limits
+from machine import describe_machine, use_one_thread
 
 from bench.checkpoints import train
 from bench.datasets import load_dataset
@@ -30,15 +28,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data-dir", type=Path)
     folder = parser.parse_args().data_dir
-    torch.set_num_threads(1)
+    use_one_thread()
     for generator in STEPS:  # Imports are not timed.
         seconds(generator, load_dataset("wine-cultivars").table, 1)
     timings = {}
-    with threadpool_limits(1):
-        for name in load_profile("cpu").datasets:
-            rows = split(load_dataset(name, folder).table, seed=0).train
-            timings[name] = {generator: seconds(generator, rows, step) for generator, step in STEPS.items()}
-            print(name, timings[name], file=sys.stderr)
+    for name in load_profile("cpu").datasets:
+        rows = split(load_dataset(name, folder).table, seed=0).train
+        timings[name] = {generator: seconds(generator, rows, step) for generator, step in STEPS.items()}
+        print(name, timings[name], file=sys.stderr)
     print(json.dumps({"format": 1, **describe_machine("torch", "ctgan"), "seconds": timings}, indent=1))
 
 

@@ -1,10 +1,18 @@
-"""What a benchmark's record says about where it ran."""
+"""The machine that a benchmark runs on."""
 
 import platform
 import re
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
+
+
+def use_one_thread() -> None:
+    import torch
+    from threadpoolctl import threadpool_limits
+
+    torch.set_num_threads(1)
+    threadpool_limits(1)
 
 
 def describe_machine(*packages: str) -> dict[str, Any]:

@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from bench.errors import GeneratorError, InputError
-    from bench.generator import Generator, TrainingData
+    from bench.generator import Environment, Generator, TrainingData
     from tabfrontier._compare import ComparisonResult, compare
     from tabfrontier._score import score
     from tabfrontier._synth import sample, synth
 
 __all__ = [
     "ComparisonResult",
+    "Environment",
     "Generator",
     "GeneratorError",
     "InputError",
@@ -25,6 +26,7 @@ __all__ = [
 # Loaded on first use, so that the command line starts at once.
 _HOMES = {
     "ComparisonResult": "tabfrontier._compare",
+    "Environment": "bench.generator",
     "Generator": "bench.generator",
     "GeneratorError": "bench.errors",
     "InputError": "bench.errors",

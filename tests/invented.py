@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from bench.registry import installed, is_family, load_class
 from bench.table import Table
 
 
@@ -43,3 +44,26 @@ def data_folder(folder, **frames):
 
 def read_text(path):
     return pd.read_csv(path, dtype=str, keep_default_na=False)
+
+
+def every_generator():
+    """synthcity would be a download of gigabytes: test_environments.py and test_baselines.py cover its parts."""
+    return [name for name in installed() if not is_family(load_class(name))] + ["sdv:GaussianCopula", "sdv:CTGAN"]
+
+
+def small_settings(name):
+    """For `synth`, so that each generator takes a moment."""
+    sdv_gan = {"batch_size": 20, "generator_dim": [8], "discriminator_dim": [8], "epochs": 2}
+    options = {
+        "arf": {"trees": 5},
+        "ctabgan-plus": {"batch_size": 20},
+        "ctgan": {"batch_size": 20, "hidden": [16], "embedding": 8},
+        "great": {"model": "tiny", "learning_rate": 3e-3},
+        "sdv:CopulaGAN": sdv_gan,
+        "sdv:CTGAN": sdv_gan,
+        "tabddpm": {"network": {"timesteps": 10, "hidden": [16]}},
+        "tabdiff": {"network": {"sampler_steps": 3, "width": 16}},
+        "tabsyn": {"network": {"sampler_steps": 3, "width": 16, "vae_steps": 5}},
+        "tvae": {},
+    }
+    return {"step": 150 if name == "great" else 3, "options": options[name]} if name in options else {}

@@ -8,12 +8,14 @@ from scipy.stats import ks_2samp, spearmanr
 
 from adapters.cart import Cart
 from adapters.copula import Copula
-from adapters.ctgan import Ctgan, Tvae, decode
-from bench.checkpoints import seeded, train
+from adapters.ctgan import Ctgan, Tvae
+from adapters.modes import decode
+from bench.checkpoints import train
 from bench.codec import Codec
 from bench.columns.inference import load
 from bench.metrics.distance import dcr_overfit
 from bench.metrics.membership import membership
+from bench.seeding import seeded
 from bench.split import split
 
 

@@ -7,19 +7,15 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from invented import customers, read_text
+from invented import customers, every_generator, read_text, small_settings
 
 import tabfrontier
 from bench.metrics.keys import HEADLINE_KEYS
-from bench.registry import installed, load_class
+from bench.registry import load_class
 
 ROWS = 160
 MARKUP = "<b>note</b> & 50%"
 MARKED_VALUES = ["=1+1", 'a, "b"', "<script>alert(1)</script>", "$x_y$", "two\nlines", "NA"]
-SHORT = {
-    "ctgan": {"step": 3, "options": {"batch_size": 20, "hidden": [16], "embedding": 8}},
-    "tvae": {"step": 3},
-}
 
 
 def everything_at_once():
@@ -44,12 +40,12 @@ def everything_at_once():
 def synthesise(frame, generator, folder, suffix=".csv", rows=1000):
     frame.to_csv(folder / "real.csv", index=False)
     out = folder / f"made{suffix}"
-    settings = SHORT.get(generator, {})
+    settings = small_settings(generator)
     tabfrontier.synth(folder / "real.csv", generator, rows, target="left", out=out, quiet=True, **settings)
     return out
 
 
-@pytest.fixture(scope="module", params=list(installed()))
+@pytest.fixture(scope="module", params=every_generator())
 def pair(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("awkward")
     return read_text(synthesise(everything_at_once(), request.param, folder)), read_text(folder / "real.csv")
@@ -84,7 +80,9 @@ def only_numbers():
     return frame.assign(left=(frame["age"] / 7 + frame["spend"] / 20).round(1))
 
 
-@pytest.mark.parametrize("generator", [name for name in installed() if not load_class(name).control])
+@pytest.mark.parametrize(
+    "generator", [name for name in every_generator() if not load_class(name.split(":")[0]).control]
+)
 @pytest.mark.parametrize("make", [only_categories, only_numbers, lambda: customers(30)])
 def test_tables_of_one_kind_and_tiny_ones_work(tmp_path, generator, make):
     made, real = pd.read_csv(synthesise(make(), generator, tmp_path, rows=50)), make()

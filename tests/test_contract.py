@@ -3,22 +3,22 @@
 from pathlib import Path
 
 import pytest
+from invented import every_generator, small_settings
 
 from bench.contract import check_contract
-from bench.registry import installed, resolve
+from bench.registry import resolve
 
 ROOT = Path(__file__).parents[1]
 EXAMPLE = ROOT / "examples" / "mixture.py"
-SMALL = {"ctgan": {"batch_size": 20, "hidden": [16], "embedding": 8}}
 
 
 def broken_rules(spec):
     return {rule: problem for rule, problem in check_contract(spec).items() if problem}
 
 
-@pytest.mark.parametrize("name", list(installed()))
+@pytest.mark.parametrize("name", every_generator())
 def test_our_adapters_keep_the_contract(name):
-    assert broken_rules(resolve(name, SMALL.get(name))) == {}
+    assert broken_rules(resolve(name, small_settings(name).get("options"))) == {}
 
 
 def test_the_docs_example_is_the_tested_file_and_keeps_the_contract(cli):

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from adapters.difficl.model import default_device
 from adapters.difficl.preset import DecoderSettings
+from bench.devices import default_device
 
 Decoder = dict[str, Any]
 BATCH = 128

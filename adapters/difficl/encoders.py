@@ -14,8 +14,8 @@ from torch import Tensor
 from adapters.difficl import normal_scores
 from adapters.difficl.dual_axis import DualAxisDenoiser
 from adapters.difficl.limix_files import LimixFiles
-from adapters.difficl.model import default_device
 from adapters.difficl.preset import Preset
+from bench.devices import default_device
 from bench.errors import InputError
 from bench.generator import TrainingData
 

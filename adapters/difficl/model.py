@@ -16,16 +16,13 @@ from adapters.difficl.dual_axis import DualAxisDenoiser
 from adapters.difficl.preset import Preset
 from adapters.difficl.weights_file import METADATA_KEY, WeightsDescription, describe
 from bench import edm
+from bench.devices import default_device
 from bench.errors import InputError
 from bench.files.atomic import replacing
 
 Denoiser = CompactDenoiser | DualAxisDenoiser
 CELLS_A_PASS = 16_000
 """Rows are denoised a few at a time, which bounds memory and keeps the work in the processor's cache."""
-
-
-def default_device() -> torch.device:
-    return torch.device("cuda", torch.cuda.current_device()) if torch.cuda.is_available() else torch.device("cpu")
 
 
 @dataclass(frozen=True)

@@ -21,17 +21,18 @@ def list_all() -> None:
         try:
             generator = registry.load_class(name)
         except InputError as error:
-            groups["Generators"].append(f"{name:12}{error}")
+            groups["Generators"].append(f"{name:16}{error}")
             continue
         lines = groups["Controls, never recommended" if generator.control else "Generators"]
-        lines.append(f"{name:12}{''.join((generator.__doc__ or '').strip().splitlines()[:1])}")
+        shown = f"{name}:NAME" if registry.is_family(generator) else name
+        lines.append(f"{shown:16}{''.join((generator.__doc__ or '').strip().splitlines()[:1])}")
         if len(generator.steps) > 1:
-            lines.append(f"{'':12}Sweeps {generator.knob}: {', '.join(map(str, generator.steps))}")
+            lines.append(f"{'':16}Sweeps {generator.knob}: {', '.join(map(str, generator.steps))}")
         if missing := registry.missing_requirements(generator):
-            lines.append(f"{'':12}Not installed. Run: {registry.install_command(missing)}")
+            lines.append(f"{'':16}Not installed. Run: {registry.install_command(missing)}")
     groups["Datasets, from OpenML or --data-dir"] = [f"{n:22}{e.task}" for n, e in datasets.registry().items()]
     groups["Datasets, from scikit-learn"] = list(datasets.BUNDLED)
-    groups["Profiles"] = [f"{name:12}{profile.load_profile(name).title}" for name in profile.builtin_profiles()]
+    groups["Profiles"] = [f"{name:16}{profile.load_profile(name).title}" for name in profile.builtin_profiles()]
     groups["Priors, for pretrain"] = prior.installed_priors()
     groups["Presets, for pretrain"] = list(builtin_presets())
     for title, lines in groups.items():
@@ -47,9 +48,13 @@ def check(
     from bench.contract import check_contract
     from bench.executors import Executor
     from bench.isolation import Failure, Limits
-    from bench.registry import resolve
+    from bench.registry import load_class, resolve
 
-    spec = resolve(name, shared.key_values(option))
+    options = shared.key_values(option)
+    spec = resolve(name, options)
+    if unset := {k: v for k, v in load_class(spec.use, spec.source).trial_options.items() if k not in options}:
+        say(make_console(), [f"Checking with {', '.join(f'{key}={value}' for key, value in unset.items())}."])
+        spec = resolve(name, unset | options)
     ((_, problems),) = Executor(Limits(timeout or DEFAULT_TIMEOUT)).map(check_contract, [spec])
     if isinstance(problems, Failure):
         raise GeneratorError(problems.reason)

@@ -1,0 +1,1 @@
+"""The baselines whose makers publish no package, written from their papers."""

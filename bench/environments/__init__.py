@@ -1,0 +1,1 @@
+"""Generators that run under another Python interpreter, because their requirements conflict with ours."""
