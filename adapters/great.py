@@ -35,9 +35,9 @@ def _write_tiny_model(folder: str, columns: list[dict[str, Any]]) -> None:
     trainer = trainers.BpeTrainer(special_tokens=["<|endoftext|>"], initial_alphabet=list("0123456789.-e,;"))
     tokenizer.train_from_iterator(text, trainer)
     PreTrainedTokenizerFast(tokenizer_object=tokenizer, eos_token="<|endoftext|>").save_pretrained(folder)
-    size = {"vocab_size": tokenizer.get_vocab_size(), "n_embd": 32, "n_layer": 2, "n_head": 2}
-    no_dropout = {"resid_pdrop": 0.0, "embd_pdrop": 0.0, "attn_pdrop": 0.0}
-    GPT2LMHeadModel(GPT2Config(**size, **no_dropout, bos_token_id=0, eos_token_id=0)).save_pretrained(folder)
+    size: dict[str, Any] = {"vocab_size": tokenizer.get_vocab_size(), "n_embd": 32, "n_layer": 2, "n_head": 2}
+    size |= {"resid_pdrop": 0.0, "embd_pdrop": 0.0, "attn_pdrop": 0.0}
+    GPT2LMHeadModel(GPT2Config(**size, bos_token_id=0, eos_token_id=0)).save_pretrained(folder)
 
 
 def _stops(tokenizer: Any) -> list[int]:

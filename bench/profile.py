@@ -23,7 +23,7 @@ class GeneratorSettings(BaseModel):
     steps: list[int] | None = None
     options: dict[str, Any] = {}
     all_metrics_at: list[int] = []
-    seeds: int | None = Field(None, ge=1)
+    seeds: int | None = Field(default=None, ge=1)
     """Fewer than the profile's, for a generator that is slow."""
 
 

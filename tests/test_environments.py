@@ -46,7 +46,7 @@ def environments(tmp_path_factory):
     (wheels / "uv.toml").write_text(f"no-index = true\noffline = true\nno-cache = true\nfind-links = ['{wheels}']")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("UV_CONFIG_FILE", str(wheels / "uv.toml"))
-        patch.setenv("TABFRONTIER_ENVIRONMENTS", str(root))
+        patch.setenv("TABFRONTIER_CACHE", str(root))
         yield root
 
 

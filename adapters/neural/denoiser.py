@@ -25,14 +25,14 @@ class Denoiser(nn.Module):
         self.time = nn.Sequential(nn.Linear(2 * half, embedding), nn.SiLU(), nn.Linear(embedding, embedding))
         self.project, self.head = nn.Linear(inputs, embedding), nn.Linear(widths[-1], inputs)
         self.hidden = nn.Sequential(*(part for pair in pairwise(widths) for part in (nn.Linear(*pair), activation())))
-        self.embedding, self.bfloat16 = embedding, bfloat16
+        self.embedding, self.is_mixed = embedding, bfloat16
 
     def forward(self, rows: Tensor, time: Tensor, condition: Tensor | None = None) -> Tensor:
         """`time` is (rows,), or (1,) if all rows share it."""
         angles, projected = time[:, None] * self.frequencies, self.project(rows)
         if condition is not None:
             projected = projected + condition
-        with torch.autocast("cpu", enabled=self.bfloat16 and has_fast_bfloat16()):
+        with torch.autocast("cpu", enabled=self.is_mixed and has_fast_bfloat16()):
             features = self.hidden(projected + self.time(torch.cat([angles.cos(), angles.sin()], dim=1)))
         return self.head(features.float())
 

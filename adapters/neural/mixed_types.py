@@ -89,6 +89,6 @@ def encode(columns: list[Column], values: np.ndarray, rng: np.random.Generator) 
 def decode(columns: list[Column], encoded: np.ndarray) -> np.ndarray:
     values = modes.decode(columns, encoded, encoded)
     for index, column in enumerate(columns):
-        if len(tail := column.get("tail", ())):
+        if len(tail := column.get("tail", np.empty(0))):
             values[:, index] = tail[0] + tail[1] * np.expm1(values[:, index])
     return values

@@ -2,20 +2,18 @@
 
 import hashlib
 import json
-import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 from filelock import FileLock
-from platformdirs import user_cache_path
 from uv import find_uv_bin
 
 from bench.errors import GeneratorError
+from bench.files.cache import cache_folder
 from bench.generator import Environment
 
-FOLDER_VARIABLE = "TABFRONTIER_ENVIRONMENTS"
 EXCHANGE_REQUIREMENTS = ("numpy", "pyarrow")
 BUILD_SECONDS = 3_600
 
@@ -36,10 +34,8 @@ def interpreter_of(environment: Environment) -> str:
         return str(Path(found).absolute())
     requirements = sorted({*environment.requirements, *EXCHANGE_REQUIREMENTS})
     version = environment.python or "{}.{}".format(*sys.version_info)
-    root = Path(os.environ.get(FOLDER_VARIABLE) or user_cache_path("tabfrontier") / "environments").absolute()
-    folder = root / hashlib.sha256(json.dumps([version, requirements]).encode()).hexdigest()[:16]
+    folder = cache_folder("environments") / hashlib.sha256(json.dumps([version, requirements]).encode()).hexdigest()[:16]
     python, finished = folder / "bin" / "python", folder / "requirements.txt"
-    root.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.with_suffix(".lock")):
         if not (finished.exists() and python.exists()):
             print(f"Installing {', '.join(requirements)} into {folder}. This happens once.", file=sys.stderr)
