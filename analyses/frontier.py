@@ -1,10 +1,8 @@
 """The quality-privacy frontier: each generator's checkpoints, with a band that spans the seeds."""
 
-import io
 from collections.abc import Iterable
 from itertools import cycle, pairwise
 
-import matplotlib as mpl
 import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
@@ -14,6 +12,7 @@ from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 from scipy.spatial import ConvexHull
 
+from analyses.figures import as_svg, house_style
 from analyses.run_tables import RunTables
 
 # Okabe and Ito's palette, then Tol's: both are made for colour-blind readers. Markers differ too.
@@ -32,14 +31,6 @@ STYLES = {
 }
 SPARE_STYLES = [("#44AA99", "*"), ("#CC6677", "d"), ("#663333", "8"), ("#225555", "H")]
 CONTROL_MARKERS = "os^Dv"
-SETTINGS = {
-    "svg.fonttype": "none",
-    "svg.hashsalt": "tabfrontier",
-    "text.parse_math": False,
-    "font.size": 10,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-}
 AXES = ["dcr_overfit", "xgboost"]
 X_LABEL = "Privacy: DCROverfit (%)"
 PANELS_A_ROW = 4
@@ -103,28 +94,22 @@ def _measure(run: RunTables, datasets: Iterable[str]) -> str:
     return " or ".join(word for task, word in (("classification", "AUC"), ("regression", "R²")) if task in tasks)
 
 
-def _svg(figure: Figure) -> str:
-    buffer = io.StringIO()
-    figure.savefig(buffer, format="svg", metadata={"Date": None, "Creator": None})
-    return buffer.getvalue()
-
-
 def mean_frontier(run: RunTables, generators: Iterable[str], datasets: list[str]) -> str:
     rows = run.scores[run.scores["generator"].isin(generators) & run.scores["dataset"].isin(datasets)]
-    with mpl.rc_context(SETTINGS):  # type: ignore[arg-type]
+    with house_style():
         figure = Figure(figsize=(9, 4.8), layout="constrained")
         axes = figure.subplots()
         _draw(axes, run, rows, label_steps=True)
         axes.set(xlabel=X_LABEL, ylabel=f"Utility: XGBoost {_measure(run, datasets)} (%)")
         figure.legend(loc="outside right upper", frameon=False)
-        return _svg(figure)
+        return as_svg(figure)
 
 
 def dataset_frontiers(run: RunTables) -> str:
     datasets = [name for name in run.manifest.datasets if name in set(run.scores["dataset"])]
     across = min(PANELS_A_ROW, len(datasets))
     down = -(-len(datasets) // across)
-    with mpl.rc_context(SETTINGS):  # type: ignore[arg-type]
+    with house_style():
         figure = Figure(figsize=(11, 1 + max(3, 2.4 * down)), layout="constrained")
         legend: dict[str, Artist] = {}
         for position, dataset in enumerate(datasets, start=1):
@@ -135,4 +120,4 @@ def dataset_frontiers(run: RunTables) -> str:
         figure.supxlabel(X_LABEL, fontsize=10)
         figure.supylabel("Utility: XGBoost (%)", fontsize=10)
         figure.legend(handles=list(legend.values()), loc="outside upper center", ncols=5, frameon=False)
-        return _svg(figure)
+        return as_svg(figure)

@@ -1,18 +1,14 @@
 """Renders a run's folder from its records alone: scores, leaderboard, figures and one self-contained page."""
 
-import base64
 from dataclasses import dataclass
 from pathlib import Path
 
-import jinja2
-import pandas as pd
-
 from analyses import display, frontier
 from analyses.leaderboard import Leaderboard, as_frame, complete_datasets, leaderboards
+from analyses.pages import as_csv, fill, write_files
 from analyses.recommendation import Recommendation, recommend
 from analyses.run_tables import RunTables, read_run
 from bench.errors import InputError
-from bench.files.atomic import write_text
 from bench.selection import Selection
 
 PAGE, SCORES, LEADERBOARD = "report.html", "scores.csv", "leaderboard.csv"
@@ -46,15 +42,6 @@ def analyse(folder: Path, selection: Selection | None = None) -> Findings:
     return Findings(run, leaderboards(run), recommendation)
 
 
-def _csv(frame: pd.DataFrame) -> str:
-    return frame.round(6).to_csv(index=False, lineterminator="\n")
-
-
-def _data_url(svg: str) -> str:
-    # As an image, a figure can run no script and its ids cannot clash with another's.
-    return "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
-
-
 def render(findings: Findings, out: Path) -> None:
     run, boards = findings.run, findings.boards
     figures = {
@@ -62,22 +49,6 @@ def render(findings: Findings, out: Path) -> None:
         "frontiers.svg": frontier.dataset_frontiers(run) if run.scores["dataset"].nunique() > 1 else None,
     }
     markdown = "\n".join(f"{display.coverage(run, b)}\n\n{display.board_table(run, b).markdown()}" for b in boards)
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("analyses"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    page = templates.get_template("report.html.j2").render(
-        findings=findings,
-        run=run,
-        display=display,
-        figures={name: _data_url(svg) for name, svg in figures.items() if svg},
-    )
-    tables = {SCORES: _csv(run.scores), LEADERBOARD: _csv(as_frame(run, boards)), "leaderboard.md": markdown}
-    for name, text in (tables | figures | {PAGE: page}).items():
-        if text is None:
-            (out / name).unlink(missing_ok=True)  # An earlier run's figure would no longer be true.
-        else:
-            write_text(out / name, text)
+    page = fill("report.html.j2", figures, findings=findings, run=run, display=display)
+    tables = {SCORES: as_csv(run.scores), LEADERBOARD: as_csv(as_frame(run, boards)), "leaderboard.md": markdown}
+    write_files(tables | figures | {PAGE: page}, out)

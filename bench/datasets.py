@@ -2,10 +2,12 @@
 
 import os
 import tomllib
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from importlib.resources import files
+from itertools import compress
 from pathlib import Path
 from typing import Literal
 
@@ -14,7 +16,7 @@ import pandas as pd
 from pydantic import BaseModel
 
 from bench.columns.inference import ReadOptions, infer
-from bench.errors import InputError
+from bench.errors import InputError, first_line
 from bench.files.names import safe_name
 from bench.files.reading import Source, read
 from bench.limits import MIN_ROWS_TO_SPLIT, require_rows
@@ -123,7 +125,8 @@ def _from_folder(name: str, folder: Path) -> Dataset:
     return Dataset(name, table, registry()[name].credit if name in registry() else entry.get("source", ""))
 
 
-def _from_openml(name: str, entry: Registered) -> Dataset:
+@contextmanager
+def reaching_openml(what: str, advice: str = "") -> Iterator[None]:
     from xml.parsers.expat import ExpatError
 
     import openml
@@ -132,18 +135,26 @@ def _from_openml(name: str, entry: Registered) -> Dataset:
     if server := os.environ.get(OPENML_SERVER_VARIABLE):
         openml.config.server = server
     try:
-        dataset = openml.datasets.get_dataset(entry.openml_id, download_data=True)
-        frame, _, is_categorical, names = dataset.get_data(dataset_format="dataframe")
+        yield
     except (PyOpenMLError, OSError, ExpatError, ValueError, KeyError) as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise InputError(
-            f"Could not get {name} (OpenML dataset {entry.openml_id}): {cause}\n"
-            f"To work offline, pass --data-dir or set {DATA_DIR_VARIABLE}."
-        ) from error
-    if dataset.default_target_attribute not in names:
+        raise InputError(f"Could not get {what}: {first_line(error)}{advice}") from error
+
+
+def openml_frame(identifier: int) -> tuple[pd.DataFrame, list[str], str | None]:
+    """The table, its categorical columns and its target."""
+    import openml
+
+    dataset = openml.datasets.get_dataset(identifier, download_data=True)
+    frame, _, is_categorical, names = dataset.get_data(dataset_format="dataframe")
+    return pd.DataFrame(frame), list(compress(names, is_categorical)), dataset.default_target_attribute
+
+
+def _from_openml(name: str, entry: Registered) -> Dataset:
+    offline = f"\nTo work offline, pass --data-dir or set {DATA_DIR_VARIABLE}."
+    with reaching_openml(f"{name} (OpenML dataset {entry.openml_id})", offline):
+        frame, categorical, target = openml_frame(entry.openml_id)
+    if target is None or target not in frame:
         raise InputError(f"OpenML dataset {entry.openml_id} ({name}) names no single target.")
-    frame = pd.DataFrame(frame).drop(columns=entry.drop, errors="ignore")
-    categorical = [column for column, flag in zip(names, is_categorical, strict=True) if flag and column in frame]
-    source = replace(read(frame), name=name)
-    table = _typed(source, dataset.default_target_attribute, categorical, entry.task == "classification")
+    source = replace(read(frame.drop(columns=entry.drop, errors="ignore")), name=name)
+    table = _typed(source, target, set(categorical) - set(entry.drop), entry.task == "classification")
     return Dataset(name, table, entry.credit)

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pydantic import ValidationError
 
+MAX_REASON_CHARACTERS = 300
+
 
 class InputError(ValueError):
     """A file, option or profile cannot be used. The message names the cause and the fix."""
@@ -14,6 +16,11 @@ class InputError(ValueError):
 
 class GeneratorError(RuntimeError):
     """A generator failed, or broke the adapter contract."""
+
+
+def first_line(error: BaseException) -> str:
+    """Later lines of a message often print the data itself."""
+    return str(error).strip().partition("\n")[0][:MAX_REASON_CHARACTERS] or type(error).__name__
 
 
 def stack_of(error: BaseException) -> str:

@@ -1,18 +1,19 @@
 """Where jobs run: in local processes, or on a Dask cluster. Either way each is isolated and limited."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from importlib.util import find_spec
 from typing import Any
 
-from bench.errors import InputError
+from bench.errors import GeneratorError, InputError
 from bench.isolation import Failure, Limits, Pool
 from bench.registry import install_command
 
 CONNECT_SECONDS = 10
+BATCH = 20
 Outcomes = Generator[tuple[int, Any], None, None]
 
 
@@ -34,6 +35,19 @@ class Executor:
         if arguments:
             yield from (self._on_dask if self.scheduler else self._locally)(function, arguments)
 
+    def map_or_raise(self, function: Callable[[Any], Any], arguments: Sequence[Any], what: str) -> Iterator[Any]:
+        """For many small tasks, which go out in batches. Results come in order, and a failure ends them."""
+        batches = [arguments[start : start + BATCH] for start in range(0, len(arguments), BATCH)]
+        early, due = {}, 0
+        with closing(self.map(partial(_each, function), batches)) as outcomes:
+            for position, outcome in outcomes:
+                if isinstance(outcome, Failure):
+                    raise GeneratorError(f"{what} failed. {outcome.reason}")
+                early[position] = outcome
+                while due in early:
+                    yield from early.pop(due)
+                    due += 1
+
     def _locally(self, function: Callable[[Any], Any], arguments: Sequence[Any]) -> Outcomes:
         from joblib import cpu_count  # Unlike os.cpu_count, it knows of container and affinity limits.
 
@@ -42,7 +56,7 @@ class Executor:
             futures = {threads.submit(pool.call, function, item, self.limits): at for at, item in enumerate(arguments)}
             try:
                 for future in as_completed(futures):
-                    yield futures[future], future.result()
+                    yield futures.pop(future), future.result()
             finally:
                 threads.shutdown(wait=False, cancel_futures=True)
 
@@ -67,6 +81,10 @@ class Executor:
                     outcome = Failure(f"The cluster lost the job: {type(error).__name__}.")
                 yield futures[future], outcome
                 future.release()
+
+
+def _each(function: Callable[[Any], Any], arguments: Sequence[Any]) -> list[Any]:
+    return list(map(function, arguments))
 
 
 @cache

@@ -19,10 +19,9 @@ from typing import IO, Any
 
 import psutil
 
-from bench.errors import stack_of
+from bench.errors import first_line, stack_of
 
 POLL_SECONDS = 0.25
-MAX_REASON_CHARACTERS = 300
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "LOKY_MAX_CPU_COUNT"), "1")
 
 
@@ -147,10 +146,8 @@ def _die_with(parent: int) -> None:
 
 
 def _as_failure(error: BaseException, seconds: float) -> Failure:
-    # One short line, and no machine paths: later lines of a message often print the data itself.
-    message = str(error).strip().partition("\n")[0][:MAX_REASON_CHARACTERS]
     kind = "Ran out of memory" if isinstance(error, MemoryError) else type(error).__name__
-    return Failure(f"{kind}: {message}", seconds, stack_of(error))
+    return Failure(f"{kind}: {first_line(error)}", seconds, stack_of(error))
 
 
 def serve(parent: int) -> None:

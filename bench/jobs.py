@@ -1,18 +1,17 @@
 """The unit of work: one dataset, one generator and one seed, from the split to the scores."""
 
-import hashlib
-import json
 import platform
 import time
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.metadata import PackageNotFoundError, version
-from typing import Any
+from typing import Any, ClassVar
 
 from bench.checkpoints import train
 from bench.datasets import Dataset
 from bench.files.names import safe_name
-from bench.records import REAL, CheckpointScores, Record
+from bench.isolation import Failure
+from bench.records import REAL, CheckpointScores, Record, key_of
 from bench.registry import GeneratorSpec
 from bench.selection import Selection
 from bench.split import split
@@ -38,6 +37,7 @@ class Job:
     train_rows: int | None = None
     all_metrics: bool = False
     """Every metric at every checkpoint, not only at the balanced one."""
+    record_type: ClassVar = Record
 
     @property
     def label(self) -> str:
@@ -53,15 +53,22 @@ class Job:
 
     @property
     def path(self) -> str:
-        key = hashlib.sha256(json.dumps(self.configuration, sort_keys=True).encode()).hexdigest()[:16]
         use = self.generator.use if self.generator else REAL
-        return f"records/{self.dataset.name}/{safe_name(use)}-seed{self.seed}-{key}.json"
+        return f"records/{self.dataset.name}/{safe_name(use)}-seed{self.seed}-{key_of(self.configuration)}.json"
 
     def record(self, seconds: float, **fields: Any) -> Record:
-        packages = PACKAGES + (self.generator.packages if self.generator else ())
-        return Record(
-            configuration=self.configuration, seconds=round(seconds, 3), versions=_versions(packages), **fields
-        )
+        versions = package_versions(self.generator.packages if self.generator else ())
+        return Record(configuration=self.configuration, seconds=round(seconds, 3), versions=versions, **fields)
+
+    @property
+    def title(self) -> str:
+        return f"{self.dataset.name}, {self.label}, seed {self.seed}"
+
+    def failed(self, failure: Failure) -> Record:
+        return self.record(failure.seconds, failure=failure.reason, traceback=failure.traceback)
+
+    def run(self) -> Record:
+        return run_job(self)
 
 
 def sample_digest(sample: Table) -> str:
@@ -69,9 +76,9 @@ def sample_digest(sample: Table) -> str:
 
 
 @cache
-def _versions(packages: tuple[str, ...]) -> dict[str, str]:
+def package_versions(extra: tuple[str, ...] = ()) -> dict[str, str]:
     versions = {"python": platform.python_version()}
-    for package in packages:
+    for package in PACKAGES + extra:
         try:
             versions[package] = version(package)
         except PackageNotFoundError:

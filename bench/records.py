@@ -1,5 +1,6 @@
 """What a run stores: one record a job, and one manifest that says which records belong to it."""
 
+import hashlib
 import json
 from pathlib import Path
 from typing import Any, Literal, TypeVar
@@ -31,16 +32,21 @@ class CheckpointScores(BaseModel):
     test: dict[str, float]
 
 
-class Record(Stored):
+class Outcome(Stored):
+    """What any job leaves behind."""
+
     configuration: dict[str, Any]
     """All that the record's key is a hash of."""
     failure: str | None = None
     traceback: str | None = None
+    seconds: float
+    versions: dict[str, str]
+
+
+class Record(Outcome):
     checkpoints: list[CheckpointScores] = []
     real: dict[str, float] = {}
     split_rows: tuple[int, int, int] | None = None
-    seconds: float
-    versions: dict[str, str]
 
 
 class DatasetEntry(BaseModel):
@@ -100,8 +106,12 @@ class DamagedFile(InputError):
     pass
 
 
+def key_of(configuration: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(configuration, sort_keys=True).encode()).hexdigest()[:16]
+
+
 def save(stored: Stored, path: Path) -> None:
-    write_text(path, stored.model_dump_json(indent=None if isinstance(stored, Record) else 1) + "\n")
+    write_text(path, stored.model_dump_json(indent=None if isinstance(stored, Outcome) else 1) + "\n")
 
 
 def check_format(found: object, path: Path) -> None:

@@ -62,12 +62,17 @@ def is_family(generator: type[Generator]) -> bool:
     return member is not None and member.default is member.empty
 
 
-def missing_requirements(generator: type[Generator]) -> list[str]:
-    return [requirement for module, requirement in generator.requires.items() if find_spec(module) is None]
+def missing_requirements(requires: Mapping[str, str]) -> list[str]:
+    return [requirement for module, requirement in requires.items() if find_spec(module) is None]
 
 
 def install_command(requirements: Sequence[str]) -> str:
     return "pip install " + " ".join(f'"{requirement}"' for requirement in requirements)
+
+
+def require_packages(requires: Mapping[str, str], who: str) -> None:
+    if missing := missing_requirements(requires):
+        raise InputError(f"{who} needs an optional package. Run: {install_command(missing)}")
 
 
 def resolve(
@@ -94,8 +99,7 @@ def resolve(
     generator_class = load_class(use, source)
     if is_family(generator_class) and MEMBER not in (options or {}):
         raise InputError(f"Say which one, as in {use}:NAME.")
-    if missing := missing_requirements(generator_class):
-        raise InputError(f"Generator {name} needs an optional package. Run: {install_command(missing)}")
+    require_packages(generator_class.requires, f"Generator {name}")
     try:
         arguments = inspect.signature(generator_class).bind(**(options or {}))
         generator = generator_class(**(options or {}))

@@ -3,7 +3,9 @@
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
+from operator import methodcaller
 from pathlib import Path
+from typing import ClassVar, Protocol
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
@@ -13,8 +15,8 @@ from bench.datasets import Dataset
 from bench.errors import InputError
 from bench.executors import Executor
 from bench.isolation import Failure
-from bench.jobs import Job, run_job
-from bench.records import REAL, Comparison, DamagedFile, GeneratorEntry, JobEntry, Manifest, Record
+from bench.jobs import Job
+from bench.records import REAL, Comparison, DamagedFile, GeneratorEntry, JobEntry, Manifest, Outcome
 from bench.registry import GeneratorSpec
 
 
@@ -68,15 +70,31 @@ class Plan:
         )
 
 
-def is_done(job: Job, out: Path) -> bool:
+class Work(Protocol):
+    """Any job that leaves one record."""
+
+    record_type: ClassVar[type[Outcome]]
+
+    @property
+    def path(self) -> str: ...
+
+    @property
+    def title(self) -> str: ...
+
+    def run(self) -> Outcome: ...
+
+    def failed(self, failure: Failure) -> Outcome: ...
+
+
+def is_done(job: Work, out: Path) -> bool:
     """Failures are tried again, since their cause may have been the machine."""
     try:
-        return records.load(Record, out / job.path).failure is None
+        return records.load(job.record_type, out / job.path).failure is None
     except (FileNotFoundError, DamagedFile):
         return False
 
 
-def execute(jobs: Sequence[Job], out: Path, executor: Executor, console: Console) -> None:
+def execute(jobs: Sequence[Work], out: Path, executor: Executor, console: Console) -> None:
     distinct = {job.path: job for job in jobs}
     pending = [job for job in distinct.values() if not is_done(job, out)]
     done = len(distinct) - len(pending)
@@ -84,17 +102,15 @@ def execute(jobs: Sequence[Job], out: Path, executor: Executor, console: Console
     columns = (*Progress.get_default_columns(), MofNCompleteColumn(), TimeElapsedColumn())
     with (
         Progress(*columns, console=console, disable=not console.is_terminal, redirect_stdout=False) as progress,
-        closing(executor.map(run_job, pending)) as outcomes,
+        closing(executor.map(methodcaller("run"), pending)) as outcomes,
     ):
         bar = progress.add_task("Jobs", total=len(distinct), completed=done)
         for finished, (position, outcome) in enumerate(outcomes, start=done + 1):
             job = pending[position]
             if isinstance(outcome, Failure):
-                outcome = job.record(outcome.seconds, failure=outcome.reason, traceback=outcome.traceback)
+                outcome = job.failed(outcome)
             records.save(outcome, out / job.path)
             progress.advance(bar)
             if outcome.failure or not console.is_terminal:
                 ending = f"FAILED. {outcome.failure}" if outcome.failure else f"{outcome.seconds:.1f} s"
-                console.print(
-                    f"[{finished}/{len(distinct)}] {job.dataset.name}, {job.label}, seed {job.seed}: {ending}"
-                )
+                console.print(f"[{finished}/{len(distinct)}] {job.title}: {ending}")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from bench.errors import GeneratorError, InputError
     from bench.generator import Environment, Generator, TrainingData
+    from bench.priors.interface import prior
     from tabfrontier._compare import ComparisonResult, compare
     from tabfrontier._score import score
     from tabfrontier._synth import sample, synth
@@ -18,6 +19,7 @@ __all__ = [
     "InputError",
     "TrainingData",
     "compare",
+    "prior",
     "sample",
     "score",
     "synth",
@@ -32,6 +34,7 @@ _HOMES = {
     "InputError": "bench.errors",
     "TrainingData": "bench.generator",
     "compare": "tabfrontier._compare",
+    "prior": "bench.priors.interface",
     "sample": "tabfrontier._synth",
     "score": "tabfrontier._score",
     "synth": "tabfrontier._synth",

@@ -8,7 +8,7 @@ import numpy as np
 
 from adapters.difficl.preset import Preset
 from bench.generator import TrainingData
-from bench.prior import Prior
+from bench.priors.interface import Prior
 
 SMALLEST_PRIOR_TABLE = (60, 3)
 

@@ -27,7 +27,7 @@ from adapters.difficl.weights_file import FILE_NAME
 from bench import records
 from bench.errors import InputError
 from bench.files.atomic import replacing
-from bench.prior import load_prior
+from bench.priors.registry import resolve_prior
 
 RECORD, RESUME = "pretraining.json", "resume.safetensors"
 SAVE_EVERY_SECONDS = 60
@@ -141,7 +141,7 @@ def pretrain(
     preset: Preset, corpus_paths: Sequence[Path], out: Path, seed: int, limix: LimixFiles | None, console: Console
 ) -> PretrainingRecord:
     settings = preset.training
-    priors = [load_prior(name) for name in settings.priors]
+    priors = [resolve_prior(name).build() for name in settings.priors]
     if not corpus_paths and not priors:
         raise InputError("There is nothing to pretrain on. Give --corpus, --prior or both.")
     if corpus_paths and priors and not settings.prior_share:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from bench.codec import Codec
-from bench.corpus import read_corpus
+from bench.corpora.for_pretraining import read_corpus
 from bench.datasets import BUNDLED, registry
 from bench.errors import InputError
 from bench.fingerprints import evaluation_fingerprints, find_copy

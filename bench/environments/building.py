@@ -34,7 +34,9 @@ def interpreter_of(environment: Environment) -> str:
         return str(Path(found).absolute())
     requirements = sorted({*environment.requirements, *EXCHANGE_REQUIREMENTS})
     version = environment.python or "{}.{}".format(*sys.version_info)
-    folder = cache_folder("environments") / hashlib.sha256(json.dumps([version, requirements]).encode()).hexdigest()[:16]
+    folder = (
+        cache_folder("environments") / hashlib.sha256(json.dumps([version, requirements]).encode()).hexdigest()[:16]
+    )
     python, finished = folder / "bin" / "python", folder / "requirements.txt"
     with FileLock(folder.with_suffix(".lock")):
         if not (finished.exists() and python.exists()):

@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from tabfrontier._console import make_console, say
 from tabfrontier.cli import options as shared
+from tabfrontier.cli import priors
 
 if TYPE_CHECKING:
     from bench.selection import Selection
@@ -57,14 +58,20 @@ def run(
 
 
 def report(
-    folder: Annotated[Path, Argument(help="The output of `run` or `compare`.")],
+    folder: Annotated[Path, Argument(help="The output of `run`, `compare` or a `prior` command.")],
     out: Annotated[Path | None, Option(help="Render into another folder.")] = None,
     weight: shared.Weight = None,
     privacy_floor: shared.PrivacyFloor = None,
 ) -> None:
     """Render tables, figures and report.html again from the records. Needs no data."""
+    from bench import records
+    from bench.priors.records import MANIFEST
     from tabfrontier._arguments import make_selection
 
+    if (folder / MANIFEST).is_file():
+        priors.show(folder, out or folder)
+        if not (folder / records.MANIFEST).is_file():
+            return
     _render(folder, out or folder, make_selection(weight, privacy_floor))
 
 

@@ -11,10 +11,16 @@ from tabfrontier._defaults import DEFAULT_TIMEOUT
 from tabfrontier.cli import options as shared
 
 
+def _summary(plugin: object) -> str:
+    return "".join((plugin.__doc__ or "").strip().splitlines()[:1])
+
+
 def list_all() -> None:
     """List the generators, datasets, profiles, priors and presets."""
     from adapters.difficl.preset import builtin_presets
-    from bench import datasets, prior, profile, registry
+    from bench import datasets, profile, registry
+    from bench.priors.registry import installed_priors, load_function
+    from bench.priors.settings import builtin_studies, load_study
 
     groups: dict[str, list[str]] = {"Generators": [], "Controls, never recommended": []}
     for name in registry.installed():
@@ -25,15 +31,16 @@ def list_all() -> None:
             continue
         lines = groups["Controls, never recommended" if generator.control else "Generators"]
         shown = f"{name}:NAME" if registry.is_family(generator) else name
-        lines.append(f"{shown:16}{''.join((generator.__doc__ or '').strip().splitlines()[:1])}")
+        lines.append(f"{shown:16}{_summary(generator)}")
         if len(generator.steps) > 1:
             lines.append(f"{'':16}Sweeps {generator.knob}: {', '.join(map(str, generator.steps))}")
-        if missing := registry.missing_requirements(generator):
+        if missing := registry.missing_requirements(generator.requires):
             lines.append(f"{'':16}Not installed. Run: {registry.install_command(missing)}")
     groups["Datasets, from OpenML or --data-dir"] = [f"{n:22}{e.task}" for n, e in datasets.registry().items()]
     groups["Datasets, from scikit-learn"] = list(datasets.BUNDLED)
     groups["Profiles"] = [f"{name:16}{profile.load_profile(name).title}" for name in profile.builtin_profiles()]
-    groups["Priors, for pretrain"] = prior.installed_priors()
+    groups["Priors"] = [f"{name:16}{_summary(load_function(name))}" for name in installed_priors()]
+    groups["Profiles, for prior study"] = [f"{name:16}{load_study(name, None).title}" for name in builtin_studies()]
     groups["Presets, for pretrain"] = list(builtin_presets())
     for title, lines in groups.items():
         say(make_console(stderr=False), [title, *(f"  {line}" for line in lines), ""])

@@ -1,0 +1,40 @@
+"""Writing a report's files."""
+
+import base64
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import pandas as pd
+
+from bench.files.atomic import write_text
+
+
+def as_csv(frame: pd.DataFrame) -> str:
+    return frame.round(6).to_csv(index=False, lineterminator="\n")
+
+
+def _data_url(svg: str) -> str:
+    # As an image, a figure can run no script and its ids cannot clash with another's.
+    return "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
+
+
+def fill(template: str, figures: Mapping[str, str | None], **values: Any) -> str:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("analyses"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    images = {name: _data_url(svg) for name, svg in figures.items() if svg}
+    return templates.get_template(template).render(figures=images, **values)
+
+
+def write_files(files: Mapping[str, str | None], out: Path) -> None:
+    for name, text in files.items():
+        if text is None:
+            (out / name).unlink(missing_ok=True)  # An earlier run's would no longer be true.
+        else:
+            write_text(out / name, text)

@@ -1,0 +1,1 @@
+"""The prior study's records as tables, words and figures."""

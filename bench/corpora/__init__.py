@@ -1,0 +1,1 @@
+"""Collections of real tables, read one table at a time."""

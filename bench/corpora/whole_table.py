@@ -1,0 +1,46 @@
+"""A corpus's table with every column kept: names and dates are part of what real tables look like."""
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_bool_dtype, is_complex_dtype, is_numeric_dtype
+
+from bench.columns.cells import as_text
+from bench.columns.reader import CellReader
+from bench.columns.spelling import split_gaps
+from bench.files.reading import PARQUET_SUFFIXES, Source
+from bench.table import Table
+
+Column = tuple[np.ndarray, tuple[str, ...] | None]
+
+
+def _words(text: pd.Series) -> Column:
+    # Sorted, so that codes do not depend on the order of rows.
+    labels = sorted(split_gaps(dict.fromkeys(text, 1))[0])
+    return text.map({label: code for code, label in enumerate(labels)}).to_numpy(float), tuple(labels)
+
+
+def _typed(column: pd.Series) -> Column:
+    if is_numeric_dtype(column) and not is_bool_dtype(column) and not is_complex_dtype(column):
+        return column.to_numpy(float, na_value=np.nan), None
+    return _words(as_text(column))
+
+
+def _spelled(reader: CellReader, name: str) -> Column:
+    if reader.present(name) and len(reader.as_numbers[name].values) == len(reader.present(name)):
+        return reader.text[name].map(reader.numbers(name)[0]).to_numpy(float), None
+    return _words(reader.text[name])
+
+
+def whole_table(source: Source, target: str | None = None) -> Table:
+    """Parquet carries its types. Elsewhere, a column is numbers if every cell that is not a gap reads as one."""
+    names = tuple(map(str, source.frame.columns))
+    if source.name.endswith(PARQUET_SUFFIXES):
+        columns = [_typed(column) for _, column in source.frame.items()]
+    else:
+        reader = CellReader(source, None, None)
+        columns = [_spelled(reader, name) for name in names]
+    values = np.column_stack([values for values, _ in columns])
+    values[np.isinf(values)] = np.nan
+    return Table(
+        values, names, tuple(labels for _, labels in columns), names.index(target) if target in names else None
+    )

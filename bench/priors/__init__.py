@@ -1,0 +1,1 @@
+"""Priors, and how far their tables are from real ones."""

@@ -1,0 +1,46 @@
+"""The spaces in which tables are compared."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bench.priors.features import CATEGORIES, FINE_BINS, HISTOGRAMS, NAMES, SCALARS, Signature
+
+FEATURE_SETS = {
+    "full": (*SCALARS, *HISTOGRAMS),
+    "histograms": HISTOGRAMS,
+    "scalars": SCALARS,
+    "columns": tuple(f"column_{bin}" for bin in range(1, FINE_BINS + 1)),
+    "correlations": tuple(f"pairs_{bin}" for bin in range(1, FINE_BINS + 1)),
+    "extended": (*SCALARS, *HISTOGRAMS, *CATEGORIES),
+    # Tables with no numeric column all share one point in `full`, where a few of a prior's cover them all.
+    "numeric": (*SCALARS, *HISTOGRAMS),
+}
+
+
+def points_of(signature: Signature, feature_set: str) -> np.ndarray:
+    """One row, or one for each numeric column. There are none if the table lacks the columns for this set."""
+    if feature_set in ("columns", "correlations"):
+        return getattr(signature, feature_set)
+    if feature_set == "numeric" and not len(signature.correlations):
+        return np.empty(0)
+    first = NAMES.index(FEATURE_SETS[feature_set][0])
+    return signature.vector[None, first : first + len(FEATURE_SETS[feature_set])]
+
+
+class Cloud:
+    """The tables that have points in one feature set."""
+
+    def __init__(self, signatures: Sequence[Signature], feature_set: str) -> None:
+        each = [points for signature in signatures if len(points := points_of(signature, feature_set))]
+        self.left_out = len(signatures) - len(each)
+        self._counts = np.array([len(points) for points in each], int)
+        self._points = np.vstack([np.empty((0, len(FEATURE_SETS[feature_set]))), *each])
+
+    def __len__(self) -> int:
+        return len(self._counts)
+
+    def draw(self, tables: int, rng: np.random.Generator) -> np.ndarray:
+        """One point from each of that many tables, in random order. Columns of one table are too alike to be two."""
+        chosen = rng.permutation(len(self))[:tables]
+        return self._points[(self._counts.cumsum() - self._counts)[chosen] + rng.integers(self._counts[chosen])]

@@ -1,0 +1,121 @@
+"""How a model did against its rivals on each table of a benchmark: from running them, or from published scores."""
+
+import hashlib
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from bench.columns.identifiers import FEW
+from bench.columns.inference import ReadOptions, load
+from bench.errors import InputError
+from bench.files.names import safe_name
+from bench.files.reading import read
+from bench.isolation import Failure
+from bench.jobs import package_versions
+from bench.priors.classifiers import REQUIRES, Classifier, weights_file
+from bench.priors.records import ModelRecord
+from bench.records import key_of
+from bench.split import split
+from bench.table import Table
+
+PROTOCOL = 1
+"""Part of every key. Raise it with any change to a model's settings or inputs."""
+SCORE_COLUMNS = ["dataset", "model", "metric", "value"]
+SCORES, ERRORS = ("roc_auc", "auc", "accuracy", "balanced_accuracy", "f1"), ("log_loss", "rmse", "mse", "mae", "error")
+"""Higher is better for the first. Only those have a meaningful ratio."""
+
+
+@cache
+def weights_digest(weights: str) -> str:
+    with weights_file(weights).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+
+def for_models(table: Table) -> Table:
+    """Without the columns of names and keys."""
+    kept = [
+        index
+        for index, labels in enumerate(table.labels)
+        if index == table.target or len(labels or ()) <= max(FEW, len(table) / 10)
+    ]
+    names, labels = (tuple(each[index] for index in kept) for each in (table.names, table.labels))
+    target = None if table.target is None else kept.index(table.target)
+    return replace(table, values=table.values[:, kept], names=names, labels=labels, target=target)  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True)
+class ModelJob:
+    name: str
+    table: Table
+    model: str
+    seed: int
+    weights: str | None
+    record_type: ClassVar = ModelRecord
+
+    @cached_property
+    def configuration(self) -> dict[str, Any]:
+        weights = {"weights": weights_digest(self.weights)} if self.model == "tabicl" and self.weights else {}
+        return {"protocol": PROTOCOL, "data": self.table.digest(), "model": self.model, "seed": self.seed, **weights}
+
+    @property
+    def title(self) -> str:
+        return f"{self.name}, {self.model}, seed {self.seed}"
+
+    @property
+    def path(self) -> str:
+        return f"records/models/{safe_name(self.name)}/{self.model}-seed{self.seed}-{key_of(self.configuration)}.json"
+
+    def _record(self, seconds: float, **fields: Any) -> ModelRecord:
+        versions = package_versions(tuple(REQUIRES.get(self.model, ())))
+        return ModelRecord(configuration=self.configuration, seconds=round(seconds, 3), versions=versions, **fields)
+
+    def failed(self, failure: Failure) -> ModelRecord:
+        return self._record(failure.seconds, failure=failure.reason, traceback=failure.traceback)
+
+    def run(self) -> ModelRecord:
+        from bench.metrics.utility import Predictor
+
+        started = time.perf_counter()
+        train, validation, test = split(for_models(self.table), self.seed)
+        assert train.target is not None
+        classifier = Classifier(self.model, self.seed, self.weights)
+        auc = Predictor(lambda *_: classifier, train.stack(validation), train.target, self.seed).score(test)
+        return self._record(time.perf_counter() - started, auc=round(auc, 6))
+
+
+def read_columns(path: str, needed: Sequence[str]) -> pd.DataFrame:
+    frame = read(path).frame.rename(columns=lambda name: str(name).lower())
+    if missing := [name for name in needed if name not in frame]:
+        raise InputError(f"{Path(path).name} lacks the columns {', '.join(missing)}.")
+    return frame
+
+
+def read_scores(paths: Sequence[str]) -> pd.DataFrame:
+    """One row a dataset, model and metric. Repeats, such as seeds, are averaged."""
+    frames = []
+    for path in paths:
+        frame = read_columns(path, SCORE_COLUMNS)[SCORE_COLUMNS].astype(str)
+        # The reader settles decimal commas and gaps, and names a cell that is no number.
+        numbers = load(path, None, ReadOptions(numeric=["value"])).table
+        value = numbers.values[:, [name.lower() for name in numbers.names].index("value")]
+        frame = frame.assign(metric=frame["metric"].str.lower(), value=value).dropna()
+        if unknown := sorted(set(frame["metric"]) - {*SCORES, *ERRORS}):
+            raise InputError(
+                f"{Path(path).name}: unknown metric {unknown[0]!r}. Use one of {', '.join(SCORES + ERRORS)}."
+            )
+        frames.append(frame)
+    return pd.concat(frames).groupby(SCORE_COLUMNS[:3], as_index=False)["value"].mean()
+
+
+def standing_of(scores: pd.Series, subject: str, metric: str) -> dict[str, float]:
+    """The subject's rank, where 1 is best, and its score over its rivals' mean and best."""
+    standing = {"rank": float(scores.rank(ascending=metric in ERRORS)[subject])}
+    if metric in SCORES and (rivals := scores.drop(subject)).min() > 0:
+        standing |= {"mean_relative": scores[subject] / rivals.mean(), "best_relative": scores[subject] / rivals.max()}
+    return {measure: float(np.round(value, 6)) for measure, value in standing.items()}

@@ -1,0 +1,207 @@
+"""Question 4: each benchmark table's distance to the prior, beside how well the model did on it."""
+
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from rich.console import Console
+
+from bench import records
+from bench.errors import InputError
+from bench.executors import Executor
+from bench.priors.benchmark_tables import covariates_of, read_tables
+from bench.priors.cache import FeatureCache
+from bench.priors.classifiers import MODELS, REQUIRES, RIVALS, TABICL_WEIGHTS
+from bench.priors.comparison import QUANTILES
+from bench.priors.coverage import NEIGHBOURS, TIE, Distances, scale_together
+from bench.priors.draws import Draw, plan_draws
+from bench.priors.embeddings import embed, representations_of
+from bench.priors.feature_sets import Cloud, points_of
+from bench.priors.features import signature
+from bench.priors.performance import (
+    SCORES,
+    ModelJob,
+    for_models,
+    read_columns,
+    read_scores,
+    standing_of,
+    weights_digest,
+)
+from bench.priors.records import BenchmarkTable, ModelRecord, ProximityRecord, Representation
+from bench.priors.registry import PriorSpec
+from bench.priors.samples import sample_prior
+from bench.priors.settings import BenchmarkSettings
+from bench.registry import require_packages
+from bench.runner import execute
+from bench.table import Table
+
+FEATURE_REPRESENTATIONS = ("full", "columns", "correlations")
+
+
+@dataclass
+class Scored:
+    scores: pd.DataFrame
+    rivals: list[str]
+    tables: dict[str, Table]
+    left_out: dict[str, str]
+    sizes: dict[str, dict[str, float]] = field(default_factory=dict)
+
+
+def _run_models(settings: BenchmarkSettings, seed: int, out: Path, executor: Executor, console: Console) -> Scored:
+    rivals = [model for model in dict.fromkeys(settings.rivals or RIVALS) if model != settings.subject]
+    for model in (settings.subject, *rivals):
+        if model not in MODELS:
+            raise InputError(f"Unknown model {model!r}. Choose from {', '.join(MODELS)}.")
+        require_packages(REQUIRES.get(model, {}), f"Model {model}")
+    tables, left_out = read_tables(settings.tables, None, settings.most_tables, seed)
+    jobs = [
+        ModelJob(name, table, model, each, settings.weights)
+        for each in range(settings.seeds)
+        for name, table in tables.items()
+        for model in (settings.subject, *rivals)
+    ]
+    execute(jobs, out, executor, console)
+    rows = []
+    for job in jobs:
+        record = records.load(ModelRecord, out / job.path)
+        rows.append((job.name, job.model, "roc_auc", record.auc))
+        if record.failure:
+            left_out[job.name] = f"{job.model} failed: {record.failure}"
+    scores = pd.DataFrame(rows, columns=["dataset", "model", "metric", "value"]).astype({"value": float})
+    scores = scores[~scores["dataset"].isin(left_out)].groupby(["dataset", "model", "metric"], as_index=False).mean()
+    return Scored(scores, rivals, tables, left_out)
+
+
+def _published(name: str, settings: BenchmarkSettings, seed: int) -> Scored:
+    scores = read_scores(settings.scores)
+    known = {model.casefold(): model for model in scores["model"]}
+    for model in (settings.subject, *settings.rivals):
+        if model.casefold() not in known:
+            raise InputError(f"The scores have no model {model!r}. They have {', '.join(known.values())}.")
+    settings.subject = known[settings.subject.casefold()]
+    rivals = [known[model.casefold()] for model in settings.rivals or known]
+    table_of, sizes = {dataset: dataset for dataset in scores["dataset"]}, {}
+    if settings.matches:
+        matches = read_columns(settings.matches, ["dataset", "table"])
+        if "benchmark" in matches and name in set(matches["benchmark"]):
+            matches = matches[matches["benchmark"] == name]
+        for row in matches.to_dict("records"):
+            given = {kind: pd.to_numeric(row.get(f"benchmark_{kind}"), "coerce") for kind in ("rows", "columns")}
+            table_of[row["dataset"]] = row["table"]
+            sizes[row["dataset"]] = {kind: float(size) for kind, size in given.items() if size and size > 0}
+    found, unreadable = read_tables(settings.tables, set(table_of.values()), settings.most_tables, seed)
+    tables, left_out, used = {}, {}, {}
+    for dataset in scores.loc[scores["model"] == settings.subject, "dataset"].unique():
+        if (table := table_of[dataset]) not in found:
+            left_out[dataset] = unreadable.get(table, f"No corpus has a table {table!r}.")
+        elif table in used:
+            left_out[dataset] = f"The same table as {used[table]}, so not an independent case."
+        else:
+            tables[dataset], used[table] = found[table], dataset
+    return Scored(
+        scores, [model for model in dict.fromkeys(rivals) if model != settings.subject], tables, left_out, sizes
+    )
+
+
+def _standings(scored: Scored, subject: str) -> dict[str, tuple[str, dict[str, float]]]:
+    """For each dataset that every model has a score on: the metric, and how the subject did."""
+    models, standings = [subject, *scored.rivals], {}
+    if not scored.rivals:
+        raise InputError(f"{subject} needs at least one rival.")
+    for dataset in scored.tables.keys() - scored.left_out.keys():
+        rows = scored.scores[scored.scores["dataset"] == dataset]
+        by_metric = rows.pivot(index="metric", columns="model", values="value").reindex(columns=models).dropna()
+        if by_metric.empty:
+            scored.left_out[dataset] = "Not every model has a score in one metric."
+        else:
+            metric = next((each for each in SCORES if each in by_metric.index), by_metric.index[0])
+            standings[dataset] = metric, standing_of(by_metric.loc[metric], subject, metric)
+    return dict(sorted(standings.items()))
+
+
+def _measure(points: dict[str, np.ndarray], prior: np.ndarray) -> tuple[dict[str, float], Representation]:
+    """A table's distance is the mean over its points, of which it has several in the space of columns."""
+    real, prior = scale_together(np.vstack(list(points.values())), prior)
+    to_prior, edges = Distances.between(real, prior), np.cumsum([len(each) for each in points.values()])
+    per_table = np.split(to_prior.queries[:, -1], edges[:-1])
+    one_each = real[edges - 1 - np.random.default_rng(0).integers(np.diff(edges, prepend=0))]
+    return {name: round(float(each.mean()), 6) for name, each in zip(points, per_table, strict=True)}, Representation(
+        covered_by_prior=round(float(np.mean([(each <= to_prior.threshold() + TIE).mean() for each in per_table])), 6),
+        prior_covered=Distances.between(prior, one_each).covered() if len(one_each) > NEIGHBOURS else None,
+        own_distances=np.quantile(to_prior.own[:, -1], QUANTILES).round(5).tolist(),
+    )
+
+
+def _embedded(sources: list[Table] | list[Draw], weights: str, executor: Executor) -> list[dict[str, np.ndarray]]:
+    keys = [weights_digest(weights) + (each.key if isinstance(each, Draw) else f"{each.digest()}") for each in sources]
+    with closing(FeatureCache()) as cache:
+        found = cache.map(embed, [(each, weights) for each in sources], keys, executor, "TabICL's embedding")
+    return list(map(representations_of, found))
+
+
+def measure_proximity(
+    name: str,
+    settings: BenchmarkSettings,
+    prior: PriorSpec,
+    count: int,
+    seed: int,
+    out: Path,
+    executor: Executor,
+    console: Console,
+) -> ProximityRecord:
+    runs_tabicl = not settings.scores and "tabicl" in (settings.subject, *settings.rivals)
+    settings = settings.model_copy(update={"weights": settings.weights or (TABICL_WEIGHTS if runs_tabicl else None)})
+    if weights := settings.weights:
+        require_packages(REQUIRES["tabicl"], "TabICL")
+        weights_digest(weights)  # Missing weights are reported before any work.
+    scored = (
+        _published(name, settings, seed) if settings.scores else _run_models(settings, seed, out, executor, console)
+    )
+    if not (standings := _standings(scored, settings.subject)):
+        example = "".join(f" {dataset}: {reason}" for dataset, reason in list(scored.left_out.items())[:1])
+        raise InputError(f"No table of {name} has a score from every model.{example}")
+
+    signatures = {dataset: signature(scored.tables[dataset]) for dataset in standings}
+    draws = plan_draws(prior, count, seed, [each.shape for each in signatures.values()])
+    drawn, rng = sample_prior(prior.use, draws, executor).signatures, np.random.default_rng(seed)
+    spaces = {
+        space: (
+            {dataset: points_of(each, space) for dataset, each in signatures.items()},
+            Cloud(drawn, space).draw(count, rng),
+        )
+        for space in FEATURE_REPRESENTATIONS
+    }
+    if weights:
+        real = _embedded([for_models(scored.tables[dataset]) for dataset in standings], weights, executor)
+        invented = _embedded(draws, weights, executor)
+        for space in real[0]:
+            points = {dataset: each[space] for dataset, each in zip(standings, real, strict=True)}
+            spaces[space] = points, np.vstack([each[space] for each in invented])
+    measured = {
+        space: _measure(present, of_prior)
+        for space, (points, of_prior) in spaces.items()
+        if (present := {dataset: each for dataset, each in points.items() if len(each)}) and len(of_prior) > NEIGHBOURS
+    }
+    return ProximityRecord(
+        prior=prior.configuration(),
+        draws=count,
+        subject=settings.subject,
+        rivals=scored.rivals,
+        standing=settings.standing
+        or ("Scores as given." if settings.scores else f"Run here. Seeds: {settings.seeds}."),
+        weights=weights and f"{Path(weights).name} ({weights_digest(weights)})",
+        tables=[
+            BenchmarkTable(
+                name=dataset,
+                metric=metric,
+                performance=performance,
+                covariates=covariates_of(scored.tables[dataset], signatures[dataset], scored.sizes.get(dataset, {})),
+                distances={space: found[dataset] for space, (found, _) in measured.items() if dataset in found},
+            )
+            for dataset, (metric, performance) in standings.items()
+        ],
+        left_out=dict(sorted(scored.left_out.items())),
+        representations={space: summary for space, (_, summary) in measured.items()},
+    )
