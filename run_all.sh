@@ -32,7 +32,32 @@ if [ "$(cat "$venv/.installed" 2>/dev/null)" != "$stamp" ]; then
 fi
 
 case "$what" in
-setup) ;;
+setup) exit ;;
 test) cd "$root" && exec "$venv/bin/python" -m pytest --numprocesses logical --maxprocesses 8 "$@" ;;
-*) exec "$venv/bin/python" -m tabfrontier run --profile "$what" --out "$root/out/$what" "$@" ;;
 esac
+
+out="$root/out/$what" with_priors=yes running=() previous=
+for argument in "$@"; do
+    case "$previous" in
+    --out) out="$argument" ;;
+    --jobs | --scheduler) running+=("$previous=$argument") ;;
+    esac
+    case "$argument" in
+    --out=*) out="${argument#*=}" ;;
+    --jobs=* | --scheduler=*) running+=("$argument") ;;
+    --dry-run | --help | --generators* | --datasets*) with_priors= ;;
+    esac
+    previous="$argument"
+done
+if [ -n "$with_priors" ] && [ "$what" != quick ] && [ -z "${TABFRONTIER_CORPORA_DIR:-}" ]; then
+    echo "The prior study is left out: set TABFRONTIER_CORPORA_DIR, as in docs/prior-results.md." >&2
+    with_priors=
+fi
+
+# Status 1 means that some jobs failed, which is no reason to skip the other study.
+status=0
+"$venv/bin/python" -m tabfrontier run --profile "$what" --out "$out" "$@" || status=$?
+if [ -n "$with_priors" ] && [ "$status" -le 1 ]; then
+    "$venv/bin/python" -m tabfrontier prior study --profile "$what" --out "$out/priors" ${running[@]+"${running[@]}"}
+fi
+exit "$status"

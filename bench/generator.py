@@ -31,7 +31,8 @@ class TrainingData:
 
     def as_table(self) -> Table:
         labels = tuple(tuple(map(str, range(levels))) if levels else None for levels in self.levels)
-        return Table(self.values, self.names, labels, self.target)
+        names = self.names or tuple(f"c{index}" for index in range(len(labels)))
+        return Table(self.values, names, labels, self.target)
 
 
 @dataclass(frozen=True)

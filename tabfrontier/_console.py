@@ -16,7 +16,9 @@ def make_console(quiet: bool = False, stderr: bool = True) -> Console:
 def say(console: Console, lines: Iterable[str]) -> None:
     for line in lines:
         # A control character in a column's name must not reach the terminal.
-        console.print("".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in line))
+        console.print(
+            "".join(letter if letter.isprintable() or letter == "\xa0" else ascii(letter)[1:-1] for letter in line)
+        )
 
 
 def show_columns(console: Console, loaded: "Loaded") -> None:

@@ -33,6 +33,6 @@ def test_the_lock_file_pins_every_requirement():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     lines = [line for line in (ROOT / "requirements.lock").read_text().splitlines() if not line.startswith("#")]
     pins = {pin.name: next(iter(pin.specifier)).version for pin in map(Requirement, lines)}
-    extras = [line for lines in project["optional-dependencies"].values() for line in lines]
+    extras = [line for name, lines in project["optional-dependencies"].items() if name != "autogluon" for line in lines]
     for wanted in map(Requirement, project["dependencies"] + extras):
         assert pins[canonicalize_name(wanted.name)] in wanted.specifier

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from adapters.difficl.preset import Preset
+from bench.codec import Codec
 from bench.generator import TrainingData
 from bench.priors.interface import Prior
 
@@ -51,6 +52,8 @@ class Episodes:
             rows = _log_uniform(SMALLEST_PRIOR_TABLE[0], self.preset.sampling.max_context_rows, rng)
             columns = _log_uniform(SMALLEST_PRIOR_TABLE[1], self.preset.training.max_columns, rng)
             table = self.priors[int(rng.integers(len(self.priors)))](rows, columns, rng)
+            if np.isnan(table.values).any():
+                table = Codec.fit(table.as_table()).encode(table.as_table(), int(rng.integers(2**31)))
         else:
             corpus = self.corpora[int(rng.integers(len(self.corpora)))]
             weights = np.sqrt([len(table.values) * min(len(table.levels), 16) for table in corpus])

@@ -33,12 +33,12 @@ BINNED = {
 
 
 def _describe(feature: str) -> tuple[str, str, str]:
-    """Its words, its number format, and its group: neighbouring bins say the same thing."""
+    """Its words, its number format, and its group: the bins of one histogram say much the same."""
     if feature in WORDS:
         return *WORDS[feature], feature
     kind, _, number = feature.rpartition("_")
     words, style, bins = BINNED[kind]
-    return words.format(int(number) / bins), style, f"{kind} {3 * (int(number) - 1) // bins}"
+    return words.format(int(number) / bins), style, kind
 
 
 def giveaways(comparison: Comparison) -> list[str]:
@@ -54,6 +54,6 @@ def giveaways(comparison: Comparison) -> list[str]:
             best = members[int(importances[members].argmax())]
             words, style, _ = _describe(record.features[best])
             means = ", ".join(f"{side.means[best]:{style}} in {name}" for name, side in comparison.sides)
-            beside = " with the bins beside it" if len(members) > 1 else ""
+            beside = ", with the other bins" if len(members) > 1 else ""
             lines.append(f"{words}: on average {means} ({share:.0%} of the discriminator's gain{beside}).")
     return lines

@@ -7,7 +7,7 @@ from analyses.priors.correlations import LEVEL, MEASURES, correlations
 from analyses.priors.study import Comparison, Study
 from bench.priors.records import ProximityRecord
 
-EMBEDDING_COMMAND = "run the same command with --weights tabicl-classifier-v1.1-20250506.ckpt"
+EMBEDDING_COMMAND = "add --weights tabicl-classifier-v1.1-20250506.ckpt"
 
 
 def comparison_table(comparisons: list[Comparison]) -> TextTable:
@@ -42,7 +42,10 @@ def source_lines(study: Study) -> list[str]:
 def _cell(test: pd.Series) -> str:
     if test["status"] != "ok":
         return "not run" if test["status"] == "not run" else "n/a"
-    return f"{test['r']:+.2f} [{test['low']:+.2f}, {test['high']:+.2f}], p {test['p']:.3f} ({test['p_holm']:.2f})"
+    interval = f"{test['r']:+.2f} [{test['low']:+.2f}, {test['high']:+.2f}]"
+    p_values = f"p {test['p']:.3f} ({test['p_holm']:.2f})"
+    # A narrow page may break the line between the two, and nowhere else.
+    return ", ".join(part.replace(" ", "\N{NO-BREAK SPACE}") for part in (interval, p_values))
 
 
 def correlation_table(record: ProximityRecord, is_partial: bool) -> TextTable:
@@ -71,7 +74,7 @@ def proximity_lines(name: str, record: ProximityRecord) -> list[str]:
     if len(tests):
         lines.append(
             f"Of {len(tests)} correlations, {(tests['p'] <= LEVEL).sum()} have p of at most {LEVEL}, and "
-            f"{(tests['p_holm'] <= LEVEL).sum()} after Holm's correction. So few tables could only have shown "
+            f"{(tests['p_holm'] <= LEVEL).sum()} after Holm's correction. With this many tables, the study could detect "
             f"an |r| of {tests['detectable'].min():.2f} or more."
         )
     embeddings = f"are from {record.weights}" if record.weights else f"were not run: {EMBEDDING_COMMAND}"

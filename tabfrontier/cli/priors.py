@@ -214,7 +214,10 @@ def proximity(
 def study(
     out: Out,
     profile: Annotated[str, Option(help="A name from `tabfrontier list`, or a TOML file.")] = "quick",
-    data_dir: Annotated[Path | None, Option(help="The folder that the profile's paths are relative to.")] = None,
+    data_dir: Annotated[
+        Path | None,
+        Option(help="The folder that the profile's paths are relative to.", envvar="TABFRONTIER_CORPORA_DIR"),
+    ] = None,
     weights: Annotated[str | None, Option(help="A TabICL checkpoint, for its embeddings.")] = None,
     jobs: shared.Jobs = None,
     scheduler: shared.Scheduler = None,
