@@ -4,12 +4,13 @@ import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache, partial
-from importlib.metadata import entry_points, version
+from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
 from bench.errors import InputError
 from bench.generator import TrainingData
+from bench.jobs import package_versions
 from bench.plugin_code import import_class, text_hash
 from bench.priors.interface import Prior, declaration_of
 from bench.registry import require_packages
@@ -67,7 +68,8 @@ def resolve_prior(name: str, options: Mapping[str, Any] | None = None) -> PriorS
             declared.check(**options)
     except (TypeError, ValueError) as error:
         raise InputError(f"Prior {name} cannot be set up: {error}") from error
-    versions = "".join(f"-{module}{version(module)}" for module in declared.requires)
+    installed = package_versions(tuple(declared.requires))
+    versions = "".join(f"-{module}{installed.get(module, '')}" for module in declared.requires)
     if not function.__module__.startswith("adapters."):
         # Our priors declare their changes. For anyone else's, any edit counts as one.
         versions += "-" + text_hash(source or inspect.getsource(inspect.getmodule(function) or function))
