@@ -2,19 +2,18 @@
 
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import closing
-from dataclasses import dataclass
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
 from functools import cache, partial
-from importlib.util import find_spec
 from typing import Any
 
+from bench.cluster import connect
 from bench.errors import GeneratorError, InputError
 from bench.isolation import Failure, Limits, Pool
-from bench.registry import install_command
 
-CONNECT_SECONDS = 10
 BATCH = 20
 Outcomes = Generator[tuple[int, Any], None, None]
+Mapper = Callable[[Callable[[Any], Any], Sequence[Any], Limits], Outcomes]
 
 
 @dataclass(frozen=True)
@@ -23,6 +22,8 @@ class Executor:
     jobs: int | None = None
     """Local processes; by default, one a core."""
     scheduler: str | None = None
+    """A Dask scheduler's address, or a TOML file that describes a SLURM or PBS cluster."""
+    _mapper: Mapper | None = None
 
     def __post_init__(self) -> None:
         given = {"number of jobs": self.jobs, "timeout": self.limits.seconds, "memory limit": self.limits.memory_gib}
@@ -30,14 +31,33 @@ class Executor:
             if value is not None and not value > 0:
                 raise InputError(f"The {name} must be more than 0, not {value:g}.")
 
+    @contextmanager
+    def opened(self, most_at_once: int = 2**31) -> Iterator["Executor"]:
+        """Keeps the same workers, with their imports and caches, for every `map` in the block."""
+        from joblib import cpu_count  # Unlike os.cpu_count, it knows of container and affinity limits.
+
+        if self._mapper:
+            yield self
+        elif self.scheduler:
+            with connect(self.scheduler) as client:
+                yield replace(self, _mapper=partial(_on_dask, client))
+        else:
+            size = min(self.jobs or cpu_count(), most_at_once)
+            with ThreadPoolExecutor(size) as threads, closing(Pool(size)) as pool:
+                yield replace(self, _mapper=partial(_locally, threads, pool))
+
     def map(self, function: Callable[[Any], Any], arguments: Sequence[Any]) -> Outcomes:
         """Yields (position, result or `Failure`) in the order of finishing."""
         if arguments:
-            yield from (self._on_dask if self.scheduler else self._locally)(function, arguments)
+            with self.opened(len(arguments)) as executor:
+                assert executor._mapper
+                yield from executor._mapper(function, arguments, self.limits)
 
-    def map_or_raise(self, function: Callable[[Any], Any], arguments: Sequence[Any], what: str) -> Iterator[Any]:
+    def map_or_raise(
+        self, function: Callable[[Any], Any], arguments: Sequence[Any], what: str, batch: int = BATCH
+    ) -> Iterator[Any]:
         """For many small tasks, which go out in batches. Results come in order, and a failure ends them."""
-        batches = [arguments[start : start + BATCH] for start in range(0, len(arguments), BATCH)]
+        batches = [arguments[start : start + batch] for start in range(0, len(arguments), batch)]
         early, due = {}, 0
         with closing(self.map(partial(_each, function), batches)) as outcomes:
             for position, outcome in outcomes:
@@ -48,43 +68,36 @@ class Executor:
                     yield from early.pop(due)
                     due += 1
 
-    def _locally(self, function: Callable[[Any], Any], arguments: Sequence[Any]) -> Outcomes:
-        from joblib import cpu_count  # Unlike os.cpu_count, it knows of container and affinity limits.
-
-        size = min(self.jobs or cpu_count(), len(arguments))
-        with ThreadPoolExecutor(size) as threads, closing(Pool(size)) as pool:
-            futures = {threads.submit(pool.call, function, item, self.limits): at for at, item in enumerate(arguments)}
-            try:
-                for future in as_completed(futures):
-                    yield futures.pop(future), future.result()
-            finally:
-                threads.shutdown(wait=False, cancel_futures=True)
-
-    def _on_dask(self, function: Callable[[Any], Any], arguments: Sequence[Any]) -> Outcomes:
-        if find_spec("distributed") is None:
-            raise InputError(f"--scheduler needs Dask. Run: {install_command(['distributed'])}")
-        import distributed
-
-        try:
-            client = distributed.Client(self.scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
-        except (OSError, ValueError) as error:
-            raise InputError(f"No Dask scheduler answers at {self.scheduler}: {error}") from error
-        with client:
-            futures = {
-                client.submit(_call_on_worker, function, item, self.limits, pure=False): at
-                for at, item in enumerate(arguments)
-            }
-            for future in distributed.as_completed(list(futures), loop=client.loop):
-                try:
-                    outcome = future.result()
-                except Exception as error:
-                    outcome = Failure(f"The cluster lost the job: {type(error).__name__}.")
-                yield futures[future], outcome
-                future.release()
-
 
 def _each(function: Callable[[Any], Any], arguments: Sequence[Any]) -> list[Any]:
     return list(map(function, arguments))
+
+
+def _locally(
+    threads: ThreadPoolExecutor, pool: Pool, function: Callable[[Any], Any], arguments: Sequence[Any], limits: Limits
+) -> Outcomes:
+    futures = {threads.submit(pool.call, function, item, limits): at for at, item in enumerate(arguments)}
+    try:
+        for future in as_completed(futures):
+            yield futures.pop(future), future.result()
+    finally:
+        for future in futures:
+            future.cancel()
+
+
+def _on_dask(client: Any, function: Callable[[Any], Any], arguments: Sequence[Any], limits: Limits) -> Outcomes:
+    import distributed
+
+    futures = {
+        client.submit(_call_on_worker, function, item, limits, pure=False): at for at, item in enumerate(arguments)
+    }
+    for future in distributed.as_completed(list(futures), loop=client.loop):
+        try:
+            outcome = future.result()
+        except Exception as error:
+            outcome = Failure(f"The cluster lost the job: {type(error).__name__}.")
+        yield futures[future], outcome
+        future.release()
 
 
 @cache

@@ -2,14 +2,14 @@
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
 from bench.errors import GeneratorError
 
 
-def save(tree: Any, path: Path) -> None:
+def save(tree: Any, path: Path | IO[bytes]) -> None:
     arrays: dict[str, Any] = {}
 
     def describe(node: Any) -> Any:

@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from bench.errors import GeneratorError, InputError
     from bench.generator import Environment, Generator, TrainingData
     from bench.priors.interface import prior
+    from bench.search.space import Parameter
     from tabfrontier._compare import ComparisonResult, compare
     from tabfrontier._score import score
     from tabfrontier._synth import sample, synth
@@ -17,6 +18,7 @@ __all__ = [
     "Generator",
     "GeneratorError",
     "InputError",
+    "Parameter",
     "TrainingData",
     "compare",
     "prior",
@@ -32,6 +34,7 @@ _HOMES = {
     "Generator": "bench.generator",
     "GeneratorError": "bench.errors",
     "InputError": "bench.errors",
+    "Parameter": "bench.search.space",
     "TrainingData": "bench.generator",
     "compare": "tabfrontier._compare",
     "prior": "bench.priors.interface",

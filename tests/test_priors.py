@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from adapters import tabicl_priors
+from adapters.tabicl import priors as tabicl_priors
 from bench.corpora.for_pretraining import read_corpus
 from bench.errors import GeneratorError
 from bench.priors.draws import plan_draws

@@ -5,11 +5,12 @@ from pathlib import Path
 import pandas as pd
 
 from analyses.pages import as_csv, fill, write_files
-from analyses.priors import tables
+from analyses.priors import searches, tables
 from analyses.priors.comparison_figures import comparison_figures
 from analyses.priors.correlations import correlations
 from analyses.priors.giveaways import giveaways
 from analyses.priors.proximity_figures import figure_names, proximity_figures
+from analyses.priors.search_figures import search_figure
 from analyses.priors.study import Study
 from bench.files.names import safe_name
 
@@ -36,9 +37,22 @@ def _proximity_files(study: Study) -> dict[str, str | None]:
     return {"proximity.csv": as_csv(pd.concat(frames)) if frames else None, "proximity.md": "\n".join(sections) or None}
 
 
+def _search_files(study: Study) -> dict[str, str | None]:
+    if not study.searches:
+        return dict.fromkeys(("searches.csv", "searches.md", "search-importances.csv"))
+    shares = {search.summary.method: searches.importances(search) for search in study.searches}
+    return {
+        "searches.csv": as_csv(searches.winners_frame(study.searches)),
+        "searches.md": searches.winners_table(study.searches).markdown(),
+        "search-importances.csv": as_csv(pd.DataFrame(shares).rename_axis("parameter").reset_index()),
+    }
+
+
 def render(study: Study, out: Path) -> None:
     figures = comparison_figures(study)
     for name, record in study.benchmarks.items():
         figures |= proximity_figures(name, record)
-    page = fill("priors.html.j2", figures, study=study, tables=tables, giveaways=giveaways, figure_names=figure_names)
-    write_files(_comparison_files(study) | _proximity_files(study) | figures | {PAGE: page}, out)
+    figures |= {f"search-{search.summary.method}.svg": search_figure(search) for search in study.searches}
+    helpers = {"tables": tables, "searches": searches, "giveaways": giveaways, "figure_names": figure_names}
+    page = fill("priors.html.j2", figures, study=study, **helpers)
+    write_files(_comparison_files(study) | _proximity_files(study) | _search_files(study) | figures | {PAGE: page}, out)

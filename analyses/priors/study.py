@@ -5,9 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
+from analyses.priors.searches import Search, read_searches
 from bench import records
 from bench.priors.coverage import NEIGHBOURS, PERCENTILE
 from bench.priors.records import MANIFEST, ComparisonRecord, ProximityRecord, Side, StudyManifest
+from bench.search.records import SUMMARY
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,7 @@ class Study:
     comparisons: list[Comparison]
     failures: list[Comparison]
     benchmarks: dict[str, ProximityRecord]
+    searches: list[Search]
 
     @property
     def headline(self) -> list[Comparison]:
@@ -58,8 +61,15 @@ class Study:
         return [each for each in found if each.a != each.b] or found
 
 
+def holds_study(folder: Path) -> bool:
+    return (folder / MANIFEST).is_file() or any(folder.glob(SUMMARY.format("*")))
+
+
 def read_study(folder: Path) -> Study:
-    manifest = records.load(StudyManifest, folder / MANIFEST)
+    is_only_searches = not (folder / MANIFEST).is_file()
+    manifest = (
+        StudyManifest(title="Prior search") if is_only_searches else records.load(StudyManifest, folder / MANIFEST)
+    )
     found = [
         Comparison(entry.a, entry.b, entry.feature_set, records.load(ComparisonRecord, folder / entry.record))
         for entry in manifest.comparisons
@@ -69,4 +79,5 @@ def read_study(folder: Path) -> Study:
         [each for each in found if not each.record.failure],
         [each for each in found if each.record.failure],
         {name: records.load(ProximityRecord, folder / path) for name, path in manifest.benchmarks.items()},
+        read_searches(folder),
     )

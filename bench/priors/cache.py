@@ -13,10 +13,8 @@ BUSY_SECONDS = 60
 
 
 class FeatureCache:
-    def __init__(self) -> None:
-        self._file = sqlite3.connect(
-            cache_folder("features") / f"{REVISION}.sqlite", BUSY_SECONDS, isolation_level=None
-        )
+    def __init__(self, name: str = "features") -> None:
+        self._file = sqlite3.connect(cache_folder(name) / f"{REVISION}.sqlite", BUSY_SECONDS, isolation_level=None)
         self._file.execute("PRAGMA synchronous = OFF")
         self._file.execute("CREATE TABLE IF NOT EXISTS features (key BLOB PRIMARY KEY, value BLOB)")
 

@@ -66,6 +66,7 @@ def resolve_prior(name: str, options: Mapping[str, Any] | None = None) -> PriorS
         inspect.signature(function).bind(0, 0, None, **options)
         if declared.check:
             declared.check(**options)
+        revision = declared.revision if isinstance(declared.revision, str) else declared.revision(**options)
     except (TypeError, ValueError) as error:
         raise InputError(f"Prior {name} cannot be set up: {error}") from error
     installed = package_versions(tuple(declared.requires))
@@ -73,4 +74,4 @@ def resolve_prior(name: str, options: Mapping[str, Any] | None = None) -> PriorS
     if not function.__module__.startswith("adapters."):
         # Our priors declare their changes. For anyone else's, any edit counts as one.
         versions += "-" + text_hash(source or inspect.getsource(inspect.getmodule(function) or function))
-    return PriorSpec(use, options, source, declared.revision + versions)
+    return PriorSpec(use, options, source, revision + versions)

@@ -1,19 +1,18 @@
 """The signatures of a corpus's tables, or of a prior's draws."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from bench.corpora.entries import read_content
-from bench.corpora.sources import open_corpus
-from bench.corpora.whole_table import whole_table
-from bench.errors import InputError, first_line
+from bench.corpora.reading import WHOLE, read_each
+from bench.errors import InputError
 from bench.executors import Executor
 from bench.priors.cache import FeatureCache
 from bench.priors.draws import Draw, Shape
 from bench.priors.features import Signature, signature
+from bench.table import Table
 
 
 @dataclass(frozen=True)
@@ -35,29 +34,21 @@ class Sample:
         return digest.hexdigest()[:16]
 
 
-def sample_corpus(label: str, corpus: str, tables: int, seed: int) -> Sample:
-    """Up to `tables` of them, read one at a time."""
-    names: dict[bytes, str] = {}
-    skipped = {}
-    with open_corpus(corpus, seed) as entries, closing(FeatureCache()) as cache:
-        for entry in entries:
-            if len(names) == tables:
-                break
-            try:
-                content = entry.content()
-                if (found := cache.get(key := entry.suffix.encode() + content)) is None:
-                    found = signature(whole_table(read_content(entry.name, entry.suffix, content))).to_bytes()
-                    cache.put(key, found)
-            except Exception as error:  # Tables from the web break readers in every way there is.
-                skipped[entry.name + entry.suffix] = first_line(error)
-                continue
-            if found in names:
-                skipped[entry.name + entry.suffix] = f"A copy of {names[found]}."
-            else:
-                names[found] = entry.name + entry.suffix
-    if not names:
-        raise InputError(f"No table of {label} can be read. {next(iter(skipped.values()))}")
-    return Sample(label, list(map(Signature.from_bytes, names)), dict(sorted(skipped.items())))
+def sample_corpus(
+    label: str, corpora: str | Sequence[str], tables: int, seed: int, part: tuple[float, float] = WHOLE
+) -> Sample:
+    """Up to `tables` of them. Several corpora are pooled."""
+    with closing(FeatureCache()) as cache:
+
+        def cached(content: bytes, read: Callable[[], Table]) -> bytes:
+            if (found := cache.get(content)) is None:
+                cache.put(content, found := signature(read()).to_bytes())
+            return found
+
+        found, skipped = read_each([corpora] if isinstance(corpora, str) else corpora, cached, tables, seed, part)
+    if not found:
+        raise InputError(f"No table of {label} can be read. {next(iter(skipped.values()), '')}")
+    return Sample(label, list(map(Signature.from_bytes, found)), skipped)
 
 
 def _drawn_signature(draw: Draw) -> bytes:

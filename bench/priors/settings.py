@@ -4,8 +4,9 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
+from bench.corpora.reading import WHOLE
 from bench.corpora.sources import is_named_corpus
 from bench.priors.comparison import LEAST_TABLES
 from bench.priors.feature_sets import FEATURE_SETS
@@ -21,6 +22,17 @@ class _Strict(BaseModel):
 class PriorSettings(_Strict):
     use: str | None = None
     options: dict[str, Any] = {}
+
+
+class CorpusSettings(_Strict):
+    pooled: list[str] = Field(min_length=1)
+    part: tuple[float, float] = WHOLE
+    """Each table has a place from 0 to 1, by a hash of its content."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_one_name(cls, given: Any) -> Any:
+        return {"pooled": [given]} if isinstance(given, str) else given
 
 
 class BenchmarkSettings(_Strict):
@@ -42,7 +54,7 @@ class BenchmarkSettings(_Strict):
 class StudySettings(_Strict):
     title: str = "Priors against real tables"
     scale: str = ""
-    corpora: dict[str, str] = {}
+    corpora: dict[str, CorpusSettings] = {}
     priors: dict[str, PriorSettings] = {}
     """The first is the one whose proximity is measured."""
     benchmarks: dict[str, BenchmarkSettings] = {}
@@ -73,7 +85,8 @@ def load_study(name: str, data_dir: Path | None) -> StudySettings:
     def placed(source: str) -> str:
         return source if is_named_corpus(source) else str(folder / source)
 
-    study.corpora = {label: placed(corpus) for label, corpus in study.corpora.items()}
+    for corpus in study.corpora.values():
+        corpus.pooled = list(map(placed, corpus.pooled))
     for prior in study.priors.values():
         if prior.use and ".py:" in prior.use:
             prior.use = str(path.parent / prior.use)

@@ -34,6 +34,13 @@ def every_pairing(study: StudySettings) -> list[Pairing]:
 def run_study(
     study: StudySettings, pairings: Sequence[Pairing], out: Path, executor: Executor, console: Console
 ) -> None:
+    with executor.opened() as workers:
+        _run_study(study, pairings, out, workers, console)
+
+
+def _run_study(
+    study: StudySettings, pairings: Sequence[Pairing], out: Path, executor: Executor, console: Console
+) -> None:
     if clashes := study.corpora.keys() & study.priors.keys():
         raise InputError(f"The name {min(clashes)!r} is used twice.")
     if study.benchmarks and not study.priors:
@@ -41,7 +48,7 @@ def run_study(
     priors = {label: resolve_prior(each.use or label, each.options) for label, each in study.priors.items()}
     manifest, corpora = StudyManifest(title=study.title, scale=study.scale), {}
     for label, corpus in study.corpora.items():
-        real = corpora[label] = sample_corpus(label, corpus, study.tables, study.seed)
+        real = corpora[label] = sample_corpus(label, corpus.pooled, study.tables, study.seed, corpus.part)
         manifest.sources[label] = SourceEntry(tables=len(real.signatures), skipped=real.skipped)
         console.print(f"{label}: {len(real.signatures):,} tables, {len(real.skipped):,} skipped.")
         if len(real.signatures) < LEAST_TABLES:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import typer
 
 from bench.errors import GeneratorError, InputError
-from tabfrontier.cli import benchmark, generators, own_table, pretrain, priors
+from tabfrontier.cli import benchmark, generators, own_table, pretrain, prior_search, priors
 
 app = typer.Typer(
     help="Find the generator and checkpoint that give the most useful rows for the least leakage.",
@@ -23,6 +23,8 @@ PANELS: dict[str, list[Callable[..., None]]] = {
 for panel, commands in PANELS.items():
     for command in commands:
         app.command(command.__name__.removesuffix("_all"), rich_help_panel=panel)(command)
+priors.app.command()(prior_search.search)
+priors.app.command()(prior_search.fit)
 app.add_typer(priors.app, name="prior", rich_help_panel="Priors")
 
 

@@ -64,11 +64,11 @@ def report(
     privacy_floor: shared.PrivacyFloor = None,
 ) -> None:
     """Render tables, figures and report.html again from the records. Needs no data."""
+    from analyses.priors.study import holds_study
     from bench import records
-    from bench.priors.records import MANIFEST
     from tabfrontier._arguments import make_selection
 
-    if (folder / MANIFEST).is_file():
+    if holds_study(folder):
         priors.show(folder, out or folder)
         if not (folder / records.MANIFEST).is_file():
             return

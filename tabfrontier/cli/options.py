@@ -33,7 +33,12 @@ GeneratorOptions = Annotated[
 Seed = Annotated[int, Option(help="The same seed gives the same result.")]
 Jobs = Annotated[int | None, Option(help="Local processes.", show_default="one a core", rich_help_panel=RUNNING)]
 Scheduler = Annotated[
-    str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.", rich_help_panel=RUNNING)
+    str | None,
+    Option(
+        metavar="ADDRESS",
+        help="Run on this Dask scheduler's workers, or on the SLURM or PBS cluster of a TOML file.",
+        rich_help_panel=RUNNING,
+    ),
 ]
 Timeout = Annotated[float | None, Option(help="Seconds after which a job fails.", rich_help_panel=RUNNING)]
 MemoryGib = Annotated[

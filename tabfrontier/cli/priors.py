@@ -30,7 +30,7 @@ Out = Annotated[Path, Option(help="The folder for records, tables and figures. A
 SHOWN_SKIPS = 5
 
 
-def _executor(jobs: int | None, scheduler: str | None, seconds: float = DEFAULT_TIMEOUT) -> "Executor":
+def make_executor(jobs: int | None, scheduler: str | None, seconds: float = DEFAULT_TIMEOUT) -> "Executor":
     from bench.executors import Executor
     from bench.isolation import Limits
 
@@ -46,7 +46,7 @@ def _settings(**fields: Any) -> "StudySettings":
 
 def show(folder: Path, out: Path) -> int:
     """Renders a study and prints its tables. Returns how many comparisons failed."""
-    from analyses.priors import tables
+    from analyses.priors import searches, tables
     from analyses.priors.report import PAGE, render
     from analyses.priors.study import read_study
 
@@ -55,6 +55,8 @@ def show(folder: Path, out: Path) -> int:
     lines = [*tables.comparison_table(study.comparisons).aligned(), ""] if study.comparisons else []
     for name, record in study.benchmarks.items():
         lines += [*tables.proximity_lines(name, record), *tables.correlation_table(record, False).aligned(), ""]
+    for search in study.searches:
+        lines += [*searches.search_lines(search), *searches.winners_table([search]).aligned(), ""]
     lines += [f"{each.title}, {each.feature_set}: {each.record.failure}" for each in study.failures]
     say(make_console(stderr=False), [*lines, f"Report: {out / PAGE}"])
     return len(study.failures)
@@ -85,7 +87,7 @@ def sample(
         raise InputError(f"Cannot write {out}: name a file that ends in .zip.")
     if like and Path(like).exists() and out.exists() and out.samefile(like):
         raise InputError(f"{out} is the input corpus. Choose another place for the output.")
-    prior, executor = resolve_prior(name, shared.key_values(option)), _executor(jobs, scheduler)
+    prior, executor = resolve_prior(name, shared.key_values(option)), make_executor(jobs, scheduler)
     shapes = sample_corpus(like, like, max(tables, 1_000), seed).shapes if like else []
     write_draws(plan_draws(prior, tables, seed, shapes), out, executor)
     say(make_console(), [f"Wrote {tables:,} tables to {out}."])
@@ -145,7 +147,7 @@ def compare(
     settings = _settings(title=" against ".join(labels), priors=priors, corpora=corpora, feature_sets=sets, **sizes)
     with tempfile.TemporaryDirectory() as scratch:
         pairings = [(*labels, each) for each in settings.feature_sets]
-        run_study(settings, pairings, out or Path(scratch), _executor(jobs, scheduler), make_console())
+        run_study(settings, pairings, out or Path(scratch), make_executor(jobs, scheduler), make_console())
         study = read_study(out or Path(scratch))
     skipped = {label: source.skipped for label, source in study.manifest.sources.items() if source.skipped}
     for label, reasons in skipped.items():
@@ -205,7 +207,11 @@ def proximity(
         tables=draws,
     )
     run_study(
-        settings, [], out, _executor(jobs, scheduler, DEFAULT_TIMEOUT if timeout is None else timeout), make_console()
+        settings,
+        [],
+        out,
+        make_executor(jobs, scheduler, DEFAULT_TIMEOUT if timeout is None else timeout),
+        make_console(),
     )
     show(out, out)
 
@@ -229,7 +235,7 @@ def study(
     settings = load_study(profile, data_dir)
     for benchmark in settings.benchmarks.values():
         benchmark.weights = weights or benchmark.weights
-    executor = _executor(jobs, scheduler, settings.timeout_seconds)
+    executor = make_executor(jobs, scheduler, settings.timeout_seconds)
     run_study(settings, every_pairing(settings), out, executor, make_console())
     if show(out, out):
         raise typer.Exit(1)

@@ -1,0 +1,110 @@
+"""Question 3: what each search found, how much of it was luck, and which parameters matter."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from analyses.display import TextTable, percent
+from bench import records
+from bench.search.records import METHODS, SUMMARY, SearchSummary, Winner, load_trials
+
+QUARTERS, FEW_VALUES = 4, 8
+
+
+@dataclass(frozen=True)
+class Search:
+    summary: SearchSummary
+    trials: pd.DataFrame
+
+
+def read_searches(folder: Path) -> list[Search]:
+    return [
+        Search(records.load(SearchSummary, folder / SUMMARY.format(method)), load_trials(folder, method))
+        for method in METHODS
+        if (folder / SUMMARY.format(method)).is_file()
+    ]
+
+
+def pareto_front(points: np.ndarray) -> np.ndarray:
+    """The distinct points that no other beats in both columns, by rising first column."""
+    ordered = np.unique(points, axis=0)[::-1]
+    return ordered[np.r_[True, ordered[1:, 1] > np.maximum.accumulate(ordered[:, 1])[:-1]]][::-1]
+
+
+def importances(search: Search) -> pd.Series:
+    """The share of the AUC's variance that each parameter explains alone, among the trials in which it exists."""
+    shares = {}
+    for name in search.trials.columns.intersection(search.summary.parameters):
+        active = search.trials.dropna(subset=name)
+        values, auc = active[name], active["auc"]
+        is_range = pd.api.types.is_numeric_dtype(values) and values.nunique() > FEW_VALUES
+        means = auc.groupby(
+            pd.qcut(values, QUARTERS, duplicates="drop") if is_range else values, observed=True
+        ).transform("mean")
+        shares[name] = means.var(ddof=0) / auc.var(ddof=0) if auc.nunique() > 1 else 0.0
+    return pd.Series(shares, dtype=float).sort_values(ascending=False, kind="stable")
+
+
+def _options_text(winner: Winner) -> str:
+    return ", ".join(
+        f"{name}={value:.3g}" if isinstance(value, float) else f"{name}={value}"
+        for name, value in winner.options.items()
+    )
+
+
+def winners_frame(searches: list[Search]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"method": search.summary.method, "rank": rank or "default", "auc_in_search": winner.in_search.auc}
+        | winner.fresh.model_dump(exclude={"seconds"})
+        | {"options": _options_text(winner)}
+        for search in searches
+        for rank, winner in enumerate([search.summary.default, *search.summary.winners])
+    )
+
+
+def winners_table(searches: list[Search], most: int = 5) -> TextTable:
+    header = [
+        "Search",
+        "Rank",
+        "AUC in the search",
+        "AUC on fresh tables",
+        "Real covered by prior (%)",
+        "Prior covered by real (%)",
+    ]
+    rows = [
+        [
+            row.method,
+            str(row.rank),
+            f"{row.auc_in_search:.3f}",
+            f"{row.auc:.3f} ± {row.auc_std:.3f}",
+            percent(row.real_covered),
+            percent(row.prior_covered),
+        ]
+        for row in winners_frame(searches).itertuples()
+        if row.rank == "default" or row.rank <= most
+    ]
+    return TextTable(header, rows, [])
+
+
+def importance_table(search: Search) -> TextTable:
+    return TextTable(
+        ["Parameter", "Share of the AUC's variance (%)"],
+        [[str(name), percent(share)] for name, share in importances(search).items()],
+        [],
+    )
+
+
+def search_lines(search: Search) -> list[str]:
+    summary, best = search.summary, search.summary.winners[0]
+    again, usual = best.fresh.auc_at_search_size, summary.default.fresh.auc_at_search_size
+    assert again is not None and usual is not None
+    return [
+        f"{summary.method}: {summary.trials:,} configurations of {summary.configuration['prior']['use']} in "
+        f"{summary.evaluations:,} distinct evaluations, against {summary.tables:,} tables of {', '.join(summary.corpora)}. "
+        f"Its winners were scored again on {summary.fresh_tables:,} others, with fresh draws. {summary.scale}".strip(),
+        f"The best had an AUC of {best.in_search.auc:.3f} in the search, and {again:.3f} on as many fresh tables, where the "
+        f"default has {usual:.3f}. So it differs from the default by {best.in_search.auc - again:+.3f} of luck and "
+        f"{again - usual:+.3f} that lasts. Its options: {_options_text(best)}.",
+    ]

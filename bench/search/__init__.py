@@ -1,0 +1,1 @@
+"""Searches for the options that make a prior look most real."""

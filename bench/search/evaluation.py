@@ -1,0 +1,133 @@
+"""Scores one configuration of a prior against real tables."""
+
+import math
+import time
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+
+from bench.isolation import Failure
+from bench.jobs import package_versions
+from bench.priors.comparison import PROTOCOL
+from bench.priors.coverage import both_ways
+from bench.priors.discriminator import discriminate
+from bench.priors.draws import Shape, plan_draws
+from bench.priors.feature_sets import points_of
+from bench.priors.features import REVISION, Signature, signature
+from bench.priors.interface import Declaration, declaration_of
+from bench.priors.registry import PriorSpec, load_function
+from bench.priors.samples import Sample
+from bench.records import key_of
+from bench.search.records import Evaluation, EvaluationsRecord
+from bench.search.space import Options
+
+FRESH_RESAMPLES, SAME_SIZE_REPEATS = 200, 50
+
+
+def joint_loss(found: Evaluation) -> float:
+    """The paper's Equation 6, corrected: as printed, it is least when nothing is covered."""
+    return math.hypot(1 - found.real_covered, 1 - found.prior_covered, 2 * (found.auc - 0.5)) / math.sqrt(3)
+
+
+def _points(signatures: list[Signature]) -> np.ndarray:
+    return np.vstack([points_of(each, "full") for each in signatures])
+
+
+@dataclass(frozen=True)
+class Yardstick:
+    """A prior, and the real tables that its configurations are measured against."""
+
+    prior: PriorSpec
+    real: np.ndarray
+    shapes: list[Shape]
+    digest: str
+    seed: int
+    is_naive: bool = False
+    """Whether to draw every table afresh, even if the prior can share draws."""
+
+    @classmethod
+    def of(cls, prior: PriorSpec, real: Sample, seed: int) -> "Yardstick":
+        return cls(prior, _points(real.signatures), real.shapes, real.digest, seed)
+
+    @property
+    def declared(self) -> Declaration:
+        return declaration_of(load_function(self.prior.use, self.prior.source))
+
+    def configuration(self) -> dict[str, Any]:
+        sources = {"prior": self.prior.configuration(), "real": self.digest, "seed": self.seed, "naive": self.is_naive}
+        return {"protocol": PROTOCOL, "features": REVISION, **sources}
+
+    def essence(self, options: Options) -> Options:
+        """The same for any two configurations that have the same distribution."""
+        return self.declared.essence(self.prior.options | options)
+
+    def _drawn(self, options: Options) -> np.ndarray:
+        draws = plan_draws(replace(self.prior, options=self.essence(options)), len(self.real), self.seed, self.shapes)
+        if self.is_naive or self.declared.shared_draws is None:
+            # The naive path gets the options as they are, so that it also tests `essence`.
+            spec = replace(self.prior, options=self.prior.options | options)
+            return _points([signature(replace(draw, prior=spec).table()) for draw in draws])
+        return _points(self.declared.shared_draws(draws))
+
+    def _rng(self, options: Options) -> np.random.Generator:
+        return np.random.default_rng([self.seed, int(key_of(self.essence(options)), 16)])
+
+    def evaluate(self, options: Options) -> Evaluation:
+        """One split, as in the paper's searches."""
+        started, drawn = time.process_time(), self._drawn(options)
+        real_covered, prior_covered = (each.covered() for each in both_ways(self.real, drawn))
+        auc = discriminate(self.real, drawn, self._rng(options))[0]
+        seconds = round(time.process_time() - started, 4)
+        return Evaluation(auc=round(auc, 6), real_covered=real_covered, prior_covered=prior_covered, seconds=seconds)
+
+    def examine(self, options: Options, search_size: int) -> Evaluation:
+        """The bootstrap AUC, and the mean of many evaluations of the search's own size."""
+        started, drawn, rng = time.process_time(), self._drawn(options), self._rng(options)
+        real_covered, prior_covered = (each.covered() for each in both_ways(self.real, drawn))
+        aucs = [discriminate(self.real, drawn, rng, bootstrap=True)[0] for _ in range(FRESH_RESAMPLES)]
+        parts = ([rng.permutation(side)[:search_size] for side in (self.real, drawn)] for _ in range(SAME_SIZE_REPEATS))
+        return Evaluation(
+            auc=round(float(np.mean(aucs)), 6),
+            auc_std=round(float(np.std(aucs, ddof=1)), 6),
+            auc_at_search_size=round(float(np.mean([discriminate(a, b, rng)[0] for a, b in parts])), 6),
+            real_covered=real_covered,
+            prior_covered=prior_covered,
+            seconds=round(time.process_time() - started, 4),
+        )
+
+
+@dataclass(frozen=True)
+class EvaluationJob:
+    yardstick: Yardstick
+    configurations: list[Options]
+    title: str
+    search_size: int | None = None
+    """Set to examine the winners of a search of that size."""
+    record_type: ClassVar = EvaluationsRecord
+
+    @cached_property
+    def configuration(self) -> dict[str, Any]:
+        return self.yardstick.configuration() | {"options": self.configurations, "search_size": self.search_size}
+
+    @property
+    def path(self) -> str:
+        return f"records/{'evaluations' if self.search_size is None else 'winners'}/{key_of(self.configuration)}.json"
+
+    def _record(self, seconds: float, **fields: Any) -> EvaluationsRecord:
+        versions = package_versions(tuple(self.yardstick.declared.requires))
+        return EvaluationsRecord(
+            configuration=self.configuration, seconds=round(seconds, 3), versions=versions, **fields
+        )
+
+    def failed(self, failure: Failure) -> EvaluationsRecord:
+        return self._record(failure.seconds, failure=failure.reason, traceback=failure.traceback)
+
+    def run(self) -> EvaluationsRecord:
+        started, size = time.perf_counter(), self.search_size
+        found = [
+            self.yardstick.evaluate(options) if size is None else self.yardstick.examine(options, size)
+            for options in self.configurations
+        ]
+        return self._record(time.perf_counter() - started, evaluations=found)

@@ -1,0 +1,73 @@
+"""prior search and prior fit."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from bench.errors import InputError
+from tabfrontier._console import make_console, say
+from tabfrontier.cli import options as shared
+from tabfrontier.cli.priors import CORPUS, SHOWN_SKIPS, Options, Out, make_executor, show
+
+SEARCH_TIMEOUT = 14_400
+PAPERS = "the paper's"
+
+
+def search(
+    method: Annotated[str, Option(help="grid, tpe, genetic or joint.")],
+    real: Annotated[list[str], Option(metavar="CORPUS", help=f"The real tables: {CORPUS}. Repeat it to pool several.")],
+    out: Out,
+    prior: Annotated[str, Option(help="A prior that declares a space.")] = "tabicl",
+    tables: Annotated[int | None, Option(help="A side, in each evaluation.", show_default=PAPERS)] = None,
+    fresh_tables: Annotated[int, Option(help="A side, when the winners are scored again.")] = 1_000,
+    trials: Annotated[int | None, Option(help="Of each study.", show_default=PAPERS)] = None,
+    studies: Annotated[int | None, Option(help="Independent restarts.", show_default=PAPERS)] = None,
+    at_once: Annotated[int, Option(help="TPE's trials a round. Raise it on a cluster.")] = 8,
+    resolution: Annotated[
+        list[str] | None, Option(metavar="NAME=N", help="Points on one of the grid's axes; may be repeated.")
+    ] = None,
+    storage: Annotated[
+        str | None,
+        Option(metavar="URL", help="Optuna's storage.", show_default="OUT/studies.db", envvar="TABFRONTIER_STORAGE"),
+    ] = None,
+    seed: shared.Seed = 0,
+    option: Options = None,
+    jobs: shared.Jobs = None,
+    scheduler: shared.Scheduler = None,
+    timeout: shared.Timeout = SEARCH_TIMEOUT,
+) -> None:
+    """Search a prior's options for those whose tables look most real."""
+    from bench.search.search import SearchSettings, run_search
+    from bench.settings_files import validate
+
+    if method == "grid" and (trials or studies):
+        raise InputError("The grid has no --trials or --studies. Set its size with --resolution.")
+    if method != "grid" and resolution:
+        raise InputError("--resolution is for the grid.")
+    sizes = {"tables": tables, "fresh_tables": fresh_tables, "trials": trials, "studies": studies, "at_once": at_once}
+    choices = {"options": shared.key_values(option), "resolution": shared.key_values(resolution, "--resolution")}
+    given = {"method": method, "real": real, "prior": prior, "seed": seed} | sizes | choices
+    executor = make_executor(jobs, scheduler, SEARCH_TIMEOUT if timeout is None else timeout)
+    run_search(validate(SearchSettings, given, "The options"), storage, out, executor, make_console())
+    show(out, out)
+
+
+def fit(
+    corpus: Annotated[list[str], Argument(help=f"The real tables: {CORPUS}.")],
+    out: Annotated[Path, Option(help="A .npz file, for --option parameters=FILE.")],
+    share: Annotated[float, Option(help="Fit to this share of the tables, and leave the rest for testing.")] = 1.0,
+) -> None:
+    """Fit the `matched` prior to your own tables."""
+    from adapters.matched import fitting
+
+    if out.suffix.lower() != ".npz" or out.is_dir():
+        raise InputError(f"Cannot write {out}: name a file that ends in .npz.")
+    if not 0 < share <= 1:
+        raise InputError("--share must be above 0, and at most 1.")
+    count, skipped = fitting.fit(corpus, (0.0, share), out)
+    lines = [f"Skipped {name}: {why}" for name, why in list(skipped.items())[:SHOWN_SKIPS]]
+    say(
+        make_console(),
+        [*lines, f"Fitted {count:,} tables, and skipped {len(skipped):,}. Use --option parameters={out}"],
+    )

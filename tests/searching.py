@@ -1,0 +1,25 @@
+"""A small search, for the tests of searches and of clusters."""
+
+import zipfile
+from pathlib import Path
+
+import pandas as pd
+
+from bench.corpora.entries import as_parquet
+from bench.priors.draws import plan_draws
+from bench.priors.registry import resolve_prior
+
+PRIOR = f"{Path(__file__).with_name('searchable_prior.py')}:draw"
+
+
+def real_corpus(folder):
+    with zipfile.ZipFile(folder / "real.zip", "w") as archive:
+        for number, draw in enumerate(
+            plan_draws(resolve_prior(PRIOR, {"kind": "skewed", "skew": 1.0}), 80, 99, [(150, 4)])
+        ):
+            archive.writestr(f"{number}.parquet", as_parquet(pd.DataFrame(draw.table().values)))
+    return folder / "real.zip"
+
+
+def arguments(method, real, out):
+    return ["prior", "search", "--method", method, "--prior", PRIOR, "--real", str(real), "--out", str(out)]
