@@ -1,4 +1,4 @@
-"""Table features: time against the plain version, and memory against the size of a corpus. Run it on a quiet machine."""
+"""Table features: time against the plain version, and memory against corpus size. Run it on a quiet machine."""
 
 import json
 import os

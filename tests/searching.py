@@ -22,4 +22,5 @@ def real_corpus(folder):
 
 
 def arguments(method, real, out):
-    return ["prior", "search", "--method", method, "--prior", PRIOR, "--real", str(real), "--out", str(out)]
+    options = ["--method", method, "--prior", PRIOR, "--resamples", "4"]
+    return ["prior", "search", *options, "--real", str(real), "--out", str(out)]

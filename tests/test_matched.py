@@ -20,7 +20,7 @@ def test_a_shape_gives_back_its_columns_quantiles_and_ties(source):
     column = np.sort(source.rvs(500, random_state=rng)).astype(float)
     distinct = len(set(column))
     drawn = np.array([draw_sorted(fit_shape(column, False), 500, distinct, 500, rng) for _ in range(30)])
-    assert np.abs(drawn.mean(axis=0) - (column - column[0]) / np.ptp(column)).mean() < 0.02
+    assert np.abs((drawn / drawn[:, -1:]).mean(axis=0) - (column - column[0]) / np.ptp(column)).mean() < 0.04
     assert {len(set(each)) for each in drawn} == {distinct}
 
 

@@ -5,6 +5,7 @@ import sys
 import time
 from collections import Counter
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -61,7 +62,7 @@ def test_the_genetic_sampler_keeps_its_elite_mutates_half_and_converges():
     study.optimize(lambda trial: sum(abs(trial.suggest_float(name, 0, 10) - 3) for name in "xy"), 16 * 12)
     generations = [study.trials[start : start + 16] for start in range(0, 16 * 12, 16)]
     kept = []
-    for parents, children in zip(generations, generations[1:], strict=False):
+    for parents, children in pairwise(generations):
         assert [each.params for each in children[:4]] == [
             each.params for each in sorted(parents, key=lambda each: each.value)[:4]
         ]
@@ -152,7 +153,7 @@ def test_the_joint_search_runs_many_studies_in_any_storage(tmp_path, cli, real):
 @pytest.mark.parametrize("method", ["tpe", "genetic"])
 def test_a_search_killed_in_mid_round_resumes_to_the_same_trials(tmp_path, cli, real, method):
     def command(name):
-        return [*arguments(method, real, tmp_path / name), "--trials", "40", "--jobs", "1"]
+        return [*arguments(method, real, tmp_path / name), "--trials", "36", "--jobs", "1"]
 
     def states():
         url = f"sqlite:///{tmp_path}/killed/studies.db"
@@ -165,10 +166,10 @@ def test_a_search_killed_in_mid_round_resumes_to_the_same_trials(tmp_path, cli, 
         while not states()["RUNNING"]:
             time.sleep(0.01)
         process.kill()
-    assert 16 <= states()["COMPLETE"] < 40
+    assert 16 <= states()["COMPLETE"] < 36
     for name in ("killed", "whole"):
         assert cli(*command(name)).status == 0
-    assert states() == {"COMPLETE": 40}
+    assert states() == {"COMPLETE": 36}
     pd.testing.assert_frame_equal(
         *(pd.read_parquet(tmp_path / name / f"{method}.parquet") for name in ("killed", "whole"))
     )

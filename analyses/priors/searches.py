@@ -102,9 +102,10 @@ def search_lines(search: Search) -> list[str]:
     assert again is not None and usual is not None
     return [
         f"{summary.method}: {summary.trials:,} configurations of {summary.configuration['prior']['use']} in "
-        f"{summary.evaluations:,} distinct evaluations, against {summary.tables:,} tables of {', '.join(summary.corpora)}. "
+        f"{summary.evaluations:,} distinct evaluations, against {summary.tables:,} tables of "
+        f"{', '.join(summary.corpora)}. "
         f"Its winners were scored again on {summary.fresh_tables:,} others, with fresh draws. {summary.scale}".strip(),
-        f"The best had an AUC of {best.in_search.auc:.3f} in the search, and {again:.3f} on as many fresh tables, where the "
-        f"default has {usual:.3f}. So it differs from the default by {best.in_search.auc - again:+.3f} of luck and "
-        f"{again - usual:+.3f} that lasts. Its options: {_options_text(best)}.",
+        f"The best had an AUC of {best.in_search.auc:.3f} in the search, and {again:.3f} on as many fresh tables, "
+        f"where the default has {usual:.3f}. So it differs from the default by {best.in_search.auc - again:+.3f} of "
+        f"luck and {again - usual:+.3f} that lasts. Its options: {_options_text(best)}.",
     ]

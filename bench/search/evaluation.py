@@ -23,8 +23,6 @@ from bench.records import key_of
 from bench.search.records import Evaluation, EvaluationsRecord
 from bench.search.space import Options
 
-FRESH_RESAMPLES, SAME_SIZE_REPEATS = 200, 50
-
 
 def joint_loss(found: Evaluation) -> float:
     """The paper's Equation 6, corrected: as printed, it is least when nothing is covered."""
@@ -82,12 +80,12 @@ class Yardstick:
         seconds = round(time.process_time() - started, 4)
         return Evaluation(auc=round(auc, 6), real_covered=real_covered, prior_covered=prior_covered, seconds=seconds)
 
-    def examine(self, options: Options, search_size: int) -> Evaluation:
+    def examine(self, options: Options, search_size: int, resamples: int) -> Evaluation:
         """The bootstrap AUC, and the mean of many evaluations of the search's own size."""
         started, drawn, rng = time.process_time(), self._drawn(options), self._rng(options)
         real_covered, prior_covered = (each.covered() for each in both_ways(self.real, drawn))
-        aucs = [discriminate(self.real, drawn, rng, bootstrap=True)[0] for _ in range(FRESH_RESAMPLES)]
-        parts = ([rng.permutation(side)[:search_size] for side in (self.real, drawn)] for _ in range(SAME_SIZE_REPEATS))
+        aucs = [discriminate(self.real, drawn, rng, bootstrap=True)[0] for _ in range(resamples)]
+        parts = ([rng.permutation(side)[:search_size] for side in (self.real, drawn)] for _ in range(resamples))
         return Evaluation(
             auc=round(float(np.mean(aucs)), 6),
             auc_std=round(float(np.std(aucs, ddof=1)), 6),
@@ -103,17 +101,17 @@ class EvaluationJob:
     yardstick: Yardstick
     configurations: list[Options]
     title: str
-    search_size: int | None = None
-    """Set to examine the winners of a search of that size."""
+    examination: tuple[int, int] | None = None
+    """For a winner: the size of its search, and the resamples."""
     record_type: ClassVar = EvaluationsRecord
 
     @cached_property
     def configuration(self) -> dict[str, Any]:
-        return self.yardstick.configuration() | {"options": self.configurations, "search_size": self.search_size}
+        return self.yardstick.configuration() | {"options": self.configurations, "examination": self.examination}
 
     @property
     def path(self) -> str:
-        return f"records/{'evaluations' if self.search_size is None else 'winners'}/{key_of(self.configuration)}.json"
+        return f"records/{'evaluations' if self.examination is None else 'winners'}/{key_of(self.configuration)}.json"
 
     def _record(self, seconds: float, **fields: Any) -> EvaluationsRecord:
         versions = package_versions(tuple(self.yardstick.declared.requires))
@@ -125,9 +123,9 @@ class EvaluationJob:
         return self._record(failure.seconds, failure=failure.reason, traceback=failure.traceback)
 
     def run(self) -> EvaluationsRecord:
-        started, size = time.perf_counter(), self.search_size
+        started, size = time.perf_counter(), self.examination
         found = [
-            self.yardstick.evaluate(options) if size is None else self.yardstick.examine(options, size)
+            self.yardstick.evaluate(options) if size is None else self.yardstick.examine(options, *size)
             for options in self.configurations
         ]
         return self._record(time.perf_counter() - started, evaluations=found)

@@ -42,6 +42,7 @@ class SearchSettings(BaseModel):
     fresh_tables: int = Field(default=PAPER_FRESH_TABLES, ge=LEAST_TABLES, le=MOST_TABLES)
     trials: int | None = Field(default=None, ge=1, le=MOST_CONFIGURATIONS)
     studies: int | None = Field(default=None, ge=1, le=10_000)
+    resamples: int = Field(default=200, ge=2, le=100_000)
     at_once: PositiveInt = 8
     resolution: dict[str, PositiveInt] = {}
     seed: int = Field(default=0, ge=0)
@@ -139,7 +140,10 @@ def _search(settings: SearchSettings, storage: str | None, out: Path, executor: 
     (default,) = run_jobs([EvaluationJob(yardstick, [{}], "The default")], out, executor, console)
     finalists = [({}, default), *ranked[:WINNERS]]
     fresh = Yardstick.of(prior, unseen, settings.seed + 1)
-    jobs = [EvaluationJob(fresh, [options], "Scoring again", len(seen.signatures)) for options, _ in finalists]
+    jobs = [
+        EvaluationJob(fresh, [options], "Scoring again", (len(seen.signatures), settings.resamples))
+        for options, _ in finalists
+    ]
     winners = [
         Winner(options=options, in_search=found, fresh=again)
         for (options, found), again in zip(finalists, run_jobs(jobs, out, executor, console), strict=True)

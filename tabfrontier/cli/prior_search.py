@@ -21,6 +21,7 @@ def search(
     prior: Annotated[str, Option(help="A prior that declares a space.")] = "tabicl",
     tables: Annotated[int | None, Option(help="A side, in each evaluation.", show_default=PAPERS)] = None,
     fresh_tables: Annotated[int, Option(help="A side, when the winners are scored again.")] = 1_000,
+    resamples: Annotated[int, Option(help="Of the discriminator, when they are.")] = 200,
     trials: Annotated[int | None, Option(help="Of each study.", show_default=PAPERS)] = None,
     studies: Annotated[int | None, Option(help="Independent restarts.", show_default=PAPERS)] = None,
     at_once: Annotated[int, Option(help="TPE's trials a round. Raise it on a cluster.")] = 8,
@@ -47,7 +48,7 @@ def search(
         raise InputError("--resolution is for the grid.")
     sizes = {"tables": tables, "fresh_tables": fresh_tables, "trials": trials, "studies": studies, "at_once": at_once}
     choices = {"options": shared.key_values(option), "resolution": shared.key_values(resolution, "--resolution")}
-    given = {"method": method, "real": real, "prior": prior, "seed": seed} | sizes | choices
+    given = {"method": method, "real": real, "prior": prior, "seed": seed, "resamples": resamples} | sizes | choices
     executor = make_executor(jobs, scheduler, SEARCH_TIMEOUT if timeout is None else timeout)
     run_search(validate(SearchSettings, given, "The options"), storage, out, executor, make_console())
     show(out, out)
