@@ -35,7 +35,7 @@ def queue_cluster(settings: QueueSettings) -> Any:
 
     given = settings.model_dump(exclude={"kind", "jobs"})
     # A scheduler runs any client's code, and others share a login node. So workers get keys, and there is no dashboard.
-    safe = {"security": True, "shared_temp_directory": str(cache_folder("cluster")), "processes": 1}
+    safe: dict[str, Any] = {"security": True, "shared_temp_directory": str(cache_folder("cluster")), "processes": 1}
     given["scheduler_options"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"} | given.get(
         "scheduler_options", {}
     )

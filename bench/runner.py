@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from operator import methodcaller
 from pathlib import Path
-from typing import ClassVar, Protocol
+from typing import Protocol
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
@@ -73,7 +73,8 @@ class Plan:
 class Work(Protocol):
     """Any job that leaves one record."""
 
-    record_type: ClassVar[type[Outcome]]
+    @property
+    def record_type(self) -> type[Outcome]: ...
 
     @property
     def path(self) -> str: ...

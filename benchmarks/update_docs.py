@@ -1,22 +1,19 @@
 """Writes the docs' tables from the committed records. With --check, fails if any is out of date."""
 
-import json
 import re
 import sys
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
-from typing import Any
 
+import baseline_tables
 import pandas as pd
+import prior_tables
+from published import RESULTS, ROOT, over_seeds, read_json, study
 
 from analyses import display
 from analyses.display import TextTable, percent
 from analyses.leaderboard import half_width
-from analyses.report import Findings, analyse
 
-ROOT = Path(__file__).parents[1]
-RESULTS, WEIGHTS = ROOT / "results", ROOT / "adapters" / "difficl" / "weights"
+WEIGHTS = ROOT / "adapters" / "difficl" / "weights"
 BLOCK = re.compile(r"(<!-- table: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
 TITLES = {
     "gap": "XGBoost, points below real rows",
@@ -37,15 +34,6 @@ TARGETS = {
 SLOWEST_SHARE = 0.2
 
 
-@cache
-def study(folder: str = ".") -> Findings:
-    return analyse(RESULTS / folder)
-
-
-def read_json(path: Path) -> Any:
-    return json.loads(path.read_text())
-
-
 def derived(scores: pd.DataFrame) -> pd.DataFrame:
     return scores.assign(
         gap=scores["xgboost_real"] - scores["xgboost"],
@@ -56,11 +44,6 @@ def derived(scores: pd.DataFrame) -> pd.DataFrame:
 
 def difficl_scores() -> pd.DataFrame:
     return derived(study().run.scores.query("generator == 'difficl'"))
-
-
-def over_seeds(scores: pd.DataFrame, key: str) -> tuple[float, float]:
-    per_seed = scores.groupby("seed")[key].agg(lambda values: values.mean(skipna=False))
-    return per_seed.mean(skipna=False), half_width(per_seed)
 
 
 def leaderboard() -> TextTable:
@@ -146,7 +129,11 @@ def metrics_speed() -> TextTable:
 
 TABLES: dict[str, Callable[[], TextTable]] = {
     table.__name__: table
-    for table in (leaderboard, targets, by_dataset, by_context, ablations, pretraining, metrics_speed)
+    for table in (
+        *(leaderboard, targets, by_dataset, by_context, ablations, pretraining, metrics_speed),
+        *baseline_tables.TABLES,
+        *prior_tables.TABLES,
+    )
 }
 
 

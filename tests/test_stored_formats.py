@@ -10,11 +10,15 @@ import tabfrontier
 from adapters.difficl.model import Model
 from adapters.difficl.pretraining import PretrainingRecord
 from bench import records
+from bench.priors.draws import plan_draws
+from bench.priors.registry import resolve_prior
 
 STORED = Path(__file__).with_name("stored") / "format-1"
 
 
-@pytest.mark.parametrize("generator", ["cart", "copula", "tvae", "ctgan", "difficl"])
+@pytest.mark.parametrize(
+    "generator", ["cart", "copula", "tvae", "ctgan", "difficl", "arf", "ctabgan-plus", "tabddpm", "tabdiff", "tabsyn"]
+)
 def test_a_saved_model_gives_its_rows(tmp_path, generator):
     tabfrontier.sample(STORED / generator, rows=20, seed=1, out=tmp_path / "made.csv", quiet=True)
     made, expected = read_text(tmp_path / "made.csv"), read_text(STORED / f"{generator}.csv")
@@ -33,3 +37,17 @@ def test_a_comparison_renders_its_scores(tmp_path, cli):
 def test_a_pretraining_folder_opens():
     record = records.load(PretrainingRecord, STORED / "pretraining" / "pretraining.json")
     assert Model.load(STORED / "pretraining" / "model.safetensors").preset == record.preset
+
+
+def test_a_prior_study_and_a_search_render_their_tables(tmp_path, cli):
+    assert cli("report", STORED / "priors", "--out", tmp_path).status == 0
+    for name in ("comparisons.csv", "proximity.csv", "searches.csv", "search-importances.csv"):
+        expected = pd.read_csv(STORED / "priors" / name)
+        pd.testing.assert_frame_equal(pd.read_csv(tmp_path / name)[list(expected)], expected)
+
+
+def test_a_fitted_prior_still_draws_its_corpus():
+    """Tables of two numbers that are correlated by 0.9."""
+    prior = resolve_prior("matched", {"parameters": str(STORED / "matched.npz")})
+    table = plan_draws(prior, 1, 0, [(100, 2)])[0].table()
+    assert abs(pd.DataFrame(table.values).corr().iat[0, 1]) == pytest.approx(0.9, abs=0.06)

@@ -48,7 +48,8 @@ def giveaways(comparison: Comparison) -> list[str]:
     groups: dict[str, list[int]] = {}
     for index, feature in enumerate(record.features):
         groups.setdefault(_describe(feature)[2], []).append(index)
-    importances, lines = np.array(record.importances), []
+    importances = np.array(record.importances)
+    lines: list[str] = []
     for members in sorted(groups.values(), key=lambda members: -importances[members].sum())[:MOST_SHOWN]:
         if (share := importances[members].sum()) >= LEAST_IMPORTANCE or not lines:
             best = members[int(importances[members].argmax())]

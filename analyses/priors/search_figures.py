@@ -24,7 +24,7 @@ def _grid(search: Search) -> Figure:
 def _joint(search: Search) -> Figure:
     figure = Figure(figsize=(7, 4.2), layout="constrained")
     axes, shares = figure.subplots(), 100 * search.trials[["real_covered", "prior_covered"]].to_numpy()
-    dots = axes.scatter(*shares.T, c=search.trials["auc"], s=14, cmap="cividis", alpha=0.8)
+    dots = axes.scatter(shares[:, 0], shares[:, 1], c=search.trials["auc"], s=14, cmap="cividis", alpha=0.8)
     axes.plot(*pareto_front(shares).T, "*--", color=PRIOR_COLOURS[0], markersize=11, linewidth=1, label="Pareto front")
     axes.set(xlabel="Real covered by prior (%)", ylabel="Prior covered by real (%)")
     axes.legend(frameon=False, loc="lower left")

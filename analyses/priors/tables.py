@@ -74,8 +74,8 @@ def proximity_lines(name: str, record: ProximityRecord) -> list[str]:
     if len(tests):
         lines.append(
             f"Of {len(tests)} correlations, {(tests['p'] <= LEVEL).sum()} have p of at most {LEVEL}, and "
-            f"{(tests['p_holm'] <= LEVEL).sum()} after Holm's correction. With this many tables, the study could detect "
-            f"an |r| of {tests['detectable'].min():.2f} or more."
+            f"{(tests['p_holm'] <= LEVEL).sum()} after Holm's correction. With this many tables, the study "
+            f"could detect an |r| of {tests['detectable'].min():.2f} or more."
         )
     embeddings = f"are from {record.weights}" if record.weights else f"were not run: {EMBEDDING_COMMAND}"
     return [*lines, f"TabICL's embeddings {embeddings}."]

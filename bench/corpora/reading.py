@@ -35,7 +35,8 @@ def read_each(
     A hash of its content places each table from 0 to 1, and only those within `part` are read.
     """
     results: list[Result] = []
-    skipped, names = {}, {}
+    skipped: dict[str, str] = {}
+    names: dict[bytes, str] = {}
     with ExitStack() as opened:
         entries = [(corpus, entry) for corpus in corpora for entry in opened.enter_context(open_corpus(corpus, seed))]
         order = np.random.default_rng(seed).permutation(len(entries)) if len(corpora) > 1 else range(len(entries))

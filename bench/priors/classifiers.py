@@ -64,7 +64,7 @@ def _boosted(model: str, inputs: np.ndarray, classes: np.ndarray, seed: int) -> 
     if model == "lightgbm":
         from lightgbm import LGBMClassifier
 
-        trees = LGBMClassifier(**settings, n_jobs=1, verbose=-1)
+        trees: Any = LGBMClassifier(**settings, n_jobs=1, verbose=-1)
         return trees.fit(*rows, eval_X=inputs[stops], eval_y=classes[stops]).predict_proba
     from catboost import CatBoostClassifier
 

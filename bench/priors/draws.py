@@ -54,7 +54,7 @@ def plan_draws(prior: PriorSpec, count: int, seed: int, like: Sequence[Shape] = 
     draws = []
     for number in range(count):
         rng = np.random.default_rng([seed, number, 0])
-        shape = like[rng.integers(len(like))] if like else np.exp(rng.uniform(*np.log(USUAL_SHAPES))).round()
+        shape = like[int(rng.integers(len(like)))] if like else np.exp(rng.uniform(*np.log(USUAL_SHAPES))).round()
         rows, columns = np.clip(shape, LEAST_SHAPE, MOST_SHAPE).astype(int).tolist()
         draws.append(Draw(prior, (rows, columns), (seed, number, 1)))
     return draws

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 from pandas.util import hash_array
 
 from bench.table import Table
@@ -35,7 +36,13 @@ class Signature:
     """(numeric columns, FINE_BINS): cumulative histograms."""
 
     def to_bytes(self) -> bytes:
-        parts = [self.shape, [len(self.correlations)], self.vector, self.correlations.ravel(), self.columns.ravel()]
+        parts: list[ArrayLike] = [
+            self.shape,
+            [len(self.correlations)],
+            self.vector,
+            self.correlations.ravel(),
+            self.columns.ravel(),
+        ]
         return np.concatenate(parts).tobytes()
 
     @classmethod
@@ -113,7 +120,7 @@ def signature(table: Table) -> Signature:
     second, third, fourth = (power.sum(axis=1) / counts for power in (squares, squares * centred, squares * squares))
     pairs = _correlations(centred, present)
     cardinalities, entropies = distinct[~is_numeric], _entropies(ordered[~is_numeric], starts[~is_numeric])
-    vector = [
+    vector: list[ArrayLike] = [
         [1 - is_numeric.mean(), np.isnan(cells).mean()],
         _mean_and_spread(third / second**1.5),
         _mean_and_spread(fourth / second**2 - 3),

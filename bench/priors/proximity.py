@@ -92,7 +92,8 @@ def _published(name: str, settings: BenchmarkSettings, seed: int) -> Scored:
             table_of[row["dataset"]] = row["table"]
             sizes[row["dataset"]] = {kind: float(size) for kind, size in given.items() if size and size > 0}
     found, unreadable = read_tables(settings.tables, set(table_of.values()), settings.most_tables, seed)
-    tables, left_out, used = {}, {}, {}
+    tables, left_out = {}, {}
+    used: dict[str, str] = {}
     for dataset in scores.loc[scores["model"] == settings.subject, "dataset"].unique():
         if (table := table_of[dataset]) not in found:
             left_out[dataset] = unreadable.get(table, f"No corpus has a table {table!r}.")

@@ -1,0 +1,28 @@
+"""The committed records, for the docs' tables."""
+
+import json
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from analyses.leaderboard import half_width
+from analyses.report import Findings, analyse
+
+ROOT = Path(__file__).parents[1]
+RESULTS = ROOT / "results"
+
+
+@cache
+def study(folder: str = ".") -> Findings:
+    return analyse(RESULTS / folder)
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_text())
+
+
+def over_seeds(scores: pd.DataFrame, key: str) -> tuple[float, float]:
+    per_seed = scores.groupby("seed")[key].agg(lambda values: values.mean(skipna=False))
+    return per_seed.mean(skipna=False), half_width(per_seed)
