@@ -51,7 +51,7 @@ def _importances(axes: Axes, pair: Comparison, colours: Colours) -> None:
 
 def _histograms(axes: Axes, pair: Comparison, colours: Colours) -> None:
     for name, side in pair.sides:
-        means = dict(zip(pair.record.features, side.means, strict=True))
+        means = pair.means(side)
         for kind, line in (("mean", "-"), ("spread", "--")):
             heights = [means[f"histogram_{kind}_{bin}"] for bin in range(1, BINS + 1)]
             axes.plot(np.arange(1, BINS + 1) / BINS, heights, line, color=colours[name], label=f"{name}, {kind}")

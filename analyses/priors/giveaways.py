@@ -1,11 +1,13 @@
 """Which features tell two sources apart, in plain words."""
 
+import math
+
 import numpy as np
 
 from analyses.priors.study import Comparison
 from bench.priors.features import BINS, FINE_BINS
 
-LEAST_IMPORTANCE, MOST_SHOWN = 0.05, 4
+LEAST_IMPORTANCE, MOST_SHOWN, ALIKE = 0.05, 4, 0.1
 WORDS = {
     "categorical_ratio": ("The share of columns that are categorical", ".0%"),
     "missing_rate": ("The share of cells that are missing", ".1%"),
@@ -44,17 +46,20 @@ def _describe(feature: str) -> tuple[str, str, str]:
 def giveaways(comparison: Comparison) -> list[str]:
     record, summary = comparison.record, comparison.summary()
     if summary["auc"] - 2 * summary["auc_std"] <= 0.5:
-        return ["Nothing tells them apart: the discriminator does no better than chance."]
+        return ["Nothing tells them apart for sure: the AUC is within two of its spreads of chance."]
     groups: dict[str, list[int]] = {}
     for index, feature in enumerate(record.features):
         groups.setdefault(_describe(feature)[2], []).append(index)
     importances = np.array(record.importances)
-    lines: list[str] = []
-    for members in sorted(groups.values(), key=lambda members: -importances[members].sum())[:MOST_SHOWN]:
-        if (share := importances[members].sum()) >= LEAST_IMPORTANCE or not lines:
-            best = members[int(importances[members].argmax())]
-            words, style, _ = _describe(record.features[best])
-            means = ", ".join(f"{side.means[best]:{style}} in {name}" for name, side in comparison.sides)
-            beside = ", with the other bins" if len(members) > 1 else ""
-            lines.append(f"{words}: on average {means} ({share:.0%} of the discriminator's gain{beside}).")
-    return lines
+    means, lines = {name: comparison.means(side) for name, side in comparison.sides}, []
+    for members in sorted(groups.values(), key=lambda members: -importances[members].sum()):
+        feature, share = record.features[members[int(importances[members].argmax())]], importances[members].sum()
+        words, style, _ = _describe(feature)
+        one, other = (each[feature] for each in means.values())
+        averages = ", ".join(f"{each[feature]:{style}} in {name}" for name, each in means.items())
+        # A feature can also tell them apart by its spread, or together with others.
+        is_alike = math.isclose(one, other, rel_tol=ALIKE) if "%" not in style else abs(one - other) < 0.005
+        finding = "alike on average, but spread differently" if is_alike else f"on average {averages}"
+        beside = ", with the other bins" if len(members) > 1 else ""
+        lines.append((share, f"{words}: {finding} ({share:.0%} of the discriminator's gain{beside})."))
+    return [line for place, (share, line) in enumerate(lines[:MOST_SHOWN]) if share >= LEAST_IMPORTANCE or not place]

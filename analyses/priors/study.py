@@ -8,8 +8,11 @@ import numpy as np
 from analyses.priors.searches import Search, read_searches
 from bench import records
 from bench.priors.coverage import NEIGHBOURS, PERCENTILE
+from bench.priors.features import BINS
 from bench.priors.records import MANIFEST, ComparisonRecord, ProximityRecord, Side, StudyManifest
 from bench.search.records import SUMMARY
+
+OF_NUMERIC_COLUMNS = ("histogram", "skewness", "kurtosis")
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,12 @@ class Comparison:
         assert self.record.a and self.record.b
         names = ("one half", "the other") if self.a == self.b else (self.a, self.b)
         return list(zip(names, (self.record.a, self.record.b), strict=True))
+
+    def means(self, side: Side) -> dict[str, float]:
+        """Those of columns' shapes are over the tables that have a numeric column: the others hold 0."""
+        means = dict(zip(self.record.features, side.means, strict=True))
+        have_one = means.get(f"histogram_mean_{BINS}") or 1
+        return {name: mean / have_one if name.startswith(OF_NUMERIC_COLUMNS) else mean for name, mean in means.items()}
 
     def summary(self) -> dict[str, float]:
         (_, a), (_, b) = self.sides

@@ -5,9 +5,10 @@ import pandas as pd
 from analyses.display import TextTable, percent
 from analyses.priors.correlations import LEVEL, MEASURES, correlations
 from analyses.priors.study import Comparison, Study
+from bench.priors.classifiers import TABICL_WEIGHTS
 from bench.priors.records import ProximityRecord
 
-EMBEDDING_COMMAND = "add --weights tabicl-classifier-v1.1-20250506.ckpt"
+EMBEDDING_COMMAND = f"repeat `tabfrontier prior study` or `prior proximity` with `--weights {TABICL_WEIGHTS}`"
 
 
 def comparison_table(comparisons: list[Comparison]) -> TextTable:
@@ -73,7 +74,7 @@ def proximity_lines(name: str, record: ProximityRecord) -> list[str]:
     ]
     if len(tests):
         lines.append(
-            f"Of {len(tests)} correlations, {(tests['p'] <= LEVEL).sum()} have p of at most {LEVEL}, and "
+            f"Correlations with p of at most {LEVEL}: {(tests['p'] <= LEVEL).sum()} of {len(tests)}, and "
             f"{(tests['p_holm'] <= LEVEL).sum()} after Holm's correction. With this many tables, the study "
             f"could detect an |r| of {tests['detectable'].min():.2f} or more."
         )

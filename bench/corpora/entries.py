@@ -11,9 +11,11 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 import pandas as pd
+import pyarrow.parquet as pq
 
 from bench.errors import InputError
 from bench.files.reading import PARQUET_SUFFIXES, TEXT_SUFFIXES, Source, read
+from bench.limits import check_size
 
 INDEX = "index.csv"
 SUFFIXES = (*TEXT_SUFFIXES, *PARQUET_SUFFIXES, ".xlsx")
@@ -33,8 +35,9 @@ def as_parquet(frame: pd.DataFrame) -> bytes:
 
 def read_content(name: str, suffix: str, content: bytes) -> Source:
     if suffix in PARQUET_SUFFIXES:
-        source = read(pd.read_parquet(io.BytesIO(content)))
-        return Source(source.frame, PurePosixPath(name).name + suffix)
+        sizes = pq.read_metadata(io.BytesIO(content))
+        check_size(sizes.num_rows, sizes.num_columns, name + suffix)
+        return Source(pd.read_parquet(io.BytesIO(content)), PurePosixPath(name).name + suffix)
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, PurePosixPath(name).name + suffix)).write_bytes(content)
         return read(path)

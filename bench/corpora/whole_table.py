@@ -7,6 +7,7 @@ from pandas.api.types import is_bool_dtype, is_complex_dtype, is_numeric_dtype
 from bench.columns.cells import as_text
 from bench.columns.reader import CellReader
 from bench.columns.spelling import split_gaps
+from bench.errors import InputError
 from bench.files.reading import PARQUET_SUFFIXES, Source
 from bench.table import Table
 
@@ -33,6 +34,8 @@ def _spelled(reader: CellReader, name: str) -> Column:
 
 def whole_table(source: Source, target: str | None = None) -> Table:
     """Parquet carries its types. Elsewhere, a column is numbers if every cell that is not a gap reads as one."""
+    if source.frame.empty:
+        raise InputError(f"{source.name} is empty.")
     names = tuple(map(str, source.frame.columns))
     if source.name.endswith(PARQUET_SUFFIXES):
         columns = [_typed(column) for _, column in source.frame.items()]
