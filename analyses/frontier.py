@@ -34,6 +34,8 @@ CONTROL_MARKERS = "os^Dv"
 AXES = ["dcr_overfit", "xgboost"]
 X_LABEL = "Privacy: DCROverfit (%)"
 PANELS_A_ROW = 4
+MOST_LABELLED = 5
+"""With more curves, labels would collide: the legend gives each one's ends, and its first marker is hollow."""
 
 
 def _styles(run: RunTables) -> dict[str, tuple[str, str]]:
@@ -76,8 +78,12 @@ def _draw(axes: Axes, run: RunTables, rows: pd.DataFrame, label_steps: bool) -> 
             continue
         clouds = [cloud.to_numpy() for _, cloud in per_seed.loc[name].groupby("step")]
         axes.add_patch(PathPatch(_band(clouds), color=colour, alpha=0.16, linewidth=1))
-        axes.plot(x, y, marker=marker, color=colour, markersize=5, linewidth=1.5, label=name, zorder=3)
-        if label_steps and len(curve) > 1:
+        label, has_ends = name, label_steps and len(curve) > 1
+        if has_ends and len(contenders) > MOST_LABELLED:
+            label = f"{name}: {' to '.join(run.describe_step(name, step) for step in curve.index[[0, -1]])}"
+            axes.plot(x.iloc[:1], y.iloc[:1], marker, color=colour, markersize=5, markerfacecolor="white", zorder=4)
+        axes.plot(x, y, marker=marker, color=colour, markersize=5, linewidth=1.5, label=label, zorder=3)
+        if has_ends and len(contenders) <= MOST_LABELLED:
             leftmost, rightmost = sorted(curve.index[[0, -1]], key=x.__getitem__)
             for step, offset, side in ((leftmost, (-7, -9), "right"), (rightmost, (6, 6), "left")):
                 _annotate(axes, run.describe_step(name, step), (x[step], y[step]), colour, offset, side)
@@ -101,7 +107,9 @@ def mean_frontier(run: RunTables, generators: Iterable[str], datasets: list[str]
         axes = figure.subplots()
         _draw(axes, run, rows, label_steps=True)
         axes.set(xlabel=X_LABEL, ylabel=f"Utility: XGBoost {_measure(run, datasets)} (%)")
-        figure.legend(loc="outside right upper", frameon=False)
+        is_crowded = sum(not run.is_control(name) for name in set(rows["generator"])) > MOST_LABELLED
+        title = "Curves start at a hollow marker" if is_crowded else None
+        figure.legend(loc="outside right upper", frameon=False, title=title, fontsize=9 if is_crowded else None)
         return as_svg(figure)
 
 

@@ -1,5 +1,6 @@
 """The docs' tables on the baselines."""
 
+import numpy as np
 import pandas as pd
 from published import RESULTS, over_seeds, read_json, study
 
@@ -48,7 +49,7 @@ def great() -> TextTable:
 
 def sweep_speed() -> TextTable:
     seconds = read_json(RESULTS / "benchmarks" / "sweep_speed.json")["seconds"]
-    ratios = [f"{min(each['sweep']) / min(each['last']):.2f}" for each in seconds.values()]
+    ratios = [f"{np.median(np.divide(each['sweep'], each['last'])):.2f}" for each in seconds.values()]
     return TextTable(["", *seconds], [["Sweep over one fit", *ratios]], [])
 
 

@@ -13,7 +13,7 @@ from bench.registry import resolve
 BASELINES = ("tvae", "ctgan", "ctabgan-plus", "tabddpm", "tabsyn", "tabdiff")
 STEPS = (15, 30, 60, 90, 120, 150)
 """The paper's, shortened. A checkpoint costs the same however long the run, so this is the harder test."""
-REPEATS = 3
+REPEATS = 7
 
 
 def main() -> None:
@@ -23,8 +23,8 @@ def main() -> None:
         options = load_profile("cpu").generators[name].options
         generator = resolve(name, options | ({"network": {"vae_steps": 20}} if name == "tabsyn" else {})).build()
         timings[name] = {"sweep": [], "last": []}
+        train(generator, rows, [1], seed=0)  # Imports are not timed.
         for kind in ["sweep", "last"] * REPEATS:
-            generator.prepare()
             started = time.process_time()
             train(generator, rows, STEPS if kind == "sweep" else STEPS[-1:], seed=0)
             timings[name][kind].append(round(time.process_time() - started, 3))

@@ -14,7 +14,8 @@ from bench.errors import GeneratorError
 from bench.files.cache import cache_folder
 from bench.generator import Environment
 
-EXCHANGE_REQUIREMENTS = ("numpy", "pyarrow")
+# Recent PyArrow refuses NumPy 1 without declaring so, and research code is often held to that.
+EXCHANGE_REQUIREMENTS = ("numpy", "pyarrow<24")
 BUILD_SECONDS = 3_600
 
 
