@@ -120,7 +120,7 @@ def test_compare_takes_shapes_from_the_corpus_and_names_what_gives_a_prior_away(
     with zipfile.ZipFile(corpus := tmp_path / "<b>real.zip", "w") as archive:
         for number, each in enumerate(tables(FACTORS, 120, (60, 4), seed=5)):
             frame = pd.DataFrame(each.values).add_prefix("c").astype({"c3": int})
-            archive.writestr(f"{number}.csv", frame.mask(np.eye(60, 4, dtype=bool)).to_csv(index=False))
+            archive.writestr(f"{number}.csv", frame.assign(c3=frame["c3"][4:]).to_csv(index=False))
     found = compare(cli, FACTORS, corpus, "--resamples", 5, "--out", out := tmp_path / "out")
     assert found["auc"] == 1
     assert found["feature_sets"]["scalars"]["a_covered_by_b"] == 0

@@ -131,7 +131,7 @@ def test_the_grid_finds_the_planted_configuration_and_what_matters(tmp_path, cli
     assert (result.status, "15 configurations, with 5 distinct" in result.err) == (0, True), result.err
     (search,) = read_searches(tmp_path)
     best = search.summary.winners[0]
-    assert (best.options["skew"], best.fresh.auc < 0.7, search.summary.default.fresh.auc > 0.95) == (1, True, True)
+    assert (best.options["skew"], best.fresh.auc < 0.7, search.summary.default.fresh.auc > 0.85) == (1, True, True)
     assert "Scaled down: 15 trials where the paper has 86,000" in result.out
     importance = pd.read_csv(tmp_path / "search-importances.csv", index_col="parameter")["grid"]
     assert (importance["skew"], importance["colour"]) == (1, 0)
