@@ -28,6 +28,12 @@ def vector(corpus):
         lambda frame, folder: (folder / "a.tsv").write_text(
             "Customers\n\n" + frame.to_csv(index=False, sep="\t") + "\n\n"
         ),
+        lambda frame, folder: (
+            frame.replace({"plan": {"pro": "PRO"}})
+            .where(frame.index.to_series() < 40, frame, axis=0)
+            .to_csv(folder / "a.csv", index=False)
+        ),
+        lambda frame, folder: frame.astype(object).fillna({"spend": "ask Sam"}).to_csv(folder / "a.csv", index=False),
         lambda frame, folder: frame.to_excel(folder / "a.xlsx", index=False),
     ],
 )

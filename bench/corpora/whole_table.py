@@ -5,12 +5,14 @@ import pandas as pd
 from pandas.api.types import is_bool_dtype, is_complex_dtype, is_numeric_dtype
 
 from bench.columns.cells import as_text
+from bench.columns.labels import LabelSpelling
 from bench.columns.reader import CellReader
 from bench.columns.spelling import split_gaps
 from bench.errors import InputError
 from bench.files.reading import PARQUET_SUFFIXES, Source
 from bench.table import Table
 
+LEAST_NUMBER_SHARE = 0.9
 Column = tuple[np.ndarray, tuple[str, ...] | None]
 
 
@@ -27,13 +29,18 @@ def _typed(column: pd.Series) -> Column:
 
 
 def _spelled(reader: CellReader, name: str) -> Column:
-    if reader.present(name) and len(reader.as_numbers[name].values) == len(reader.present(name)):
-        return reader.text[name].map(reader.numbers(name)[0]).to_numpy(float), None
-    return _words(reader.text[name])
+    cells, parsed = reader.present(name), reader.as_numbers[name]
+    if cells and sum(cells[cell] for cell in parsed.values) >= LEAST_NUMBER_SHARE * sum(cells.values()):
+        numbers = parsed.values if parsed.rival is None else reader.numbers(name)[0]
+        return reader.text[name].map(numbers).to_numpy(float), None
+    codes = LabelSpelling.learn(reader.counts[name], fold_case=True).codes
+    first: dict[float, str] = {}
+    one_spelling = {cell: first.setdefault(codes[cell], cell) for cell in sorted(cells)}
+    return _words(reader.text[name].map(one_spelling).fillna(""))
 
 
 def whole_table(source: Source, target: str | None = None) -> Table:
-    """Parquet carries its types. Elsewhere, a column is numbers if every cell that is not a gap reads as one."""
+    """Parquet carries its types. Elsewhere, a column is numbers if nearly all are, and its strays are gaps."""
     if source.frame.empty:
         raise InputError(f"{source.name} is empty.")
     names = tuple(map(str, source.frame.columns))
