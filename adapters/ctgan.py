@@ -7,6 +7,7 @@ every categorical training column, and could only be stored as pickles.
 from abc import abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import cycle
 from typing import Any, ClassVar
 
 import numpy as np
@@ -54,6 +55,10 @@ class _PackageModel(Generator):
     def _parts(self, model: Any) -> tuple[Any, Any]:
         """The network that makes rows, and the fitted column transformer."""
 
+    def _hasten(self, model: Any) -> None:
+        """Skips work that the package throws away. The weights stay the same to the bit."""
+        return
+
     def train(self, data: TrainingData, steps: Sequence[int], seed: int, checkpoint: OnCheckpoint) -> None:
         import joblib
         import pandas as pd
@@ -62,6 +67,7 @@ class _PackageModel(Generator):
         frame = pd.DataFrame(data.values).add_prefix("c")
         discrete = list(frame.columns[data.categorical])
         model, taken = self._model(epochs=steps[-1]), 0
+        self._hasten(model)
 
         def set_rate(optimizer: Any, *_: Any) -> None:
             # TVAE takes no learning rate of its own.
@@ -109,6 +115,15 @@ class Ctgan(_PackageModel):
 
     def _parts(self, model: Any) -> tuple[Any, Any]:
         return model._generator, model._transformer
+
+    def _hasten(self, model: Any) -> None:
+        activate, is_for_critic = model._apply_activate, cycle([True, False])
+
+        def detached_for_critic(output: Any) -> Any:
+            # The critic's two backward passes would run on through the generator, whose gradients are then zeroed.
+            return activate(output.detach()).requires_grad_() if next(is_for_critic) else activate(output)
+
+        model._apply_activate = detached_for_critic
 
     def sample(self, state: Any, rows: int, seed: int) -> np.ndarray:
         from ctgan.synthesizers.ctgan import Generator as Network
