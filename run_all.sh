@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Makes .venv from the lock file if needed, then runs a profile or the tests.
+# Makes .venv from the lock file if needed, then runs a suite of studies or the tests.
 set -euo pipefail
 
 root="$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)"
@@ -10,7 +10,7 @@ what="${1:-quick}"
 case "$what" in
 quick | cpu | paper | test | setup) ;;
 *)
-    echo "Usage: ./run_all.sh [quick|cpu|paper|test|setup] [options for 'tabfrontier run' or pytest]" >&2
+    echo "Usage: ./run_all.sh [quick|cpu|paper|test|setup] [--fresh] [options for 'tabfrontier reproduce' or pytest]" >&2
     exit 2
     ;;
 esac
@@ -36,28 +36,19 @@ setup) exit ;;
 test) cd "$root" && exec "$venv/bin/python" -m pytest --numprocesses logical --maxprocesses 8 "$@" ;;
 esac
 
-out="$root/out/$what" with_priors=yes running=() previous=
+tabfrontier=("$venv/bin/python" -m tabfrontier)
+out="$root/out/$what" reuse=() options=() is_listing=
+[ "$what" != cpu ] || reuse=(--reuse "$root/results")
 for argument in "$@"; do
-    case "$previous" in
-    --out) out="$argument" ;;
-    --jobs | --scheduler) running+=("$previous=$argument") ;;
-    esac
     case "$argument" in
-    --out=*) out="${argument#*=}" ;;
-    --jobs=* | --scheduler=*) running+=("$argument") ;;
-    --dry-run | --help | --generators* | --datasets*) with_priors= ;;
+    --fresh) out="$root/out/$what-fresh" reuse=() ;;
+    --dry-run | --help) is_listing=yes options+=("$argument") ;;
+    *) options+=("$argument") ;;
     esac
-    previous="$argument"
 done
-if [ -n "$with_priors" ] && [ "$what" != quick ] && [ -z "${TABFRONTIER_CORPORA_DIR:-}" ]; then
-    echo "The prior study is left out: set TABFRONTIER_CORPORA_DIR, as in docs/prior-results.md." >&2
-    with_priors=
+if [ "$what" = quick ] && [ -z "$is_listing" ]; then
+    echo "Rendering the published tables and results/report.html from their records." >&2
+    "${tabfrontier[@]}" report "$root/results" >/dev/null
 fi
-
-# Status 1 means that some jobs failed, which is no reason to skip the other study.
-status=0
-"$venv/bin/python" -m tabfrontier run --profile "$what" --out "$out" "$@" || status=$?
-if [ -n "$with_priors" ] && [ "$status" -le 1 ]; then
-    "$venv/bin/python" -m tabfrontier prior study --profile "$what" --out "$out/priors" ${running[@]+"${running[@]}"}
-fi
-exit "$status"
+# An --out among the options comes last, and so wins.
+exec "${tabfrontier[@]}" reproduce "$what" --out "$out" ${reuse[@]+"${reuse[@]}"} ${options[@]+"${options[@]}"}

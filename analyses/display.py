@@ -1,11 +1,13 @@
 """Leaderboards as rows of text, for the page, Markdown and the terminal alike."""
 
 import math
-import re
-from dataclasses import dataclass
+from collections.abc import Iterable
+
+import pandas as pd
 
 from analyses.leaderboard import Leaderboard, half_width
 from analyses.run_tables import RunTables
+from analyses.text_tables import TextTable
 from bench.metrics.keys import LEARNER_KEYS
 
 TITLES = {
@@ -33,31 +35,40 @@ MORE = {
 }
 
 
-@dataclass(frozen=True)
-class TextTable:
-    header: list[str]
-    rows: list[list[str]]
-    controls: list[list[str]]
-
-    @property
-    def _body(self) -> list[list[str]]:
-        return self.rows + [[f"{row[0]} (control)", *row[1:]] for row in self.controls]
-
-    def aligned(self) -> list[str]:
-        rows = [self.header, *self._body]
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        return ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows]
-
-    def markdown(self) -> str:
-        cells = [[re.sub(r"([\\|<>*_`\[\]])", r"\\\1", cell) for cell in row] for row in self._body]
-        lines = [self.header, ["---", *["---:"] * (len(self.header) - 1)], *cells]
-        return "".join(f"| {' | '.join(line)} |\n" for line in lines)
-
-
 def percent(mean: float, half: float = math.nan) -> str:
     if math.isnan(mean):
         return "n/a"
-    return f"{100 * mean:.1f}" + ("" if math.isnan(half) else f" ± {100 * half:.1f}")
+    return f"{100 * mean:z.1f}" + ("" if math.isnan(half) else f" ± {100 * half:.1f}")
+
+
+def signed(mean: float, half: float = math.nan) -> str:
+    return ("+" if round(mean, 3) > 0 else "") + percent(mean, half)
+
+
+def interval(values: pd.Series) -> str:
+    return percent(values.mean(skipna=False), half_width(values))
+
+
+def difference(values: pd.Series) -> str:
+    return signed(values.mean(skipna=False), half_width(values))
+
+
+def listed(words: Iterable[str]) -> str:
+    *others, last = list(words) or ["none"]
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def seeds_text(count: int) -> str:
+    return "one seed" if count == 1 else f"{count} seeds"
+
+
+def title_of(key: str) -> str:
+    return TITLES[key].replace(" ↑", ", augmented ↑") if key.endswith("_augmented") else TITLES[key]
+
+
+def with_controls_apart(run: RunTables, header: list[str], rows: dict[str, list[str]]) -> TextTable:
+    controls = [name for name in rows if name in run.manifest.generators and run.is_control(name)]
+    return TextTable(header, [row for name, row in rows.items() if name not in controls], [rows[n] for n in controls])
 
 
 def coverage(run: RunTables, board: Leaderboard) -> str:
@@ -87,23 +98,5 @@ def board_table(run: RunTables, board: Leaderboard, keys: tuple[str, ...] = MAIN
 
     rows = {name: [label(name), *(cell(name, key) for key in keys)] for name in board.means.index}
     real = [cell(max(board.means.index, key=run.seeds_of), f"{key.removesuffix('_augmented')}_real") for key in keys]
-    return TextTable(
-        ["Generator", *(TITLES[key] for key in keys)],
-        [["real rows", *real]] * any(real) + [row for name, row in rows.items() if not run.is_control(name)],
-        [row for name, row in rows.items() if run.is_control(name)],
-    )
-
-
-def dataset_table(run: RunTables, key: str) -> TextTable:
-    """One metric for each dataset and generator. A cell that lacks a seed stays empty."""
-    generators = sorted(run.manifest.generators, key=run.is_control)
-    groups = dict(iter(run.selected.groupby(["dataset", "generator"])[key]))
-
-    def cell(dataset: str, generator: str) -> str:
-        values = groups.get((dataset, generator))
-        if values is None or len(values) < run.seeds_of(generator):
-            return "n/a"
-        return percent(values.mean(skipna=False), half_width(values))
-
-    header = ["Dataset", *(f"{name} (control)" if run.is_control(name) else name for name in generators)]
-    return TextTable(header, [[name, *(cell(name, g) for g in generators)] for name in run.manifest.datasets], [])
+    header = ["Generator", *(TITLES[key] for key in keys)]
+    return with_controls_apart(run, header, ({"": ["real rows", *real]} if any(real) else {}) | rows)

@@ -4,6 +4,7 @@ import io
 from contextlib import AbstractContextManager
 
 import matplotlib as mpl
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 SETTINGS = {
@@ -18,6 +19,13 @@ SETTINGS = {
 
 def house_style() -> AbstractContextManager[None]:
     return mpl.rc_context(SETTINGS)  # type: ignore[arg-type]
+
+
+def panels(count: int, across: int, height: float = 2.9) -> tuple[Figure, list[Axes]]:
+    across = min(across, count)
+    down = -(-count // across)
+    figure = Figure(figsize=(min(11, 4.6 * across), height * down + 0.4), layout="constrained")
+    return figure, [figure.add_subplot(down, across, position + 1) for position in range(count)]
 
 
 def as_svg(figure: Figure) -> str:

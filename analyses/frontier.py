@@ -1,11 +1,10 @@
 """The quality-privacy frontier: each generator's checkpoints, with a band that spans the seeds."""
 
 from collections.abc import Iterable
-from itertools import cycle, pairwise
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import PathPatch
@@ -14,36 +13,13 @@ from scipy.spatial import ConvexHull
 
 from analyses.figures import as_svg, house_style
 from analyses.run_tables import RunTables
+from analyses.styles import Styles, styles_of
 
-# Okabe and Ito's palette, then Tol's: both are made for colour-blind readers. Markers differ too.
-STYLES = {
-    "difficl": ("#D55E00", "D"),
-    "cart": ("#0072B2", "o"),
-    "copula": ("#009E73", "s"),
-    "tvae": ("#E69F00", "^"),
-    "ctgan": ("#CC79A7", "v"),
-    "tabddpm": ("#332288", "P"),
-    "tabsyn": ("#56B4E9", "X"),
-    "tabdiff": ("#882255", "<"),
-    "ctabgan-plus": ("#999933", ">"),
-    "arf": ("#117733", "p"),
-    "great": ("#AA4499", "h"),
-}
-SPARE_STYLES = [("#44AA99", "*"), ("#CC6677", "d"), ("#663333", "8"), ("#225555", "H")]
-CONTROL_MARKERS = "os^Dv"
 AXES = ["dcr_overfit", "xgboost"]
 X_LABEL = "Privacy: DCROverfit (%)"
 PANELS_A_ROW = 4
 MOST_LABELLED = 5
 """With more curves, labels would collide: the legend gives each one's ends, and its first marker is hollow."""
-
-
-def _styles(run: RunTables) -> dict[str, tuple[str, str]]:
-    spare, control = cycle(SPARE_STYLES), cycle(CONTROL_MARKERS)
-    return {
-        name: ("#666666", next(control)) if run.is_control(name) else STYLES.get(name) or next(spare)
-        for name in run.manifest.generators
-    }
 
 
 def _band(clouds: list[np.ndarray]) -> Path:
@@ -57,10 +33,11 @@ def _band(clouds: list[np.ndarray]) -> Path:
     return Path.make_compound_path(*outlines)
 
 
-def _draw(axes: Axes, run: RunTables, rows: pd.DataFrame, label_steps: bool) -> None:
+def draw(axes: Axes, run: RunTables, rows: pd.DataFrame, label_steps: bool, styles: Styles | None = None) -> None:
     per_seed = 100 * rows.groupby(["generator", "step", "seed"])[AXES].mean()
     real = 100 * rows.drop_duplicates(["dataset", "seed"])["xgboost_real"].mean()
-    styles = {name: style for name, style in _styles(run).items() if name in per_seed.index}
+    known = styles or styles_of(run)
+    styles = {name: known[name] for name in run.manifest.generators if name in per_seed.index}
     contenders = [name for name in styles if not run.is_control(name)] or list(styles)
     heights = [*per_seed.loc[contenders, "xgboost"], real]
     # A control that is far off would squash the curves, so it is pinned to the edge instead.
@@ -87,7 +64,8 @@ def _draw(axes: Axes, run: RunTables, rows: pd.DataFrame, label_steps: bool) -> 
             leftmost, rightmost = sorted(curve.index[[0, -1]], key=x.__getitem__)
             for step, offset, side in ((leftmost, (-7, -9), "right"), (rightmost, (6, 6), "left")):
                 _annotate(axes, run.describe_step(name, step), (x[step], y[step]), colour, offset, side)
-    axes.set_xlim(-4, 104)
+    if len(contenders) < len(styles) or label_steps:
+        axes.set_xlim(-4, 104)
     axes.grid(alpha=0.25, linewidth=0.5)
 
 
@@ -95,7 +73,7 @@ def _annotate(axes: Axes, text: str, at: tuple[float, float], colour: str, offse
     axes.annotate(text, at, offset, textcoords="offset points", color=colour, fontsize=8, ha=side, zorder=4)
 
 
-def _measure(run: RunTables, datasets: Iterable[str]) -> str:
+def measure(run: RunTables, datasets: Iterable[str]) -> str:
     tasks = {run.manifest.datasets[name].task for name in datasets}
     return " or ".join(word for task, word in (("classification", "AUC"), ("regression", "R²")) if task in tasks)
 
@@ -105,12 +83,24 @@ def mean_frontier(run: RunTables, generators: Iterable[str], datasets: list[str]
     with house_style():
         figure = Figure(figsize=(9, 4.8), layout="constrained")
         axes = figure.subplots()
-        _draw(axes, run, rows, label_steps=True)
-        axes.set(xlabel=X_LABEL, ylabel=f"Utility: XGBoost {_measure(run, datasets)} (%)")
+        draw(axes, run, rows, label_steps=True)
+        axes.set(xlabel=X_LABEL, ylabel=f"Utility: XGBoost {measure(run, datasets)} (%)")
         is_crowded = sum(not run.is_control(name) for name in set(rows["generator"])) > MOST_LABELLED
         title = "Curves start at a hollow marker" if is_crowded else None
         figure.legend(loc="outside right upper", frameon=False, title=title, fontsize=9 if is_crowded else None)
         return as_svg(figure)
+
+
+def shared_legend(figure: Figure, columns: int = 5, markerscale: float = 1) -> None:
+    pairs = (zip(*axes.get_legend_handles_labels(), strict=True) for axes in figure.axes)
+    handles = {label: handle for each in pairs for handle, label in each}
+    figure.legend(
+        handles=list(handles.values()),
+        loc="outside upper center",
+        ncols=columns,
+        frameon=False,
+        markerscale=markerscale,
+    )
 
 
 def dataset_frontiers(run: RunTables) -> str:
@@ -119,13 +109,11 @@ def dataset_frontiers(run: RunTables) -> str:
     down = -(-len(datasets) // across)
     with house_style():
         figure = Figure(figsize=(11, 1 + max(3, 2.4 * down)), layout="constrained")
-        legend: dict[str, Artist] = {}
         for position, dataset in enumerate(datasets, start=1):
             axes = figure.add_subplot(down, across, position)
-            _draw(axes, run, run.scores[run.scores["dataset"] == dataset], label_steps=False)
-            axes.set_title(f"{dataset} ({_measure(run, [dataset])})", fontsize=10)
-            legend |= {label: handle for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)}
+            draw(axes, run, run.scores[run.scores["dataset"] == dataset], label_steps=False)
+            axes.set_title(f"{dataset} ({measure(run, [dataset])})", fontsize=10)
         figure.supxlabel(X_LABEL, fontsize=10)
         figure.supylabel("Utility: XGBoost (%)", fontsize=10)
-        figure.legend(handles=list(legend.values()), loc="outside upper center", ncols=5, frameon=False)
+        shared_legend(figure)
         return as_svg(figure)

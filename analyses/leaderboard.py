@@ -30,7 +30,7 @@ class Leaderboard:
     half_widths: pd.DataFrame
 
 
-def _board(run: RunTables, generators: list[str], datasets: list[str]) -> Leaderboard:
+def leaderboard(run: RunTables, generators: list[str], datasets: list[str]) -> Leaderboard:
     rows = run.selected[run.selected["generator"].isin(generators) & run.selected["dataset"].isin(datasets)]
     per_seed = rows.groupby(["generator", "seed"])[METRICS].agg(_mean_of_all).groupby("generator")
     means = per_seed.agg(_mean_of_all)
@@ -53,9 +53,9 @@ def leaderboards(run: RunTables) -> list[Leaderboard]:
     everything = list(run.manifest.datasets)
     finished = [generator for generator, datasets in complete.items() if datasets == everything]
     shared = [dataset for dataset in everything if all(dataset in datasets for datasets in complete.values())]
-    boards = [_board(run, finished, everything)] if finished else []
+    boards = [leaderboard(run, finished, everything)] if finished else []
     if shared and len(finished) < len(complete):
-        boards.append(_board(run, list(complete), shared))
+        boards.append(leaderboard(run, list(complete), shared))
     return boards
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from analyses.display import seeds_text
 from analyses.leaderboard import half_width
 from analyses.run_tables import VALIDATION, RunTables
 
@@ -107,7 +108,7 @@ def _explain(run: RunTables, choice: Candidate, others: list[Candidate], task: s
     ]
     gaps = {other.name: choice.merits - other.merits for other in others}
     if tied := [name for name, gap in gaps.items() if not gap.mean() > half_width(gap)]:
-        evidence = "one seed" if run.seeds == 1 else f"{run.seeds} seeds"
+        evidence = seeds_text(run.seeds)
         reasons.append(f"With {evidence}, it cannot be told apart from {' or '.join(tied)}. More seeds may decide.")
     elif others:
         reasons.append(f"Its lead over {others[0].name} is larger than the variation between seeds.")

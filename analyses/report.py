@@ -1,54 +1,61 @@
-"""Renders a run's folder from its records alone: scores, leaderboard, figures and one self-contained page."""
+"""Renders a run's folder from its records alone: scores, tables, figures and one self-contained page."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from analyses import display, frontier
-from analyses.leaderboard import Leaderboard, as_frame, complete_datasets, leaderboards
-from analyses.pages import as_csv, fill, write_files
-from analyses.recommendation import Recommendation, recommend
-from analyses.run_tables import RunTables, read_run
-from bench.errors import InputError
-from bench.selection import Selection
+from analyses.exhibits import Picture, Section, exhibit_files
+from analyses.explorer import explorer_data
+from analyses.findings import Findings
+from analyses.leaderboard import as_frame
+from analyses.pages import as_csv, fill, write_files, write_listed_files
+from analyses.results import Results, read_results
+from analyses.studies import (
+    ablations,
+    across_seeds,
+    claims,
+    leak_prediction,
+    metric_agreement,
+    per_dataset,
+    priors,
+    quality,
+    small_tables,
+    sources,
+    training_size,
+)
 
 PAGE, SCORES, LEADERBOARD = "report.html", "scores.csv", "leaderboard.csv"
+STUDIES = (
+    *(quality, across_seeds, leak_prediction, metric_agreement, ablations, small_tables, training_size),
+    *(priors, sources, claims, per_dataset),
+)
 
 
-@dataclass(frozen=True)
-class Findings:
-    run: RunTables
-    boards: list[Leaderboard]
-    recommendation: Recommendation | None
-
-    @property
-    def unranked(self) -> dict[str, list[str]]:
-        """For each generator that has any, the datasets on which it lacks a seed."""
-        complete = complete_datasets(self.run)
-        lacking = {name: [d for d in self.run.manifest.datasets if d not in done] for name, done in complete.items()}
-        return {name: datasets for name, datasets in lacking.items() if datasets}
+def sections_of(results: Results) -> list[Section]:
+    if not results.main.boards:
+        return []
+    return [each for study in STUDIES for each in study.sections(results)]
 
 
-def analyse(folder: Path, selection: Selection | None = None) -> Findings:
-    run, recommendation = read_run(folder, selection or Selection()), None
-    if comparison := run.manifest.comparison:
-        if selection not in (None, comparison.selection):
-            raise InputError(
-                "Another selection needs other synthetic rows. Run `compare` again with it and the same "
-                "output folder: the records are reused."
-            )
-        run = read_run(folder, comparison.selection)
-        recommendation = recommend(run)
-        run = run.with_steps(recommendation.steps)
-    return Findings(run, leaderboards(run), recommendation)
+def _render_studies(findings: Findings, figures: dict[str, str | None], folder: Path, out: Path) -> str:
+    results = read_results(findings, folder)
+    sections = sections_of(results)
+    scores = {f"{name}/{SCORES}": as_csv(each.run.scores) for name, each in results.runs.items()}
+    write_listed_files(exhibit_files(sections) | scores, out)
+    pictures = {each.path: each.svg for section in sections for each in section.exhibits if isinstance(each, Picture)}
+    values = {"results": results, "sections": sections, "explorer": explorer_data(findings)}
+    return fill("studies.html.j2", figures | pictures, findings=findings, run=findings.run, display=display, **values)
 
 
-def render(findings: Findings, out: Path) -> None:
+def render(findings: Findings, folder: Path, out: Path) -> None:
     run, boards = findings.run, findings.boards
     figures = {
         "frontier.svg": frontier.mean_frontier(run, boards[-1].means.index, boards[-1].datasets) if boards else None,
         "frontiers.svg": frontier.dataset_frontiers(run) if run.scores["dataset"].nunique() > 1 else None,
     }
+    if findings.recommendation:
+        page = fill("comparison.html.j2", figures, findings=findings, run=run, display=display)
+    else:
+        page = _render_studies(findings, figures, folder, out)
     markdown = "\n".join(f"{display.coverage(run, b)}\n\n{display.board_table(run, b).markdown()}" for b in boards)
-    page = fill("report.html.j2", figures, findings=findings, run=run, display=display)
     tables = {SCORES: as_csv(run.scores), LEADERBOARD: as_csv(as_frame(run, boards)), "leaderboard.md": markdown}
     write_files(tables | figures | {PAGE: page}, out)

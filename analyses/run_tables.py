@@ -1,5 +1,6 @@
 """A run's records as tables: one row a checkpoint, and one row a job that gave no scores."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -41,6 +42,26 @@ class RunTables:
         if not step and set(self.scores.loc[self.scores["generator"] == generator, "step"]) <= {0}:
             return ""
         return f"step {step:,}" if knob == "step" else f"{step:,} {knob}".replace(" %", "%")
+
+    @property
+    def contenders(self) -> list[str]:
+        return [name for name in self.manifest.generators if not self.is_control(name)]
+
+    def merits(self) -> pd.Series:
+        """The selection's criterion on test rows, for each job's selected checkpoint."""
+        return self.selected.set_index(JOB).apply(self.selection.merit, axis=1)
+
+    def last_checkpoints(self) -> pd.DataFrame:
+        return self.scores.drop_duplicates(JOB, keep="last")
+
+    def only(self, generators: Iterable[str], datasets: Iterable[str]) -> "RunTables":
+        """In the order given."""
+        kept = {
+            "generators": {name: self.manifest.generators[name] for name in generators},
+            "datasets": {name: self.manifest.datasets[name] for name in datasets},
+        }
+        rows = self.scores["generator"].isin(kept["generators"]) & self.scores["dataset"].isin(kept["datasets"])
+        return replace(self, manifest=self.manifest.model_copy(update=kept), scores=self.scores[rows])
 
     def with_steps(self, steps: dict[str, int]) -> "RunTables":
         """Select one step a generator, the same for every seed."""

@@ -1,6 +1,7 @@
 """Benchmark datasets by name: from a folder, from OpenML, or from scikit-learn's own files."""
 
 import os
+import re
 import tomllib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -19,13 +20,16 @@ from bench.columns.inference import ReadOptions, infer
 from bench.errors import InputError, first_line
 from bench.files.names import safe_name
 from bench.files.reading import Source, read
-from bench.limits import MIN_ROWS_TO_SPLIT, require_rows
+from bench.limits import MIN_ROWS_TO_SPLIT, MIN_ROWS_TO_TRAIN, require_rows
 from bench.records import DatasetEntry
+from bench.split import split
 from bench.table import Table
 
 DATA_DIR_VARIABLE = "TABFRONTIER_DATA_DIR"
 OPENML_SERVER_VARIABLE = "TABFRONTIER_OPENML_SERVER"
 INDEX_COLUMNS = ("name", "task", "target", "categorical_columns")
+CUT = re.compile(r"([^:]+):(\d+)(%?)")
+"""As in adult:200 or abalone:20%, which train on that many of the training rows."""
 
 BUNDLED = {
     "breast-cancer": ("load_breast_cancer", ["target"], "Wolberg, Street and Mangasarian 1995; UCI"),
@@ -47,6 +51,8 @@ class Dataset:
     name: str
     table: Table
     credit: str = ""
+    cut_from: str | None = None
+    train_rows: int | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "name", safe_name(self.name))
@@ -57,7 +63,7 @@ class Dataset:
     def digest(self) -> str:
         return self.table.digest()
 
-    def entry(self) -> DatasetEntry:
+    def entry(self, train_rows: int | None = None) -> DatasetEntry:
         assert self.table.target is not None
         return DatasetEntry(
             rows=len(self.table),
@@ -65,6 +71,8 @@ class Dataset:
             task="classification" if self.table.is_classification else "regression",
             target=self.table.names[self.table.target],
             credit=self.credit,
+            cut_from=self.cut_from,
+            train_rows=self.train_rows or train_rows,
         )
 
 
@@ -84,7 +92,21 @@ def registry() -> dict[str, Registered]:
     return {name: Registered(**entry) for name, entry in entries.items()}
 
 
+def dataset_label(name: str) -> str:
+    return safe_name(f"{cut[1]}-{cut[2]}{'-percent' * bool(cut[3])}" if (cut := CUT.fullmatch(name)) else name)
+
+
+def _cut(whole: Dataset, label: str, amount: int, is_percent: bool) -> Dataset:
+    most = len(split(whole.table, 0).train)
+    rows = round(amount / 100 * most) if is_percent else amount
+    if not MIN_ROWS_TO_TRAIN <= rows <= most:
+        raise InputError(f"{whole.name} can train on {MIN_ROWS_TO_TRAIN} to {most:,} rows, not {rows:,}.")
+    return replace(whole, name=label, cut_from=whole.name, train_rows=rows)
+
+
 def load_dataset(name: str, data_dir: Path | None = None) -> Dataset:
+    if cut := CUT.fullmatch(name):
+        return _cut(load_dataset(cut[1], data_dir), dataset_label(name), int(cut[2]), bool(cut[3]))
     folder = data_dir or os.environ.get(DATA_DIR_VARIABLE)
     if name in BUNDLED:
         return _from_scikit_learn(name)

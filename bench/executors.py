@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any
@@ -39,8 +39,10 @@ class Executor:
         if self._mapper:
             yield self
         elif self.scheduler:
-            with connect(self.scheduler) as client:
-                yield replace(self, _mapper=partial(_on_dask, client))
+            with ExitStack() as opened:
+                # Not before the first job, so that bad input is refused before any batch job is submitted.
+                client = cache(partial(opened.enter_context, connect(self.scheduler)))
+                yield replace(self, _mapper=lambda *work: _on_dask(client(), *work))
         else:
             size = min(self.jobs or cpu_count(), most_at_once)
             with ThreadPoolExecutor(size) as threads, closing(Pool(size)) as pool:

@@ -1,26 +1,23 @@
 """The unit of work: one dataset, one generator and one seed, from the split to the scores."""
 
-import platform
 import time
 from dataclasses import dataclass
-from functools import cache, cached_property
-from importlib.metadata import PackageNotFoundError, version
-from typing import Any, ClassVar
+from functools import cached_property
+from typing import Any
 
 from bench.checkpoints import train
 from bench.datasets import Dataset
 from bench.files.names import safe_name
-from bench.isolation import Failure
 from bench.records import REAL, CheckpointScores, Record, key_of
 from bench.registry import GeneratorSpec
 from bench.selection import Selection
 from bench.split import split
 from bench.table import Table
+from bench.work import Work
 
 PROTOCOL = 1
 """Part of every key. Raise it with any change to the split, the codec or a metric that changes a score."""
 
-PACKAGES = ("tabfrontier", "numpy", "pandas", "scipy", "scikit-learn", "xgboost-cpu", "xgboost", "catboost", "torch")
 VALIDATION_KEYS = (
     *("xgboost", "dcr_overfit", "exact_copies", "exact_copies_real"),
     *("membership_auc", "membership_null", "membership_null_high"),
@@ -28,7 +25,7 @@ VALIDATION_KEYS = (
 
 
 @dataclass(frozen=True)
-class Job:
+class Job(Work[Record]):
     dataset: Dataset
     generator: GeneratorSpec | None
     """None scores the real training rows, once for all generators."""
@@ -37,7 +34,7 @@ class Job:
     train_rows: int | None = None
     all_metrics: bool = False
     """Every metric at every checkpoint, not only at the balanced one."""
-    record_type: ClassVar = Record
+    record_type = Record
 
     @property
     def label(self) -> str:
@@ -56,16 +53,13 @@ class Job:
         use = self.generator.use if self.generator else REAL
         return f"records/{self.dataset.name}/{safe_name(use)}-seed{self.seed}-{key_of(self.configuration)}.json"
 
-    def record(self, seconds: float, **fields: Any) -> Record:
-        versions = package_versions(self.generator.packages if self.generator else ())
-        return Record(configuration=self.configuration, seconds=round(seconds, 3), versions=versions, **fields)
+    @property
+    def packages(self) -> tuple[str, ...]:
+        return self.generator.packages if self.generator else ()
 
     @property
     def title(self) -> str:
         return f"{self.dataset.name}, {self.label}, seed {self.seed}"
-
-    def failed(self, failure: Failure) -> Record:
-        return self.record(failure.seconds, failure=failure.reason, traceback=failure.traceback)
 
     def run(self) -> Record:
         return run_job(self)
@@ -73,17 +67,6 @@ class Job:
 
 def sample_digest(sample: Table) -> str:
     return sample.digest()[:16]
-
-
-@cache
-def package_versions(extra: tuple[str, ...] = ()) -> dict[str, str]:
-    versions = {"python": platform.python_version()}
-    for package in PACKAGES + extra:
-        try:
-            versions[package] = version(package)
-        except PackageNotFoundError:
-            continue
-    return versions
 
 
 def _rounded(scores: dict[str, float]) -> dict[str, float]:

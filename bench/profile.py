@@ -1,6 +1,6 @@
 """Profiles: TOML files that say which datasets, generators and seeds a run covers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
@@ -12,7 +12,7 @@ from bench.datasets import load_dataset
 from bench.errors import InputError
 from bench.limits import MAX_ROWS, MIN_ROWS_TO_TRAIN
 from bench.registry import GeneratorSpec, resolve
-from bench.runner import Plan
+from bench.runner import Plan, schedule
 from bench.settings_files import find_settings, read_settings
 
 
@@ -49,23 +49,47 @@ class Profile(BaseModel):
         datasets: Sequence[str] = (),
         seeds: int | None = None,
     ) -> Plan:
+        return self.narrowed(generators, datasets, seeds)._plan(data_dir)
+
+    def narrowed(
+        self, generators: Sequence[str] = (), datasets: Sequence[str] = (), seeds: int | None = None
+    ) -> "Profile":
         """Named generators and datasets replace the profile's lists. Generators that it knows keep its settings."""
-        specs = {name: self._resolve(name) for name in generators or self.generators}
-        own_seeds = {specs[name].label: each.seeds for name, each in self.generators.items() if name in specs}
+        if repeated := [name for name in generators if generators.count(name) > 1]:
+            raise InputError(f"The name {repeated[0]!r} is used twice.")
+        chosen = {name: self.generators.get(name, GeneratorSettings()) for name in generators or self.generators}
+        changes: dict[str, Any] = {"generators": chosen, "datasets": list(datasets or self.datasets)}
+        if seeds is not None:
+            alike = {name: each.model_copy(update={"seeds": None}) for name, each in chosen.items()}
+            changes |= {"seeds": seeds, "generators": alike}
+        return self.model_copy(update=changes)
+
+    def schedule(self) -> Iterator[tuple[str, GeneratorSpec | None, int]]:
+        """Its jobs, with no need of the data."""
+        specs, fewer_seeds = self._specs()
+        return schedule(self.datasets, specs, self.seeds, fewer_seeds)
+
+    def _specs(self) -> tuple[list[GeneratorSpec], dict[str, int]]:
+        specs = list(map(self._resolve, self.generators))
+        own_seeds = zip(specs, (each.seeds for each in self.generators.values()), strict=True)
+        return specs, {spec.label: count for spec, count in own_seeds if count}
+
+    def _plan(self, data_dir: Path | None) -> Plan:
+        specs, fewer_seeds = self._specs()
         return Plan(
             title=self.title,
             scale=self.scale,
-            generators=[specs[name] for name in generators or self.generators],
-            datasets=[load_dataset(name, data_dir) for name in datasets or self.datasets],
-            seeds=self.seeds if seeds is None else seeds,
-            fewer_seeds={label: count for label, count in own_seeds.items() if count and seeds is None},
+            generators=specs,
+            datasets=[load_dataset(name, data_dir) for name in self.datasets],
+            seeds=self.seeds,
+            fewer_seeds=fewer_seeds,
             sample_rows=self.sample_rows,
             train_rows=self.train_rows,
             all_metrics=self.all_metrics,
         )
 
     def _resolve(self, name: str) -> GeneratorSpec:
-        settings = self.generators.get(name, GeneratorSettings())
+        settings = self.generators[name]
         spec = resolve(settings.use or name, settings.options, settings.steps, name if settings.use else None)
         if strays := set(settings.all_metrics_at) - set(spec.steps):
             raise InputError(f"{name}: all_metrics_at names {min(strays)}, which is not among its steps.")

@@ -55,6 +55,13 @@ class DatasetEntry(BaseModel):
     task: Literal["classification", "regression"]
     target: str
     credit: str = ""
+    cut_from: str | None = None
+    """For a dataset that is another with fewer training rows."""
+    train_rows: int | None = None
+
+    @property
+    def training_rows(self) -> int:
+        return min(self.train_rows or self.rows, -(-self.rows // 2))
 
 
 class GeneratorEntry(BaseModel):

@@ -4,7 +4,7 @@ import inspect
 import json
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.metadata import EntryPoint, entry_points
 from importlib.util import find_spec
 from pathlib import Path
@@ -39,9 +39,11 @@ class GeneratorSpec:
     """Steps that get every metric whether or not they are selected."""
     models_run_code: bool = False
     """Whether a saved model could run code, through a pickle or by naming an interpreter."""
+    local_options: dict[str, Any] = field(default_factory=dict)
+    """Paths on this machine. They stay out of records, and the revision stands for their content."""
 
     def build(self) -> Generator:
-        generator = load_class(self.use, self.source)(**self.options)
+        generator = load_class(self.use, self.source)(**self.options | self.local_options)
         if generator.environment is None:
             return generator
         from bench.environments.host import Hosted

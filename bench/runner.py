@@ -1,11 +1,11 @@
 """Plans a run's jobs, skips those that have a record, and stores each result as it arrives."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import closing
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from operator import methodcaller
 from pathlib import Path
-from typing import Protocol
+from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
@@ -14,10 +14,23 @@ from bench import records
 from bench.datasets import Dataset
 from bench.errors import InputError
 from bench.executors import Executor
+from bench.files.atomic import copy_file
 from bench.isolation import Failure
 from bench.jobs import Job
-from bench.records import REAL, Comparison, DamagedFile, GeneratorEntry, JobEntry, Manifest, Outcome
+from bench.records import REAL, Comparison, DamagedFile, GeneratorEntry, JobEntry, Manifest
 from bench.registry import GeneratorSpec
+from bench.work import Work
+
+Data = TypeVar("Data")
+
+
+def schedule(
+    datasets: Sequence[Data], generators: Sequence[GeneratorSpec], seeds: int, fewer_seeds: Mapping[str, int]
+) -> Iterator[tuple[Data, GeneratorSpec | None, int]]:
+    """Seed by seed, so that a run cut short still has whole seeds. None stands for the real rows."""
+    for seed in range(seeds):
+        if running := [spec for spec in generators if seed < fewer_seeds.get(spec.label, seeds)]:
+            yield from ((dataset, generator, seed) for dataset in datasets for generator in (None, *running))
 
 
 @dataclass(frozen=True)
@@ -42,17 +55,9 @@ class Plan:
             raise InputError("A run needs at least one generator, one dataset and one seed.")
 
     def jobs(self) -> list[Job]:
-        """Seed by seed, so that a run cut short still has whole seeds."""
-        running = [
-            [spec for spec in self.generators if seed < self.fewer_seeds.get(spec.label, self.seeds)]
-            for seed in range(self.seeds)
-        ]
         return [
-            Job(dataset, generator, seed, self.sample_rows, self.train_rows, self.all_metrics)
-            for seed, specs in enumerate(running)
-            for dataset in self.datasets
-            for generator in (None, *specs)
-            if specs
+            Job(dataset, generator, seed, self.sample_rows, dataset.train_rows or self.train_rows, self.all_metrics)
+            for dataset, generator, seed in schedule(self.datasets, self.generators, self.seeds, self.fewer_seeds)
         ]
 
     def manifest(self, comparison: Comparison | None = None) -> Manifest:
@@ -60,7 +65,7 @@ class Plan:
             title=self.title,
             scale=self.scale,
             sample_rows=self.sample_rows,
-            datasets={dataset.name: dataset.entry() for dataset in self.datasets},
+            datasets={dataset.name: dataset.entry(self.train_rows) for dataset in self.datasets},
             generators={spec.label: GeneratorEntry(knob=spec.knob, control=spec.control) for spec in self.generators},
             jobs=[
                 JobEntry(dataset=job.dataset.name, generator=job.label, seed=job.seed, record=job.path)
@@ -70,29 +75,25 @@ class Plan:
         )
 
 
-class Work(Protocol):
-    """Any job that leaves one record."""
-
-    @property
-    def record_type(self) -> type[Outcome]: ...
-
-    @property
-    def path(self) -> str: ...
-
-    @property
-    def title(self) -> str: ...
-
-    def run(self) -> Outcome: ...
-
-    def failed(self, failure: Failure) -> Outcome: ...
+def describe_job(dataset: str, generator: GeneratorSpec | None, seed: int) -> str:
+    label, steps = (generator.label, ",".join(map(str, generator.steps))) if generator else (REAL, "-")
+    return "\t".join([dataset, label, f"seed {seed}", steps])
 
 
-def is_done(job: Work, out: Path) -> bool:
+def is_done(job: Work, *folders: Path) -> bool:
     """Failures are tried again, since their cause may have been the machine."""
-    try:
-        return records.load(job.record_type, out / job.path).failure is None
-    except (FileNotFoundError, DamagedFile):
-        return False
+    for folder in folders:
+        with suppress(FileNotFoundError, DamagedFile):
+            if records.load(job.record_type, folder / job.path).failure is None:
+                return True
+    return False
+
+
+def adopt_records(jobs: Sequence[Work], out: Path, others: Sequence[Path]) -> None:
+    """A job that another study has already run is not run again."""
+    for job in jobs:
+        if not is_done(job, out) and (holder := next((each for each in others if is_done(job, each)), None)):
+            copy_file(holder / job.path, out / job.path)
 
 
 def execute(jobs: Sequence[Work], out: Path, executor: Executor, console: Console) -> None:

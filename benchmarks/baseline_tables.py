@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 from published import RESULTS, over_seeds, read_json, study
 
-from analyses.display import TextTable, percent
+from analyses.display import percent
+from analyses.text_tables import TextTable
 
 PAPER_XGBOOST = {"ctgan": 42.8, "ctabgan-plus": 36.5, "tvae": 68.6, "tabddpm": 68.1, "tabsyn": 71.4, "tabdiff": 64.8}
 """The DiffICL paper's own figures, from its Table 1 on 14 datasets."""

@@ -2,10 +2,10 @@
 
 from published import RESULTS, read_json
 
-from analyses.display import TextTable
 from analyses.priors.correlations import LEVEL, correlations
 from analyses.priors.study import read_study
 from analyses.priors.tables import comparison_table
+from analyses.text_tables import TextTable
 
 
 def prior_comparisons() -> TextTable:

@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
+from analyses.findings import Findings, analyse
 from analyses.leaderboard import half_width
-from analyses.report import Findings, analyse
 
 ROOT = Path(__file__).parents[1]
 RESULTS = ROOT / "results"

@@ -10,8 +10,9 @@ import prior_tables
 from published import RESULTS, ROOT, over_seeds, read_json, study
 
 from analyses import display
-from analyses.display import TextTable, percent
+from analyses.display import percent
 from analyses.leaderboard import half_width
+from analyses.text_tables import TextTable
 
 WEIGHTS = ROOT / "adapters" / "difficl" / "weights"
 BLOCK = re.compile(r"(<!-- table: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from analyses import report
 from analyses.column_summaries import summarise_columns
+from analyses.findings import analyse
 from analyses.recommendation import Candidate
 from bench import records
 from bench.columns.inference import Data, ReadOptions, load
@@ -85,7 +86,7 @@ def compare(
         comparison = records.Comparison(selection=selection, kinds=loaded.schema.kinds, notes=loaded.notes)
         records.save(plan.manifest(comparison), folder / records.MANIFEST)
         execute(plan.jobs(), folder, executor, console)
-        findings = report.analyse(folder)
+        findings = analyse(folder)
         assert findings.recommendation
         choice, synthetic = findings.recommendation.choice, None
         if choice:
@@ -97,7 +98,7 @@ def compare(
             comparison.notes += [origin, *notes]
             records.save(plan.manifest(comparison), folder / records.MANIFEST)
         if out is not None:
-            report.render(report.analyse(folder), folder)
+            report.render(analyse(folder), folder, folder)
     return ComparisonResult(
         generator=choice.generator if choice else None,
         step=choice.step if choice else None,

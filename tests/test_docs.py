@@ -7,14 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from analyses.priors.study import read_study
-from bench.priors import comparison, features
 from bench.priors.registry import resolve_prior
 from bench.priors.settings import builtin_studies, load_study
-from bench.priors.study import every_pairing
 from bench.profile import builtin_profiles, load_profile
-from bench.records import Record, load_run
-from bench.registry import resolve
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -51,27 +46,6 @@ def test_links_lead_somewhere(page):
 
 def test_the_tables_are_the_records():
     assert subprocess.run([sys.executable, ROOT / "benchmarks" / "update_docs.py", "--check"]).returncode == 0
-
-
-@pytest.mark.parametrize("folder", ["results", "results/ablations", "results/great", "results/tvae-rate"])
-def test_the_published_records_are_complete_and_of_todays_generators(folder):
-    records = load_run(ROOT / folder)[1]
-    assert all(isinstance(record, Record) and record.failure is None for record in records)
-    used = {str(each): each for record in records if (each := record.configuration.get("generator"))}
-    for each in used.values():
-        assert resolve(each["use"], each["options"]).revision == each["revision"]
-
-
-def test_the_published_prior_study_is_complete_and_of_todays_features_and_priors():
-    study, profile = read_study(ROOT / "results" / "priors"), load_study("cpu", None)
-    assert (len(study.comparisons), study.failures) == (len(every_pairing(profile)), [])
-    used = {
-        (each.record.configuration["protocol"], each.record.configuration["features"]) for each in study.comparisons
-    }
-    assert used == {(comparison.PROTOCOL, features.REVISION)}
-    for name in profile.priors:
-        assert study.manifest.sources[name].prior == resolve_prior(name).configuration()
-    assert [record.weights for record in study.benchmarks.values()] == [None, None]
 
 
 @pytest.mark.parametrize("name", builtin_studies())

@@ -18,7 +18,8 @@ from searching import arguments, real_corpus
 
 from adapters.tabicl import sharing
 from adapters.tabicl.options import SPACE, Options, essence
-from analyses.priors.searches import pareto_front, read_searches
+from analyses.pareto import pareto_front
+from analyses.priors.searches import read_searches
 from bench.priors.draws import plan_draws
 from bench.priors.features import NAMES, signature
 from bench.priors.registry import resolve_prior

@@ -1,6 +1,6 @@
 """CTAB-GAN+ (Zhao et al. 2024, arXiv 2204.00401), without its differential privacy.
 
-A step is five of the critic's, then the generator's two: one against the critic, one on the downstream loss.
+A step is `critic_steps` of the critic's, then the generator's two: one against the critic, one on the downstream loss.
 """
 
 import math

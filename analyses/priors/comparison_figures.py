@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from analyses.figures import as_svg, house_style
+from analyses.figures import as_svg, house_style, panels
 from analyses.priors.study import Comparison, Study
 from bench.priors.comparison import QUANTILES
 from bench.priors.coverage import PERCENTILE
@@ -24,13 +24,6 @@ def _colours(study: Study) -> Colours:
     priors, real = cycle(PRIOR_COLOURS), cycle(REAL_COLOURS)
     halves = {"one half": REAL_COLOURS[0], "the other": PRIOR_COLOURS[0]}
     return halves | {label: next(priors if source.prior else real) for label, source in study.manifest.sources.items()}
-
-
-def panels(count: int, across: int, height: float = 2.9) -> tuple[Figure, list[Axes]]:
-    across = min(across, count)
-    down = -(-count // across)
-    figure = Figure(figsize=(min(11, 4.6 * across), height * down + 0.4), layout="constrained")
-    return figure, [figure.add_subplot(down, across, position + 1) for position in range(count)]
 
 
 def _projection(axes: Axes, pair: Comparison, colours: Colours) -> None:

@@ -40,11 +40,10 @@ def _proximity_files(study: Study) -> dict[str, str | None]:
 def _search_files(study: Study) -> dict[str, str | None]:
     if not study.searches:
         return dict.fromkeys(("searches.csv", "searches.md", "search-importances.csv"))
-    shares = {search.summary.method: searches.importances(search) for search in study.searches}
     return {
         "searches.csv": as_csv(searches.winners_frame(study.searches)),
         "searches.md": searches.winners_table(study.searches).markdown(),
-        "search-importances.csv": as_csv(pd.DataFrame(shares).rename_axis("parameter").reset_index()),
+        "search-importances.csv": as_csv(searches.importance_frame(study.searches).reset_index()),
     }
 
 

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
-from analyses.display import TextTable, percent
+from analyses.display import percent
+from analyses.text_tables import TextTable
 from bench import records
 from bench.search.records import METHODS, SUMMARY, SearchSummary, Winner, load_trials
 
@@ -25,12 +25,6 @@ def read_searches(folder: Path) -> list[Search]:
         for method in METHODS
         if (folder / SUMMARY.format(method)).is_file()
     ]
-
-
-def pareto_front(points: np.ndarray) -> np.ndarray:
-    """The distinct points that no other beats in both columns, by rising first column."""
-    ordered = np.unique(points, axis=0)[::-1]
-    return ordered[np.r_[True, ordered[1:, 1] > np.maximum.accumulate(ordered[:, 1])[:-1]]][::-1]
 
 
 def importances(search: Search) -> pd.Series:
@@ -88,24 +82,48 @@ def winners_table(searches: list[Search], most: int = 5) -> TextTable:
     return TextTable(header, rows, [])
 
 
-def importance_table(search: Search) -> TextTable:
-    return TextTable(
-        ["Parameter", "Share of the AUC's variance (%)"],
-        [[str(name), percent(share)] for name, share in importances(search).items()],
-        [],
-    )
+def importance_frame(searches: list[Search]) -> pd.DataFrame:
+    shares = pd.DataFrame({search.summary.method: importances(search) for search in searches})
+    return shares.sort_values(shares.columns[0], ascending=False, kind="stable").rename_axis("parameter")
+
+
+def importance_table(searches: list[Search]) -> TextTable:
+    shares = importance_frame(searches)
+    rows = [[str(name), *map(percent, row)] for name, row in shares.iterrows()]
+    return TextTable(["Parameter", *(f"{method} (%)" for method in shares)], rows)
+
+
+def luck_and_gain(summary: SearchSummary) -> tuple[float, float]:
+    """The two parts of the best AUC's distance from the default's, at the search's own size."""
+    best = summary.winners[0]
+    again, usual = best.fresh.auc_at_search_size, summary.default.fresh.auc_at_search_size
+    assert again is not None and usual is not None
+    return best.in_search.auc - again, again - usual
+
+
+def summary_table(searches: list[Search]) -> TextTable:
+    header = ["Search", "Configurations", "Distinct evaluations", "Tables a side", "Best AUC", "Luck", "Lasting change"]
+    rows = [
+        [
+            each.method,
+            *(f"{count:,}" for count in (each.trials, each.evaluations, each.tables)),
+            f"{each.winners[0].in_search.auc:.3f}",
+            *(f"{part:+.3f}" for part in luck_and_gain(each)),
+        ]
+        for each in (search.summary for search in searches)
+    ]
+    return TextTable(header, rows)
 
 
 def search_lines(search: Search) -> list[str]:
     summary, best = search.summary, search.summary.winners[0]
-    again, usual = best.fresh.auc_at_search_size, summary.default.fresh.auc_at_search_size
-    assert again is not None and usual is not None
+    (luck, gain), again, usual = luck_and_gain(summary), best.fresh, summary.default.fresh
     return [
         f"{summary.method}: {summary.trials:,} configurations of {summary.configuration['prior']['use']} in "
         f"{summary.evaluations:,} distinct evaluations, against {summary.tables:,} tables of "
         f"{', '.join(summary.corpora)}. "
         f"Its winners were scored again on {summary.fresh_tables:,} others, with fresh draws. {summary.scale}".strip(),
-        f"The best had an AUC of {best.in_search.auc:.3f} in the search, and {again:.3f} on as many fresh tables, "
-        f"where the default has {usual:.3f}. So it differs from the default by {best.in_search.auc - again:+.3f} of "
-        f"luck and {again - usual:+.3f} that lasts. Its options: {_options_text(best)}.",
+        f"The best had an AUC of {best.in_search.auc:.3f} in the search, and {again.auc_at_search_size:.3f} on as many "
+        f"fresh tables, where the default has {usual.auc_at_search_size:.3f}. So it differs from the default by "
+        f"{luck:+.3f} of luck and {gain:+.3f} that lasts. Its options: {_options_text(best)}.",
     ]

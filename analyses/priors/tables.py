@@ -2,9 +2,10 @@
 
 import pandas as pd
 
-from analyses.display import TextTable, percent
+from analyses.display import percent
 from analyses.priors.correlations import LEVEL, MEASURES, correlations
 from analyses.priors.study import Comparison, Study
+from analyses.text_tables import TextTable
 from bench.priors.classifiers import TABICL_WEIGHTS
 from bench.priors.records import ProximityRecord
 

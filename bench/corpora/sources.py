@@ -10,7 +10,7 @@ import numpy as np
 
 from bench.corpora.entries import Entry, as_parquet, local_entries, zip_entries
 from bench.datasets import openml_frame, reaching_openml
-from bench.errors import InputError
+from bench.errors import InputError, first_line
 from bench.registry import require_packages
 
 T4 = "datasets/mlfoundations/t4-full"
@@ -22,6 +22,10 @@ RDATASETS_ROWS, RDATASETS_COLUMNS = (50, 10_000), (3, 50)
 
 def is_named_corpus(name: str) -> bool:
     return not Path(name).exists() and (name.lower() in ("t4", "rdatasets") or name.lower().startswith("openml:"))
+
+
+def place_corpus(name: str, folder: Path) -> str:
+    return name if is_named_corpus(name) else str(folder / name)
 
 
 def _t4(opened: ExitStack, rng: np.random.Generator) -> list[Entry]:
@@ -36,9 +40,8 @@ def _t4(opened: ExitStack, rng: np.random.Generator) -> list[Entry]:
         if not entries:
             raise FileNotFoundError("the hub lists no tables there")
     except Exception as error:
-        cause = str(error).strip().partition("\n")[0]
         raise InputError(
-            f"Could not open T4: {cause}\n"
+            f"Could not open T4: {first_line(error)}\n"
             f"It is gated: accept its terms at huggingface.co/{T4}, and run `hf auth login`."
         ) from error
     return entries

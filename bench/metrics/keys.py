@@ -1,6 +1,7 @@
 """The metrics' public names, and the one metric that joins two jobs' results."""
 
 LEARNER_KEYS = ("xgboost", "catboost", "random_forest", "mlp")
+WITH_AUGMENTED = tuple(key for learner in LEARNER_KEYS for key in (learner, f"{learner}_augmented"))
 HEADLINE_KEYS = (
     *(f"{learner}{rows}" for rows in ("", "_augmented", "_real") for learner in LEARNER_KEYS),
     *("shape", "trend", "alpha_precision", "beta_recall", "whole_table", "detection_auc"),

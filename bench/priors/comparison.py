@@ -3,13 +3,12 @@
 import time
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
 from bench.files.names import safe_name
 from bench.isolation import Failure
-from bench.jobs import package_versions
 from bench.priors import coverage
 from bench.priors.discriminator import discriminate
 from bench.priors.feature_sets import FEATURE_SETS, Cloud
@@ -17,6 +16,7 @@ from bench.priors.features import REVISION, Signature
 from bench.priors.records import ComparisonRecord, Side
 from bench.priors.samples import Sample
 from bench.records import key_of
+from bench.work import Work
 
 PROTOCOL = 1
 """Part of every key. Raise it with any change to the discriminator or to coverage."""
@@ -58,13 +58,13 @@ def _side(cloud: Cloud, points: np.ndarray, draws: list[coverage.Distances], pro
 
 
 @dataclass(frozen=True)
-class ComparisonJob:
+class ComparisonJob(Work[ComparisonRecord]):
     a: Sample
     b: Sample
     feature_set: str
     resamples: int
     seed: int
-    record_type: ClassVar = ComparisonRecord
+    record_type = ComparisonRecord
 
     @cached_property
     def configuration(self) -> dict[str, Any]:
@@ -79,14 +79,6 @@ class ComparisonJob:
     def path(self) -> str:
         pair = f"{safe_name(self.a.label)}-{safe_name(self.b.label)}"
         return f"records/{pair}/{self.feature_set}-{key_of(self.configuration)}.json"
-
-    def _record(self, seconds: float, **fields: Any) -> ComparisonRecord:
-        return ComparisonRecord(
-            configuration=self.configuration, seconds=round(seconds, 3), versions=package_versions(), **fields
-        )
-
-    def failed(self, failure: Failure) -> ComparisonRecord:
-        return self._record(failure.seconds, failure=failure.reason, traceback=failure.traceback)
 
     def run(self) -> ComparisonRecord:
         from sklearn.decomposition import PCA
@@ -108,7 +100,7 @@ class ComparisonJob:
         if self.feature_set == "columns":
             a.examples, b.examples = (_rounded(each[:EXAMPLES], 3) for each in points)
         aucs, gains = zip(*(discriminate(*draw(), rng, bootstrap=True) for _ in range(self.resamples)), strict=True)
-        return self._record(
+        return self.record(
             time.perf_counter() - started,
             tables=tables,
             features=list(FEATURE_SETS[self.feature_set]),

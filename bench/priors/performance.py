@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,13 +16,12 @@ from bench.columns.inference import ReadOptions, load
 from bench.errors import InputError
 from bench.files.names import safe_name
 from bench.files.reading import read
-from bench.isolation import Failure
-from bench.jobs import package_versions
 from bench.priors.classifiers import REQUIRES, Classifier, weights_file
 from bench.priors.records import ModelRecord
 from bench.records import key_of
 from bench.split import split
 from bench.table import Table
+from bench.work import Work
 
 PROTOCOL = 1
 """Part of every key. Raise it with any change to a model's settings or inputs."""
@@ -50,13 +49,13 @@ def for_models(table: Table) -> Table:
 
 
 @dataclass(frozen=True)
-class ModelJob:
+class ModelJob(Work[ModelRecord]):
     name: str
     table: Table
     model: str
     seed: int
     weights: str | None
-    record_type: ClassVar = ModelRecord
+    record_type = ModelRecord
 
     @cached_property
     def configuration(self) -> dict[str, Any]:
@@ -71,12 +70,9 @@ class ModelJob:
     def path(self) -> str:
         return f"records/models/{safe_name(self.name)}/{self.model}-seed{self.seed}-{key_of(self.configuration)}.json"
 
-    def _record(self, seconds: float, **fields: Any) -> ModelRecord:
-        versions = package_versions(tuple(REQUIRES.get(self.model, ())))
-        return ModelRecord(configuration=self.configuration, seconds=round(seconds, 3), versions=versions, **fields)
-
-    def failed(self, failure: Failure) -> ModelRecord:
-        return self._record(failure.seconds, failure=failure.reason, traceback=failure.traceback)
+    @property
+    def packages(self) -> tuple[str, ...]:
+        return tuple(REQUIRES.get(self.model, ()))
 
     def run(self) -> ModelRecord:
         from bench.metrics.utility import Predictor
@@ -86,7 +82,7 @@ class ModelJob:
         assert train.target is not None
         classifier = Classifier(self.model, self.seed, self.weights)
         auc = Predictor(lambda *_: classifier, train.stack(validation), train.target, self.seed).score(test)
-        return self._record(time.perf_counter() - started, auc=round(auc, 6))
+        return self.record(time.perf_counter() - started, auc=round(auc, 6))
 
 
 def read_columns(path: str, needed: Sequence[str]) -> pd.DataFrame:

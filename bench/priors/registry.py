@@ -10,10 +10,10 @@ from typing import Any
 
 from bench.errors import InputError
 from bench.generator import TrainingData
-from bench.jobs import package_versions
 from bench.plugin_code import import_class, text_hash
 from bench.priors.interface import Prior, declaration_of
 from bench.registry import require_packages
+from bench.work import package_versions
 
 GROUP = "tabfrontier.priors"
 

@@ -1,5 +1,6 @@
 """What a prior study covers, as a validated TOML file."""
 
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from bench.corpora.reading import WHOLE
-from bench.corpora.sources import is_named_corpus
+from bench.corpora.sources import place_corpus
 from bench.priors.comparison import LEAST_TABLES
 from bench.priors.feature_sets import FEATURE_SETS
 from bench.settings_files import find_settings, read_settings
@@ -81,10 +82,7 @@ def load_study(name: str, data_dir: Path | None) -> StudySettings:
     path = find_settings(name, builtin_studies(), "profile")
     study = read_settings(StudySettings, path)
     folder = data_dir or (Path() if name in builtin_studies() else path.parent)
-
-    def placed(source: str) -> str:
-        return source if is_named_corpus(source) else str(folder / source)
-
+    placed = partial(place_corpus, folder=folder)
     for corpus in study.corpora.values():
         corpus.pooled = list(map(placed, corpus.pooled))
     for prior in study.priors.values():

@@ -4,12 +4,10 @@ import math
 import time
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
-from bench.isolation import Failure
-from bench.jobs import package_versions
 from bench.priors.comparison import PROTOCOL
 from bench.priors.coverage import both_ways
 from bench.priors.discriminator import discriminate
@@ -22,6 +20,7 @@ from bench.priors.samples import Sample
 from bench.records import key_of
 from bench.search.records import Evaluation, EvaluationsRecord
 from bench.search.space import Options
+from bench.work import Work
 
 
 def joint_loss(found: Evaluation) -> float:
@@ -97,13 +96,13 @@ class Yardstick:
 
 
 @dataclass(frozen=True)
-class EvaluationJob:
+class EvaluationJob(Work[EvaluationsRecord]):
     yardstick: Yardstick
     configurations: list[Options]
-    title: str
+    name: str
     examination: tuple[int, int] | None = None
     """For a winner: the size of its search, and the resamples."""
-    record_type: ClassVar = EvaluationsRecord
+    record_type = EvaluationsRecord
 
     @cached_property
     def configuration(self) -> dict[str, Any]:
@@ -113,14 +112,13 @@ class EvaluationJob:
     def path(self) -> str:
         return f"records/{'evaluations' if self.examination is None else 'winners'}/{key_of(self.configuration)}.json"
 
-    def _record(self, seconds: float, **fields: Any) -> EvaluationsRecord:
-        versions = package_versions(tuple(self.yardstick.declared.requires))
-        return EvaluationsRecord(
-            configuration=self.configuration, seconds=round(seconds, 3), versions=versions, **fields
-        )
+    @property
+    def title(self) -> str:
+        return self.name
 
-    def failed(self, failure: Failure) -> EvaluationsRecord:
-        return self._record(failure.seconds, failure=failure.reason, traceback=failure.traceback)
+    @property
+    def packages(self) -> tuple[str, ...]:
+        return tuple(self.yardstick.declared.requires)
 
     def run(self) -> EvaluationsRecord:
         started, size = time.perf_counter(), self.examination
@@ -128,4 +126,4 @@ class EvaluationJob:
             self.yardstick.evaluate(options) if size is None else self.yardstick.examine(options, *size)
             for options in self.configurations
         ]
-        return self._record(time.perf_counter() - started, evaluations=found)
+        return self.record(time.perf_counter() - started, evaluations=found)

@@ -1,6 +1,7 @@
 """The searches that Optuna steers. Only this process talks to the storage; workers just evaluate."""
 
 import math
+import warnings
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -41,6 +42,12 @@ def _suggest(trial: optuna.Trial, name: str, parameter: Parameter) -> Any:
     return trial.suggest_float(name, parameter.low, parameter.high)
 
 
+def _tpe(seed: int) -> optuna.samplers.TPESampler:
+    # The paper's gamma has no successor, and goes in Optuna 6. Hence the pin.
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        return optuna.samplers.TPESampler(gamma=lambda count: math.ceil(count / 4), constant_liar=False, seed=seed)
+
+
 def _next_round(study: optuna.Study, method: str, seed: list[int], size: int, trials: int) -> Iterator[optuna.Trial]:
     """Trials that a killed run left unfinished, then new ones to fill their round."""
     known = study.get_trials(deepcopy=False)
@@ -49,8 +56,7 @@ def _next_round(study: optuna.Study, method: str, seed: list[int], size: int, tr
     for number in range(first, min(trials, (first // size + 1) * size)):
         # A sampler seeded for each trial makes a resumed search equal to an unbroken one.
         own_seed = int(np.random.default_rng([*seed, number]).integers(2**31))
-        tpe = partial(optuna.samplers.TPESampler, gamma=lambda count: math.ceil(count / 4), constant_liar=False)
-        study.sampler = GeneticSampler(seed[0]) if method == "genetic" else tpe(seed=own_seed)
+        study.sampler = GeneticSampler(seed[0]) if method == "genetic" else _tpe(own_seed)
         if number >= len(known):
             yield study.ask()
         elif known[number].state == TrialState.RUNNING:

@@ -10,7 +10,7 @@ from bench.files.atomic import replacing
 from bench.records import Outcome, Stored, check_format
 
 METHODS = ("grid", "tpe", "genetic", "joint")
-SUMMARY = "{}.search.json"
+SUMMARY, TRIALS = "{}.search.json", "{}.parquet"
 
 
 class Evaluation(BaseModel):
@@ -46,17 +46,19 @@ class SearchSummary(Stored):
     core_seconds: float
     scale: str
     """How it is smaller than the paper's, if it is."""
+    settings: dict[str, Any] = {}
+    """What was asked for, less the paths."""
     default: Winner
     winners: list[Winner]
 
 
 def save_trials(trials: pd.DataFrame, folder: Path, method: str) -> None:
     trials.attrs["format"] = 1
-    with replacing(folder / f"{method}.parquet") as scratch:
+    with replacing(folder / TRIALS.format(method)) as scratch:
         trials.to_parquet(scratch, index=False, compression="zstd")
 
 
 def load_trials(folder: Path, method: str) -> pd.DataFrame:
-    trials = pd.read_parquet(path := folder / f"{method}.parquet")
+    trials = pd.read_parquet(path := folder / TRIALS.format(method))
     check_format(trials.attrs.get("format", 1), path)
     return trials

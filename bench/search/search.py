@@ -21,13 +21,14 @@ from bench.records import key_of
 from bench.registry import require_packages
 from bench.runner import execute
 from bench.search.evaluation import EvaluationJob, Yardstick, joint_loss
-from bench.search.records import SUMMARY, Evaluation, EvaluationsRecord, SearchSummary, Winner, save_trials
+from bench.search.records import SUMMARY, TRIALS, Evaluation, EvaluationsRecord, SearchSummary, Winner, save_trials
 from bench.search.space import Options, grid
 
 WINNERS, EVALUATIONS_A_JOB, MOST_CONFIGURATIONS = 5, 40, 2_000_000
 PAPER_SIZES = {"grid": (1, 86_000, 200), "tpe": (1, 1_000, 200), "genetic": (1, 1_600, 200), "joint": (50, 20, 500)}
 """Studies, the trials of each, and tables a side."""
 PAPER_FRESH_TABLES = 1_000
+SEARCH_TIMEOUT = 14_400
 Trials = list[tuple[Options, Evaluation]]
 
 
@@ -104,6 +105,15 @@ def _scale(method: str, trials: int, tables: int, fresh: int) -> str:
     return f"Scaled down: {'; '.join(smaller)}." if smaller else ""
 
 
+def _is_finished(out: Path, yardstick: Yardstick, asked: dict[str, Any]) -> bool:
+    """Published searches come without the files that an unfinished one resumes from."""
+    path = out / SUMMARY.format(asked["method"])
+    if not (path.is_file() and (out / TRIALS.format(asked["method"])).is_file()):
+        return False
+    summary = records.load(SearchSummary, path)
+    return (summary.configuration, summary.settings) == (yardstick.configuration(), asked)
+
+
 def _search(settings: SearchSettings, storage: str | None, out: Path, executor: Executor, console: Console) -> None:
     method, prior = settings.method, resolve_prior(settings.prior, settings.options)
     seen, unseen = split_real(settings)
@@ -116,10 +126,15 @@ def _search(settings: SearchSettings, storage: str | None, out: Path, executor: 
         raise InputError(f"Prior {settings.prior} declares no space to search.")
     if searched := settings.options.keys() & space.keys():
         raise InputError(f"{min(searched)} is searched, so it cannot be set.")
+    fresh = Yardstick.of(prior, unseen, settings.seed + 1)
+    asked = settings.model_dump(exclude={"real", "prior"}) | {"unseen": fresh.digest}
+    if storage is None and _is_finished(out, yardstick, asked):
+        console.print(f"The {method} search is already finished.")
+        return
     if method == "grid":
         trials = _run_grid(yardstick, settings.resolution, out, executor, console)
     else:
-        require_packages({"optuna": "optuna>=4"}, f"The {method} search")
+        require_packages({"optuna": "optuna>=4,<6"}, f"The {method} search")
         from bench.search.optimising import open_storage, optimise
 
         sizes = (
@@ -139,7 +154,6 @@ def _search(settings: SearchSettings, storage: str | None, out: Path, executor: 
     ranked = sorted(distinct.values(), key=lambda each: joint_loss(each[1]) if method == "joint" else each[1].auc)
     (default,) = run_jobs([EvaluationJob(yardstick, [{}], "The default")], out, executor, console)
     finalists = [({}, default), *ranked[:WINNERS]]
-    fresh = Yardstick.of(prior, unseen, settings.seed + 1)
     jobs = [
         EvaluationJob(fresh, [options], "Scoring again", (len(seen.signatures), settings.resamples))
         for options, _ in finalists
@@ -159,6 +173,7 @@ def _search(settings: SearchSettings, storage: str | None, out: Path, executor: 
         evaluations=len(distinct),
         core_seconds=round(sum(found.seconds for _, found in distinct.values()), 1),
         scale=_scale(method, len(trials), len(seen.signatures), len(unseen.signatures)),
+        settings=asked,
         default=winners[0],
         winners=winners[1:],
     )

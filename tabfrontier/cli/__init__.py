@@ -6,7 +6,7 @@ from collections.abc import Callable
 import typer
 
 from bench.errors import GeneratorError, InputError
-from tabfrontier.cli import benchmark, generators, own_table, pretrain, prior_search, priors
+from tabfrontier.cli import benchmark, generators, own_table, pretrain, prior_search, priors, reproduce
 
 app = typer.Typer(
     help="Find the generator and checkpoint that give the most useful rows for the least leakage.",
@@ -17,7 +17,7 @@ app = typer.Typer(
 )
 PANELS: dict[str, list[Callable[..., None]]] = {
     "Your own table": [own_table.compare, own_table.synth, own_table.sample, own_table.score],
-    "Benchmarks": [benchmark.run, benchmark.report],
+    "Benchmarks": [benchmark.run, reproduce.reproduce, benchmark.report],
     "Generators": [generators.list_all, generators.check, pretrain.pretrain],
 }
 for panel, commands in PANELS.items():

@@ -16,11 +16,12 @@ def _summary(plugin: object) -> str:
 
 
 def list_all() -> None:
-    """List the generators, datasets, profiles, priors and presets."""
+    """List the generators, datasets, profiles, suites, priors and presets."""
     from adapters.difficl.preset import builtin_presets
     from bench import datasets, profile, registry
     from bench.priors.registry import installed_priors, load_function
     from bench.priors.settings import builtin_studies, load_study
+    from bench.suite import builtin_suites
 
     groups: dict[str, list[str]] = {"Generators": [], "Controls, never recommended": []}
     for name in registry.installed():
@@ -39,6 +40,7 @@ def list_all() -> None:
     groups["Datasets, from OpenML or --data-dir"] = [f"{n:22}{e.task}" for n, e in datasets.registry().items()]
     groups["Datasets, from scikit-learn"] = list(datasets.BUNDLED)
     groups["Profiles"] = [f"{name:16}{profile.load_profile(name).title}" for name in profile.builtin_profiles()]
+    groups["Suites, for reproduce"] = list(builtin_suites())
     groups["Priors"] = [f"{name:16}{_summary(load_function(name))}" for name in installed_priors()]
     groups["Profiles, for prior study"] = [f"{name:16}{load_study(name, None).title}" for name in builtin_studies()]
     groups["Presets, for pretrain"] = list(builtin_presets())

@@ -10,7 +10,6 @@ from tabfrontier._console import make_console, say
 from tabfrontier.cli import options as shared
 from tabfrontier.cli.priors import CORPUS, SHOWN_SKIPS, Options, Out, make_executor, show
 
-SEARCH_TIMEOUT = 14_400
 PAPERS = "the paper's"
 
 
@@ -36,10 +35,10 @@ def search(
     option: Options = None,
     jobs: shared.Jobs = None,
     scheduler: shared.Scheduler = None,
-    timeout: shared.Timeout = SEARCH_TIMEOUT,
+    timeout: shared.Timeout = None,
 ) -> None:
     """Search a prior's options for those whose tables look most real."""
-    from bench.search.search import SearchSettings, run_search
+    from bench.search.search import SEARCH_TIMEOUT, SearchSettings, run_search
     from bench.settings_files import validate
 
     if method == "grid" and (trials or studies):

@@ -44,7 +44,7 @@ def _settings(**fields: Any) -> "StudySettings":
     return validate(StudySettings, fields, "The options")
 
 
-def show(folder: Path, out: Path) -> int:
+def show(folder: Path, out: Path, quiet: bool = False) -> int:
     """Renders a study and prints its tables. Returns how many comparisons failed."""
     from analyses.priors import searches, tables
     from analyses.priors.report import PAGE, render
@@ -58,7 +58,7 @@ def show(folder: Path, out: Path) -> int:
     for search in study.searches:
         lines += [*searches.search_lines(search), *searches.winners_table([search]).aligned(), ""]
     lines += [f"{each.title}, {each.feature_set}: {each.record.failure}" for each in study.failures]
-    say(make_console(stderr=False), [*lines, f"Report: {out / PAGE}"])
+    say(make_console(quiet, stderr=False), [*lines, f"Report: {out / PAGE}"])
     return len(study.failures)
 
 

@@ -1,0 +1,71 @@
+"""The DiffICL paper's Table 3, with further variants."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from analyses.display import difference, interval, title_of
+from analyses.exhibits import Section, Table
+from analyses.results import ABLATIONS, Results
+from analyses.run_tables import RunTables
+from analyses.text_tables import TextTable
+from bench.metrics.keys import WITH_AUGMENTED
+
+EFFECTS = ["xgboost", "xgboost_augmented", "dcr_overfit", "membership_auc", "whole_table", "detection_auc"]
+
+
+def base_of(run: RunTables, name: str) -> str:
+    """`short-no-penalty` differs in one way from `short`; any other, from `difficl`."""
+    prefixes = [other for other in run.manifest.generators if name.startswith(f"{other}-")]
+    return max(prefixes, key=len, default="difficl")
+
+
+def effect(run: RunTables, name: str, base: str) -> pd.DataFrame:
+    """For each dataset: the mean change from `base`, over the seeds that both have."""
+    scores = run.last_checkpoints().set_index(["generator", "dataset", "seed"])[EFFECTS]
+    ours, theirs = scores.loc[name].align(scores.loc[base], join="inner", axis=0)
+    return (ours - theirs).groupby("dataset").agg(lambda values: values.mean(skipna=False))
+
+
+def sections(results: Results) -> Iterator[Section]:
+    if (run := results.ranked(ABLATIONS)) is None or "difficl" not in run.manifest.generators:
+        return
+    names = [name for name in results.runs[ABLATIONS].run.manifest.generators if name in run.manifest.generators]
+    per_seed = run.last_checkpoints().groupby(["generator", "seed"])[list(WITH_AUGMENTED)].mean()
+    levels = [
+        [name, str(run.seeds_of(name)), *(interval(per_seed.loc[name][key]) for key in WITH_AUGMENTED)]
+        for name in names
+    ]
+    effects = {name: effect(run, name, base_of(run, name)) for name in names if name != "difficl"}
+    changes = [
+        [name, base_of(run, name), str(run.seeds_of(name)), *(difference(found[key]) for key in EFFECTS)]
+        for name, found in effects.items()
+    ]
+    lines = [
+        f"Without {part}, DiffICL's XGBoost changes by {difference(effects[name]['xgboost'])} points, and its "
+        f"detection AUC by {difference(effects[name]['detection_auc'])}."
+        for name, part in (("no-pretraining", "pretraining"), ("no-target-head", "its target head"))
+        if name in effects
+    ]
+    about = (
+        "With every row as context. The paper's DiffICL(S) is own-table, and its DiffICL(N) is short-no-permutations."
+    )
+    tables = [
+        Table(
+            "ablation-effects",
+            "What each part does",
+            f"Points on test rows, paired by split, with 95% intervals over the datasets. {about}",
+            TextTable(["Variant", "Against", "Seeds", *map(title_of, EFFECTS)], changes),
+        ),
+        Table(
+            "ablations",
+            "Each variant's utility",
+            "Percent on test rows, with 95% intervals over seeds. A seed also sets the split, so compare rows with "
+            f"as many seeds. {about}",
+            TextTable(["Variant", "Seeds", *map(title_of, WITH_AUGMENTED)], levels),
+            True,
+        ),
+    ]
+    yield Section(
+        "DiffICL with each part taken away", [" ".join(lines)] if lines else [], list(tables), run.manifest.scale
+    )

@@ -1,0 +1,91 @@
+"""The claims of "Mind the Gap?", each judged by a rule that the statement gives."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from analyses.priors.correlations import LEVEL, correlations
+from analyses.priors.study import Study
+from analyses.studies.claims.claim import Claim
+from analyses.studies.priors import against_real, span
+from bench.priors.embeddings import EMBEDDINGS
+
+PRIOR, EASILY, THEIR_LARGEST_R = "tabicl", 0.9, 0.145
+
+
+def _comparisons(study: Study) -> Iterator[Claim]:
+    found, numeric = (against_real(study, name).get(PRIOR, []) for name in ("full", "numeric"))
+    figures = [each.summary() for each in found]
+    yield Claim(
+        f"TabICL's prior is easily told from real tables: AUC over {EASILY} (Table 1).",
+        "0.997 and 0.9997",
+        span(found, "auc"),
+        all(each["auc"] > EASILY for each in figures),
+    )
+    yield Claim(
+        "Real tables cover nearly all of it: over 95% (Table 1).",
+        "98% and 99%",
+        span(found, "a_covered_by_b"),
+        all(each["a_covered_by_b"] > 0.95 for each in figures),
+    )
+    yield Claim(
+        "It covers under half of the real tables (section 4.1).",
+        "9% and 16%",
+        span(found, "b_covered_by_a")
+        + (f"; {span(numeric, 'b_covered_by_a')} of those with a numeric column" if numeric else ""),
+        all(each["b_covered_by_a"] < 0.5 for each in figures),
+    )
+    real = [each for each in study.pairs("full") if not study.manifest.sources[each.a].prior]
+    claim = Claim(
+        "Real corpora cover over 80% of each other, and are harder to tell apart than the prior (section 4.2).",
+        "AUC 0.91; coverage 97% and 83%",
+    )
+    if real:
+        least = min(each.summary()[key] for each in real for key in ("a_covered_by_b", "b_covered_by_a"))
+        is_harder = max(each.summary()["auc"] for each in real) < min(each["auc"] for each in figures)
+        claim = replace(
+            claim, ours=f"AUC {span(real, 'auc')}; coverage {least:.0%} or more", holds=least > 0.8 and is_harder
+        )
+    yield claim
+
+
+def _searches(study: Study) -> Iterator[Claim]:
+    tuning = Claim(
+        f"No setting of the prior looks real: the winners' AUC on fresh tables stays over {EASILY} (section 4.3).",
+        "0.995 or more",
+    )
+    coverage = Claim("Tuning adds under 15 points to its coverage of real tables (Table 1).", "At best from 9% to 22%")
+    if study.searches:
+        winners = [winner.fresh for search in study.searches for winner in search.summary.winners]
+        auc, covered = min(each.auc for each in winners), max(each.real_covered for each in winners)
+        usual = study.searches[0].summary.default.fresh
+        tuning = replace(tuning, ours=f"{auc:.3f} or more; the default has {usual.auc:.3f}", holds=auc > EASILY)
+        coverage = replace(
+            coverage,
+            ours=f"At best from {usual.real_covered:.0%} to {covered:.0%}",
+            holds=covered - usual.real_covered < 0.15,
+        )
+    yield from (tuning, coverage)
+
+
+def _proximity(study: Study, statement: str, of_embeddings: bool) -> Claim:
+    claim = Claim(statement, f"|r| at most {0.138 if of_embeddings else THEIR_LARGEST_R}, none significant")
+    made = [correlations(record).dropna(subset="p") for record in study.benchmarks.values()]
+    made = [each[each["representation"].isin(EMBEDDINGS) == of_embeddings] for each in made]
+    if not (made := [each for each in made if len(each)]):
+        return claim
+    significant, tests = sum((each["p_holm"] <= LEVEL).sum() for each in made), sum(map(len, made))
+    detectable = min(each["detectable"].min() for each in made)
+    ours = (
+        f"{significant} of {tests} correlations are significant, but only an |r| over {detectable:.2f} could be found"
+    )
+    # Finding nothing counts only with about the paper's power.
+    return replace(claim, ours=ours, holds=False if significant else bool(detectable <= 2 * THEIR_LARGEST_R) or None)
+
+
+def claims(study: Study) -> Iterator[Claim]:
+    if PRIOR not in against_real(study, "full"):
+        return
+    yield from _comparisons(study)
+    yield from _searches(study)
+    yield _proximity(study, "Distance from the prior does not predict TabICL's performance (Table 2).", False)
+    yield _proximity(study, "Nor does distance in TabICL's own embeddings (Table 2).", True)

@@ -1,0 +1,108 @@
+"""How well does DCROverfit predict what membership attacks achieve?"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from analyses.display import percent
+from analyses.exhibits import FIGURES, Picture, Section, Table
+from analyses.figures import as_svg, house_style
+from analyses.frontier import X_LABEL
+from analyses.results import Results
+from analyses.run_tables import RunTables
+from analyses.studies.metric_agreement import LEAST_POINTS, z_scores
+from analyses.styles import styles_of
+from analyses.text_tables import TextTable
+
+BANDS = [0, 0.5, 0.7, 0.8, 0.9, 0.95, np.inf]
+PASSING = 0.9
+ATTACKS = {
+    "membership_auc": "The strongest",
+    "membership_distance_auc": "Distance",
+    "membership_calibrated_auc": "Calibrated distance",
+    "membership_domias_auc": "DOMIAS",
+    "membership_gen_lra_auc": "Gen-LRA",
+}
+READING = "validation_dcr_overfit"
+"""From validation rows. On the attacks' own test rows, both would share those rows' luck."""
+
+
+def is_exposed(rows: pd.DataFrame) -> pd.Series:
+    """Where nothing leaks, this holds for 5% of checkpoints."""
+    return rows["membership_auc"] > rows["membership_null_high"]
+
+
+def band_table(rows: pd.DataFrame) -> TextTable:
+    cells = [
+        [f"{100 * band.left:.0f} to {100 * min(band.right, 1):.0f}", f"{len(some):,}"]
+        + [percent(values.mean()) for values in (some["membership_auc"], some["membership_null"], is_exposed(some))]
+        for band, some in rows.groupby(pd.cut(rows[READING], BANDS, right=False), observed=True)
+    ]
+    return TextTable(["DCROverfit", "Checkpoints", "Membership AUC", "(by luck)", "Attack beats luck (%)"], cells)
+
+
+def _correlations(rows: pd.DataFrame) -> pd.DataFrame:
+    scores = z_scores(rows, [READING, *(key for key in ATTACKS if key in rows)])
+    return pd.DataFrame({method: scores.corr(method)[READING].iloc[1:] for method in ("pearson", "spearman")})
+
+
+def _figure(run: RunTables, rows: pd.DataFrame) -> str:
+    with house_style():
+        figure, styles = Figure(figsize=(9, 4.4), layout="constrained"), styles_of(run)
+        axes = figure.subplots()
+        for name, some in rows.groupby("generator"):
+            (colour, marker), excess = styles[name], some["membership_auc"] - some["membership_null"]
+            axes.plot(
+                100 * some[READING],
+                100 * excess,
+                marker,
+                color=colour,
+                markersize=4,
+                markeredgewidth=0,
+                alpha=0.75,
+                label=name,
+            )
+        axes.axhline(0, color="#222222", linestyle="--", linewidth=0.9)
+        axes.set(xlabel=f"{X_LABEL}, on validation rows", ylabel="Membership AUC above luck (points)")
+        figure.legend(loc="outside right upper", frameon=False, markerscale=2)
+        return as_svg(figure)
+
+
+def sections(results: Results) -> Iterator[Section]:
+    run = results.main.ranked
+    rows = run.scores[run.scores["generator"].isin(run.contenders)]
+    if len(rows) < LEAST_POINTS or np.isnan(r := _correlations(rows).at["membership_auc", "spearman"]):
+        return
+    passing = rows[rows[READING] >= PASSING]
+    line = f"Within a dataset, DCROverfit's rank correlation with the strongest membership attack is {r:.2f}."
+    if len(passing):
+        line += (
+            f" Of the {len(passing):,} checkpoints with a DCROverfit of {100 * PASSING:.0f} or more, an attack beats "
+            f"luck on {is_exposed(passing).mean():.0%}, where 5% would if nothing leaked; its mean AUC there is "
+            f"{percent(passing['membership_auc'].mean())}, against {percent(passing['membership_null'].mean())} by "
+            "luck."
+        )
+    caption = (
+        "Every checkpoint of every generator but the controls. DCROverfit is from validation rows, and the attacks "
+        "are on test rows."
+    )
+    cells = [[ATTACKS[str(key)], *(f"{r:.2f}" for r in row)] for key, row in _correlations(rows).iterrows()]
+    exhibits: list[Table | Picture] = [
+        Picture(f"{FIGURES}/dcr-and-attacks.svg", "Attacks against DCROverfit", caption, _figure(run, rows)),
+        Table(
+            "dcr-bands",
+            "Attacks by band of DCROverfit",
+            f"{caption} To beat luck is to pass the 95th percentile of the permutation null.",
+            band_table(rows),
+        ),
+        Table(
+            "dcr-correlation",
+            "Each attack's correlation with DCROverfit",
+            f"Of z-scores within each dataset, pooled. {caption}",
+            TextTable(["Attack", "Pearson", "Spearman"], cells),
+            True,
+        ),
+    ]
+    yield Section("Does DCROverfit predict membership attacks?", [line], exhibits, run.manifest.scale)

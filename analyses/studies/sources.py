@@ -1,0 +1,136 @@
+"""The study that joins the two papers: does a realistic prior make a better generator?"""
+
+from collections.abc import Iterator
+from itertools import cycle
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from analyses.display import TITLES, difference, listed, percent, seeds_text
+from analyses.exhibits import FIGURES, Picture, Section, Table
+from analyses.figures import as_svg, house_style
+from analyses.frontier import shared_legend
+from analyses.leaderboard import half_width
+from analyses.priors.study import Study
+from analyses.results import MATCHED, Results
+from analyses.run_tables import RunTables
+from analyses.studies.ablations import effect
+from analyses.styles import SPARE_STYLES
+from analyses.text_tables import TextTable
+from bench.suite import REAL_TABLES, SHIPPED, SOURCES, UNTRAINED
+
+KEYS = ["xgboost", "whole_table", "detection_auc", "dcr_overfit", "membership_auc"]
+PLACES = {"auc": "Source's AUC against real tables", "covered": "Real tables that it covers (%)"}
+REFERENCES = {UNTRAINED: ":", SHIPPED: "--"}
+UNREALISTIC, REALISTIC = "tabicl", "matched"
+
+
+def places(study: Study | None) -> dict[str, dict[str, float]]:
+    """Each prior against the first corpus. Real tables are one half of it against the other."""
+    found: dict[str, dict[str, float]] = {}
+    for each in study.headline if study else []:
+        assert study
+        if study.manifest.sources[each.b].prior is None:
+            summary = each.summary()
+            found.setdefault(
+                REAL_TABLES if each.a == each.b else each.a,
+                {"auc": summary["auc"], "covered": 100 * summary["b_covered_by_a"]},
+            )
+    return found
+
+
+def _figure(per_seed: pd.DataFrame, placed: dict[str, dict[str, float]]) -> str:
+    with house_style():
+        figure = Figure(figsize=(11, 5.4), layout="constrained")
+        grid = figure.subplots(len(PLACES), len(KEYS), sharex="row")
+        for row, (place, label) in zip(grid, PLACES.items(), strict=True):
+            for axes, key in zip(row, KEYS, strict=True):
+                for (name, found), (colour, marker) in zip(placed.items(), cycle(SPARE_STYLES), strict=False):
+                    values = 100 * per_seed.loc[name][key]
+                    axes.plot([found[place]] * len(values), values, "_-", color=colour, linewidth=1)
+                    axes.plot(found[place], values.mean(), marker, color=colour, markersize=9, label=name)
+                for name, dashes in REFERENCES.items():
+                    if name in per_seed.index:
+                        axes.axhline(
+                            100 * per_seed.loc[name][key].mean(),
+                            color="#222222",
+                            linestyle=dashes,
+                            linewidth=0.9,
+                            label=name,
+                        )
+                axes.set_title(TITLES[key], fontsize=10)
+                axes.margins(0.12)
+            row[len(KEYS) // 2].set_xlabel(label)
+        shared_legend(figure, 6)
+        return as_svg(figure)
+
+
+def _verdict(run: RunTables, name: str, base: str) -> str:
+    changes = effect(run, name, base)
+    clear = {key: changes[key] for key in KEYS if abs(changes[key].mean()) > half_width(changes[key])}
+    sides = {
+        word: [
+            f"{TITLES[key][:-2]} ({difference(each)})"
+            for key, each in clear.items()
+            if ((each.mean() > 0) == TITLES[key].endswith("↑")) == is_better
+        ]
+        for word, is_better in (("better", True), ("worse", False))
+    }
+    return (
+        ", and ".join(f"{word} in {listed(keys)}" for word, keys in sides.items() if keys) or "not measurably different"
+    )
+
+
+def sections(results: Results) -> Iterator[Section]:
+    if (run := results.ranked(SOURCES)) is None:
+        return
+    names = [name for name in results.runs[SOURCES].run.manifest.generators if name in run.manifest.generators]
+    known = places(results.priors.get(MATCHED))
+    placed = {name: known[name] for name in names if name in known}
+    per_seed = run.scores.groupby(["generator", "seed"])[KEYS].mean()
+    pairs = [(REALISTIC, UNREALISTIC), (REALISTIC, f"{REALISTIC}-ablated"), (REAL_TABLES, REALISTIC)]
+    pairs += [(name, base) for base in REFERENCES for name in names if name not in REFERENCES]
+    pairs = [pair for pair in pairs if set(pair) <= set(names)]
+    lines = [
+        f"Pretrained on {name} in place of {base}, DiffICL is {_verdict(run, name, base)}."
+        for name, base in pairs
+        if base not in REFERENCES
+    ]
+    if len(run.manifest.datasets) < 2:
+        lines = ["One dataset gives no interval, so no source of pretraining tables can be told from another."]
+    rows = [
+        [
+            name,
+            *([f"{placed[name]['auc']:.3f}", f"{placed[name]['covered']:.1f}"] if name in placed else ["", ""]),
+            *map(percent, per_seed.loc[name].mean()),
+        ]
+        for name in names
+    ]
+    changes = [[name, base, *(difference(effect(run, name, base)[key]) for key in KEYS)] for name, base in pairs]
+    caption = (
+        f"Percent on test rows, over {len(run.manifest.datasets)} datasets and {seeds_text(run.seeds)} of "
+        f"pretraining, with every row as context and no target head. The references, {UNTRAINED} and {SHIPPED}, are "
+        "the network with no pretraining and with the released weights."
+    )
+    titles = [TITLES[key] for key in KEYS]
+    exhibits: list[Table | Picture] = [
+        Table("sources", "Each source", caption, TextTable(["Source", *PLACES.values(), *titles], rows)),
+        Table(
+            "source-effects",
+            "Differences between sources",
+            "Points, paired by split, with 95% intervals over the datasets and no correction for their number.",
+            TextTable(["Source", "Against", *titles], changes),
+            True,
+        ),
+    ]
+    if placed:
+        exhibits.insert(
+            0,
+            Picture(
+                f"{FIGURES}/sources.svg",
+                "The generator against its source's realism",
+                f"{caption} A whisker spans the seeds.",
+                _figure(per_seed, placed),
+            ),
+        )
+    yield Section("Does a realistic prior make a better generator?", lines, exhibits, run.manifest.scale)

@@ -1,0 +1,77 @@
+"""A table of text cells, written for the terminal, Markdown, LaTeX or a spreadsheet."""
+
+import csv
+import io
+import re
+from dataclasses import dataclass, field
+
+NUMBER = re.compile(r"([+-]?\d[\d,]*(?:\.\d+)?)(?: ± (\d+(?:\.\d+)?))?")
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+LATEX = str.maketrans(
+    {character: f"\\{character}" for character in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "\n": " ", "\xa0": "~"}
+    | {"[": "{[}", "]": "{]}", "*": "{*}", "<": "$<$", ">": "$>$", "|": "$|$", "…": r"\ldots{}", "²": "$^2$"}
+    | {"±": r"$\pm$", "↑": r"$\uparrow$", "↓": r"$\downarrow$", "→": r"$\to$", "≤": r"$\le$", "≥": r"$\ge$"}
+)
+
+
+def _as_text(cell: str) -> str:
+    """A spreadsheet runs a cell that looks like a formula."""
+    return f"'{cell}" if cell.startswith(FORMULA_STARTS) else cell
+
+
+def _csv_columns(title: str, cells: tuple[str, ...]) -> list[list[str]]:
+    """A column of `mean ± spread` becomes two of plain numbers."""
+    found = [NUMBER.fullmatch(cell) for cell in cells]
+    if not all(match or cell in ("", "n/a") for match, cell in zip(found, cells, strict=True)):
+        return [list(map(_as_text, [title, *cells]))]
+    means = [match[1].replace(",", "").lstrip("+") if match else "" for match in found]
+    spreads = [(match and match[2]) or "" for match in found]
+    return [[_as_text(title), *means], *[[_as_text(f"{title} ±"), *spreads]] * any(spreads)]
+
+
+@dataclass(frozen=True)
+class TextTable:
+    header: list[str]
+    rows: list[list[str]]
+    controls: list[list[str]] = field(default_factory=list)
+    is_prose: bool = False
+    """Whether cells are sentences, which wrap and align left."""
+
+    @property
+    def _body(self) -> list[list[str]]:
+        return self.rows + [[f"{row[0]} (control)", *row[1:]] for row in self.controls]
+
+    def aligned(self) -> list[str]:
+        rows = [self.header, *self._body]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        return ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows]
+
+    def markdown(self) -> str:
+        header, *cells = (
+            [re.sub(r"([\\|<>*_`\[\]])", r"\\\1", cell).replace("\n", " ") for cell in row]
+            for row in (self.header, *self._body)
+        )
+        rule = ["---", *["---" if self.is_prose else "---:"] * (len(header) - 1)]
+        return "".join(f"| {' | '.join(line)} |\n" for line in (header, rule, *cells))
+
+    def latex(self) -> str:
+        """A `tabular` that needs no package."""
+
+        def lines(rows: list[list[str]]) -> str:
+            return "".join(" & ".join(cell.translate(LATEX) for cell in row) + " \\\\\n" for row in rows) + "\\hline\n"
+
+        layout = "l" + "r" * (len(self.header) - 1)
+        if self.is_prose:
+            lengths = [min(60, max(map(len, column))) + 6 for column in zip(self.header, *self._body, strict=True)]
+            layout = "".join(f"p{{{0.8 * length / sum(lengths):.2f}\\linewidth}}" for length in lengths)
+        return f"\\begin{{tabular}}{{{layout}}}\n\\hline\n{lines([self.header])}{lines(self._body)}\\end{{tabular}}\n"
+
+    def csv(self) -> str:
+        columns = [
+            each
+            for title, *cells in zip(self.header, *self._body, strict=True)
+            for each in _csv_columns(title, tuple(cells))
+        ]
+        csv.writer(text := io.StringIO(), lineterminator="\n").writerows(zip(*columns, strict=True))
+        return text.getvalue()

@@ -1,0 +1,1 @@
+"""`tabfrontier reproduce`: every study of a suite, into one folder."""

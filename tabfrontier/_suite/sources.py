@@ -1,0 +1,84 @@
+"""The study that joins the two papers: compact DiffICL, pretrained at one budget on each source of tables."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from adapters.difficl.preset import load_preset
+from bench.datasets import dataset_label, load_dataset
+from bench.jobs import Job
+from bench.registry import GeneratorSpec, resolve
+from bench.runner import Plan, describe_job, schedule
+from bench.suite import REAL_TABLES, SHIPPED, SOURCES, UNTRAINED, SourceSettings
+from tabfrontier._defaults import DEFAULT_TIMEOUT
+from tabfrontier._suite.studies import Bench, Listed, Study
+
+WHOLE_CONTEXT = [100]
+HEADLESS: dict[str, Any] = {"target_head": False}
+"""The head is fitted to the table at hand, so it would hide what pretraining does for utility."""
+
+
+@dataclass(frozen=True)
+class _PairedPlan(Plan):
+    """Weights from pretraining seed n are scored on split n, so the seeds' spread includes both."""
+
+    trained: Mapping[tuple[str, int], GeneratorSpec] = field(default_factory=dict)
+
+    def jobs(self) -> list[Job]:
+        return [
+            replace(job, generator=self.trained.get((job.label, job.seed), job.generator)) for job in super().jobs()
+        ]
+
+
+@dataclass(frozen=True)
+class SourceStudy(Study):
+    settings: SourceSettings
+    name: str = SOURCES
+
+    @property
+    def corpora(self) -> list[str]:
+        return self.settings.real
+
+    @property
+    def _runs(self) -> list[tuple[str, int]]:
+        sources = [*self.settings.priors, *[REAL_TABLES] * bool(self.corpora)]
+        return [(source, seed) for seed in range(self.settings.seeds) for source in sources]
+
+    def _generators(self) -> list[GeneratorSpec]:
+        options = {source: HEADLESS for source, _ in self._runs}
+        options |= {UNTRAINED: HEADLESS | {"pretraining": "none"}, SHIPPED: HEADLESS}
+        return [resolve("difficl", each, WHOLE_CONTEXT, label) for label, each in options.items()]
+
+    def listing(self, bench: Bench) -> Iterator[Listed]:
+        yield from ((f"pretraining on {source}\tseed {seed}", None) for source, seed in self._runs)
+        for name, spec, seed in schedule(self.settings.datasets, self._generators(), self.settings.seeds, {}):
+            yield describe_job(dataset_label(name), spec, seed), None
+
+    def _pretrained(self, source: str, seed: int, bench: Bench) -> GeneratorSpec:
+        from adapters.difficl.pretraining import pretrain
+
+        usual, is_real = load_preset("compact"), source == REAL_TABLES
+        preset = usual.changed(self.settings.preset | {"training.priors": [] if is_real else [source]})
+        folder = bench.out / SOURCES / "weights" / (name := f"{source}-seed{seed}")
+        if not folder.exists():
+            bench.take_over(SOURCES, f"weights/{name}/*")
+        corpora = list(map(Path, bench.placed(self.corpora))) if is_real else []
+        pretrain(preset, corpora, folder, seed, None, bench.console)
+        reading = {"settings": {"sampling.max_context_rows": usual.sampling.max_context_rows}}
+        spec = resolve("difficl", HEADLESS | reading | {"weights": str(folder)}, WHOLE_CONTEXT, source)
+        return replace(spec, options=spec.options | {"weights": name}, local_options={"weights": str(folder.resolve())})
+
+    def run(self, bench: Bench) -> None:
+        settings = self.settings
+        plan = _PairedPlan(
+            title=settings.title,
+            scale=settings.scale,
+            datasets=[load_dataset(name, bench.data_dir) for name in settings.datasets],
+            generators=self._generators(),
+            seeds=settings.seeds,
+            sample_rows=settings.sample_rows,
+            trained={(source, seed): self._pretrained(source, seed, bench) for source, seed in self._runs},
+        )
+        # The new weights are on this machine alone.
+        bench.run_plan(plan, SOURCES, replace(bench.limited(DEFAULT_TIMEOUT), scheduler=None))

@@ -1,0 +1,137 @@
+"""Suites: every kind of study in one folder, with shared and reused records."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from invented import customers, data_folder
+from searching import PRIOR, real_corpus
+
+from bench.datasets import load_dataset
+from bench.errors import InputError
+from bench.split import split
+from bench.suite import builtin_suites, load_suite
+
+SUITE = f"""
+[runs.main]
+profile = "quick"
+datasets = ["a"]
+generators = ["copula"]
+seeds = 1
+sample_rows = 60
+
+[runs.small-tables]
+profile = "quick"
+datasets = ["a:30"]
+generators = {{ cart = {{ steps = [3, 5] }} }}
+seeds = 1
+sample_rows = 60
+
+[runs.training-size]
+profile = "quick"
+datasets = ["a:50%", "a"]
+generators = ["copula"]
+seeds = 1
+sample_rows = 60
+
+[priors."priors/matched"]
+profile = "matched"
+corpora = {{ real = "CORPUS" }}
+priors = {{ causal = {{}} }}
+feature_sets = ["full"]
+tables = 20
+resamples = 2
+
+[searches]
+grid = {{ real = ["real.zip"], prior = "{PRIOR}", resamples = 2 }}
+
+[sources]
+datasets = ["a"]
+seeds = 1
+sample_rows = 60
+priors = ["causal"]
+real = ["real.zip"]
+preset = {{ "training.steps" = 2, "training.held_out_episodes" = 1, "sampling.max_context_rows" = 64 }}
+"""
+
+
+def test_a_suite_runs_every_study_once_and_another_folder_can_reuse_them_all(tmp_path, cli):
+    (tmp_path / "suite.toml").write_text(SUITE.replace("CORPUS", str(real_corpus(tmp_path))))
+    command = [
+        "reproduce",
+        tmp_path / "suite.toml",
+        "--data-dir",
+        data_folder(tmp_path / "data", a=customers(120)),
+        "--jobs",
+        1,
+    ]
+    first, second = tmp_path / "first", tmp_path / "second"
+    assert (
+        cli(*command, "--out", first, "--dry-run").out.splitlines()[-1].startswith("19 jobs: 0 done, 8 to run, 11 that")
+    )
+    assert not first.exists()
+    result = cli(*command, "--corpora-dir", tmp_path, "--out", first)
+    assert result.status == 0, result.err
+    assert "Study: training-size\n4 jobs: 2 already recorded, 2 to run." in result.err
+    assert list(pd.read_csv(first / "tables" / "training-size.csv")["Training rows"]) == [30, 60]
+    sources = pd.read_csv(first / "tables" / "sources.csv").set_index("Source")
+    assert list(sources.index) == ["causal", "real-tables", "untrained", "shipped"]
+    assert list(sources.iloc[:, 0].notna()) == [True, True, False, False]
+    assert {"training-dynamics.svg", "sources.svg", "search-grid.svg"} <= {
+        path.name for path in (first / "figures").iterdir()
+    }
+    assert not any(str(tmp_path) in path.read_text() for path in first.rglob("*.json"))
+
+    again = cli(*command, "--corpora-dir", tmp_path, "--out", second, "--reuse", first)
+    assert all(line.endswith(" 0 to run.") for line in again.err.splitlines() if "already recorded" in line)
+    assert "already finished" in again.err and "Steps 0" not in again.err
+    assert (second / "report.html").read_text() == (first / "report.html").read_text()
+    assert "sources is left out" in cli(*command, "--out", second, "--only", "sources").err
+    assert "Choose from main, small-tables" in cli(*command, "--out", second, "--only", "nothing").err
+
+
+def test_a_cut_dataset_trains_on_fewer_rows_and_keeps_its_holdouts():
+    whole, cut = (load_dataset(name) for name in ("wine-cultivars", "wine-cultivars:50%"))
+    assert (cut.name, cut.train_rows, whole.entry().training_rows) == ("wine-cultivars-50-percent", 44, 89)
+    assert split(cut.table, 0, cut.train_rows).test.digest() == split(whole.table, 0).test.digest()
+    with pytest.raises(InputError, match="to 89 rows, not 90"):
+        load_dataset("wine-cultivars:90")
+
+
+@pytest.mark.parametrize("name", builtin_suites())
+def test_a_built_in_suite_has_every_kind_of_study_and_lists_its_jobs_with_no_data(name, tmp_path, cli):
+    studies = {
+        line.split("\t")[-1] for line in cli("reproduce", name, "--out", tmp_path, "--dry-run").out.splitlines()[:-1]
+    }
+    assert studies >= {"main", "ablations", "small-tables", "training-size", "priors", "priors/matched", "sources"}
+    assert studies >= {"grid", "tpe", "genetic", "joint"} == set(load_suite(name).searches)
+
+
+@pytest.mark.parametrize(
+    ("given", "calls"),
+    [
+        ([], [["report", "results"], ["reproduce", "quick", "--out", "out/quick"]]),
+        (["cpu", "--jobs", "a b"], [["reproduce", "cpu", "--out", "out/cpu", "--reuse", "results", "--jobs", "a b"]]),
+        (["cpu", "--fresh"], [["reproduce", "cpu", "--out", "out/cpu-fresh"]]),
+        (["quick", "--dry-run"], [["reproduce", "quick", "--out", "out/quick", "--dry-run"]]),
+    ],
+)
+def test_run_all_calls(tmp_path, given, calls):
+    """With a Python that only prints how it was called."""
+    (tmp_path / "run_all.sh").write_text((Path(__file__).parents[1] / "run_all.sh").read_text())
+    (tmp_path / ".venv" / "bin").mkdir(parents=True)
+    for name in ("requirements.lock", "pyproject.toml"):
+        (tmp_path / name).touch()
+    (tmp_path / ".venv" / ".installed").write_text(f"{tmp_path} 4294967295 0\n")
+    python = tmp_path / ".venv" / "bin" / "python"
+    python.write_text(
+        f"#!{sys.executable}\nimport json, sys\nprint(json.dumps(sys.argv[3:]), file=open('calls', 'a'))\n"
+    )
+    python.chmod(0o755)
+    subprocess.run(["bash", "run_all.sh", *given], cwd=tmp_path, check=True)
+    assert [
+        json.loads(line.replace(f"{tmp_path}/", "")) for line in (tmp_path / "calls").read_text().splitlines()
+    ] == calls
