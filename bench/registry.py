@@ -7,13 +7,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.metadata import EntryPoint, entry_points
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
 from bench.errors import InputError
 from bench.files.names import safe_name
 from bench.generator import Generator
-from bench.plugin_code import import_class, text_hash
+from bench.plugin_code import import_class, plugin_file, text_hash
 
 GROUP = "tabfrontier.generators"
 MEMBER = "name"
@@ -84,13 +83,9 @@ def resolve(
     label: str | None = None,
 ) -> GeneratorSpec:
     """Check that `name` can run with these options, before any work is started."""
-    path, _, class_name = name.rpartition(":")
     source = None
-    if path.endswith(".py"):
-        if not Path(path).is_file():
-            raise InputError(f"Generator file {path} does not exist.")
-        source = Path(path).read_text(encoding="utf-8")
-        use, label = f"{Path(path).name}:{class_name}", label or class_name
+    if found := plugin_file(name, "Generator"):
+        (use, source), label = found, label or name.rpartition(":")[2]
     elif name.endswith(".py"):
         raise InputError(f"Name the class too, as in {name}:MyGenerator.")
     else:

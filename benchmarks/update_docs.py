@@ -11,7 +11,6 @@ from published import RESULTS, ROOT, over_seeds, read_json, study
 
 from analyses import display
 from analyses.display import percent
-from analyses.leaderboard import half_width
 from analyses.text_tables import TextTable
 
 WEIGHTS = ROOT / "adapters" / "difficl" / "weights"
@@ -81,22 +80,6 @@ def by_context() -> TextTable:
     return TextTable(["Context", *titles.values()], rows, [])
 
 
-def ablations() -> TextTable:
-    """Each variant against the model that it differs from in one way, paired by dataset."""
-    run = study("ablations").run
-    means = derived(run.scores.query("step == 100")).groupby(["generator", "dataset"])[list(TITLES)].mean()
-    rows = []
-    for name in run.manifest.generators:
-        base = "short" if name.startswith("short") else "difficl"
-        if name == base:
-            rows.append([name, *map(percent, means.loc[name].mean())])
-        else:
-            changes = (means.loc[name] - means.loc[base]).items()
-            cells = [f"{100 * change.mean():+.1f} ± {100 * half_width(change):.1f}" for _, change in changes]
-            rows.append([f"… {name.removeprefix('short-')}", *cells])
-    return TextTable(["Variant", *TITLES.values()], rows, [])
-
-
 def pretraining() -> TextTable:
     records = {path.parent.name: read_json(path) for path in sorted(WEIGHTS.glob("*/pretraining.json"))}
     rows = [
@@ -131,17 +114,24 @@ def metrics_speed() -> TextTable:
 TABLES: dict[str, Callable[[], TextTable]] = {
     table.__name__: table
     for table in (
-        *(leaderboard, targets, by_dataset, by_context, ablations, pretraining, metrics_speed),
+        *(leaderboard, targets, by_dataset, by_context, pretraining, metrics_speed),
         *baseline_tables.TABLES,
         *prior_tables.TABLES,
     )
 }
 
 
+def markdown(name: str) -> str:
+    """One of the tables here, or one of the report's without its caption."""
+    if name in TABLES:
+        return TABLES[name]().markdown()
+    return (RESULTS / f"{name}.md").read_text(encoding="utf-8").partition("\n\n")[2]
+
+
 def main() -> None:
     for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]:
         text = path.read_text(encoding="utf-8")
-        fresh = BLOCK.sub(lambda block: block[1] + TABLES[block[2]]().markdown() + block[3], text)
+        fresh = BLOCK.sub(lambda block: block[1] + markdown(block[2]) + block[3], text)
         if fresh != text:
             if "--check" in sys.argv:
                 sys.exit(f"{path.name} does not match the records. Run benchmarks/update_docs.py.")

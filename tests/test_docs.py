@@ -10,6 +10,7 @@ import pytest
 from bench.priors.registry import resolve_prior
 from bench.priors.settings import builtin_studies, load_study
 from bench.profile import builtin_profiles, load_profile
+from bench.suite import load_suite
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -51,3 +52,15 @@ def test_the_tables_are_the_records():
 @pytest.mark.parametrize("name", builtin_studies())
 def test_every_prior_profile_names_priors_that_exist(name):
     assert [resolve_prior(each).use for each in load_study(name, None).priors]
+
+
+def test_every_file_and_study_in_the_map_of_the_papers_exists():
+    suite = load_suite("cpu")
+    page = (ROOT / "docs" / "reproducing.md").read_text().partition("## Every table")[2].partition("## Your own")[0]
+    rows = [
+        [re.findall(r"`(.*?)`", cell) for cell in line.split("|")] for line in page.splitlines() if line.startswith("|")
+    ]
+    files, studies = ({name for row in rows for name in row[column]} for column in (2, 3))
+    assert len(files) > 40
+    assert [name for name in files if not (ROOT / "results" / (name if "." in name else f"{name}.tex")).is_file()] == []
+    assert studies <= {*suite.runs, *suite.priors, *suite.searches, "sources"}

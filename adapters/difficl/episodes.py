@@ -53,7 +53,8 @@ class Episodes:
             columns = _log_uniform(SMALLEST_PRIOR_TABLE[1], self.preset.training.max_columns, rng)
             table = self.priors[int(rng.integers(len(self.priors)))](rows, columns, rng)
             if np.isnan(table.values).any():
-                table = Codec.fit(table.as_table()).encode(table.as_table(), int(rng.integers(2**31)))
+                with_gaps = table.as_table()
+                table = Codec.fit(with_gaps).encode(with_gaps, int(rng.integers(2**31)))
         else:
             corpus = self.corpora[int(rng.integers(len(self.corpora)))]
             weights = np.sqrt([len(table.values) * min(len(table.levels), 16) for table in corpus])

@@ -8,8 +8,9 @@ import numpy as np
 
 from adapters.difficl.limix_files import find_limix
 from adapters.difficl.preset import Preset
-from adapters.difficl.weights_file import describe, file_digest, find_weights
+from adapters.difficl.weights_file import describe, find_weights
 from bench.errors import InputError
+from bench.files.digest import file_digest
 from bench.generator import Generator, OnCheckpoint, TrainingData
 
 if TYPE_CHECKING:

@@ -5,8 +5,8 @@ from functools import cached_property
 from pathlib import Path
 
 from adapters.difficl.preset import Preset
-from adapters.difficl.weights_file import file_digest
 from bench.errors import InputError
+from bench.files.digest import file_digest
 
 
 @dataclass(frozen=True)

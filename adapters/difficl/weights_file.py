@@ -1,6 +1,5 @@
 """Finds pretrained weights, and reads what their file says about them without loading PyTorch."""
 
-import hashlib
 import json
 from pathlib import Path
 
@@ -30,11 +29,6 @@ def find_weights(name: str) -> Path:
     if not path.is_file():
         raise InputError(f"No weights {name!r}. Give a folder from `pretrain`, or one of {', '.join(shipped)}.")
     return path
-
-
-def file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
 
 
 def describe(path: Path) -> WeightsDescription:

@@ -1,6 +1,5 @@
 """The two entry points."""
 
-import hashlib
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +8,7 @@ import numpy as np
 from adapters.matched.fitting import SHIPPED, is_continuous, load
 from adapters.matched.graph import dependence, draw_nodes
 from adapters.matched.marginals import draw_sorted
+from bench.files.digest import file_digest
 from bench.generator import TrainingData
 from bench.priors.interface import prior
 
@@ -25,7 +25,7 @@ def _pick(fitted: dict[str, Any], rows: int, columns: int, rng: np.random.Genera
 
 def _revision(parameters: str | None = None) -> str:
     load(parameters)
-    return "1-" + hashlib.sha256(Path(parameters or SHIPPED).read_bytes()).hexdigest()[:16]
+    return "1-" + file_digest(Path(parameters or SHIPPED))
 
 
 @prior(revision=_revision)

@@ -1,6 +1,5 @@
 """How a model did against its rivals on each table of a benchmark: from running them, or from published scores."""
 
-import hashlib
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -14,6 +13,7 @@ import pandas as pd
 from bench.columns.identifiers import FEW
 from bench.columns.inference import ReadOptions, load
 from bench.errors import InputError
+from bench.files.digest import file_digest
 from bench.files.names import safe_name
 from bench.files.reading import read
 from bench.priors.classifiers import REQUIRES, Classifier, weights_file
@@ -32,8 +32,7 @@ SCORES, ERRORS = ("roc_auc", "auc", "accuracy", "balanced_accuracy", "f1"), ("lo
 
 @cache
 def weights_digest(weights: str) -> str:
-    with weights_file(weights).open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+    return file_digest(weights_file(weights))
 
 
 def for_models(table: Table) -> Table:

@@ -10,7 +10,7 @@ from typing import Any
 
 from bench.errors import InputError
 from bench.generator import TrainingData
-from bench.plugin_code import import_class, text_hash
+from bench.plugin_code import import_class, plugin_file, text_hash
 from bench.priors.interface import Prior, declaration_of
 from bench.registry import require_packages
 from bench.work import package_versions
@@ -53,12 +53,8 @@ def load_function(use: str, source: str | None = None) -> Callable[..., Training
 
 def resolve_prior(name: str, options: Mapping[str, Any] | None = None) -> PriorSpec:
     """Check that `name` can run with these options, before any work is started."""
-    path, _, function_name = name.rpartition(":")
-    use, source, options = name if name in installed_priors() else name.lower(), None, dict(options or {})
-    if path.endswith(".py"):
-        if not Path(path).is_file():
-            raise InputError(f"Prior file {path} does not exist.")
-        use, source = f"{Path(path).name}:{function_name}", Path(path).read_text(encoding="utf-8")
+    use, source = plugin_file(name, "Prior") or (name if name in installed_priors() else name.lower(), None)
+    options = dict(options or {})
     function = load_function(use, source)
     declared = declaration_of(function)
     require_packages(declared.requires, f"Prior {name}")
