@@ -18,7 +18,7 @@ from bench.priors.registry import resolve_prior
 from bench.search.evaluation import EvaluationJob, Yardstick
 from bench.search.search import SearchSettings, run_jobs, split_real
 
-CONFIGURATIONS, REPEATED = 50, 20
+CONFIGURATIONS, REPEATED = 50, 10
 """The first few are run twice, which gives the naive path's own noise."""
 MEASURES = ["auc", "real_covered", "prior_covered"]
 
