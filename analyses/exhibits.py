@@ -7,7 +7,7 @@ from analyses.text_tables import LATEX, TextTable
 
 TABLES, FIGURES = "tables", "figures"
 DOCUMENT = r"""\documentclass{article}
-\usepackage[paperwidth=42cm, paperheight=50cm, margin=2cm]{geometry}
+\usepackage[paperwidth=54cm, paperheight=50cm, margin=2cm]{geometry}
 \setlength{\parindent}{0pt}
 \begin{document}
 %s\end{document}

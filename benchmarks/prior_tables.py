@@ -1,8 +1,12 @@
 """The docs' tables on the priors."""
 
+from typing import Any
+
+import numpy as np
 from published import RESULTS, read_json
 
 from analyses.priors.correlations import LEVEL, correlations
+from analyses.priors.searches import read_searches, winners_table
 from analyses.priors.study import read_study
 from analyses.priors.tables import comparison_table
 from analyses.text_tables import TextTable
@@ -43,4 +47,47 @@ def features_speed() -> TextTable:
     return TextTable(["Measure", "Result"], rows, [])
 
 
-TABLES = (prior_comparisons, prior_proximity, features_speed)
+def _shortcut_runs() -> list[dict[str, Any]]:
+    return read_json(RESULTS / "benchmarks" / "grid_shortcut.json")["runs"]
+
+
+def shortcut_agreement() -> TextTable:
+    runs, rows = _shortcut_runs(), []
+    twice = [run["naive"] for run in runs if len(run["naive"]) == 2]
+    for key, title in (
+        ("auc", "AUC"),
+        ("real_covered", "Real covered by prior"),
+        ("prior_covered", "Prior covered by real"),
+    ):
+        to_naive = np.array([run["shared"][key] - run["naive"][0][key] for run in runs])
+        own = np.array([first[key] - second[key] for first, second in twice])
+        rows.append(
+            [title, f"{to_naive.mean():+.3f}", *(f"{np.sqrt(np.mean(each**2)):.3f}" for each in (to_naive, own))]
+        )
+    header = [
+        "Measure",
+        "Shared minus naive, mean",
+        f"The same, root mean square of {len(runs)}",
+        f"Naive minus naive, root mean square of {len(twice)}",
+    ]
+    return TextTable(header, rows)
+
+
+def shortcut_time() -> TextTable:
+    grid = read_json(RESULTS / "priors" / "grid.search.json")
+    each = np.mean([run["naive"][0]["seconds"] for run in _shortcut_runs()])
+    hours = [grid["core_seconds"] / 3600, each * grid["trials"] / 3600]
+    return TextTable(
+        ["Path", "Core-hours for the grid", "Multiple"],
+        [
+            ["Shared, from an empty cache", f"{hours[0]:.2f}", "1"],
+            [f"Naive, scaled from {each:.0f} s a configuration", f"{hours[1]:,.0f}", f"{hours[1] / hours[0]:,.0f}"],
+        ],
+    )
+
+
+def search_best() -> TextTable:
+    return winners_table(read_searches(RESULTS / "priors"), most=1)
+
+
+TABLES = (prior_comparisons, prior_proximity, features_speed, shortcut_agreement, shortcut_time, search_best)

@@ -65,7 +65,7 @@ def _heat_map(axes: Axes, matrix: pd.DataFrame) -> None:
         axes.text(
             column + 0.5,
             row + 0.5,
-            f"{100 * r:.0f}",
+            f"{100 * r:z.0f}",
             ha="center",
             va="center",
             fontsize=7,

@@ -76,7 +76,8 @@ def _searches(study: Study) -> Section:
         Table(
             "search-importances",
             "Each parameter's importance",
-            "The percentage of the AUC's variance that it explains alone, among the trials in which it exists.",
+            "The percentage of the AUC's variance that it explains alone, among the trials in which it exists. A "
+            "steered search moves parameters together, so idle ones take credit.",
             searches.importance_table(study.searches),
             True,
         ),
