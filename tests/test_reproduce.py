@@ -80,9 +80,7 @@ def test_a_suite_runs_every_study_once_and_another_folder_can_reuse_them_all(tmp
     sources = pd.read_csv(first / "tables" / "sources.csv").set_index("Source")
     assert list(sources.index) == ["causal", "real-tables", "untrained", "shipped"]
     assert list(sources.iloc[:, 0].notna()) == [True, True, False, False]
-    assert {"training-dynamics.svg", "sources.svg", "search-grid.svg"} <= {
-        path.name for path in (first / "figures").iterdir()
-    }
+    assert {"training-dynamics.svg", "sources.svg"} <= {path.name for path in (first / "figures").iterdir()}
     assert not any(str(tmp_path) in path.read_text() for path in first.rglob("*.json"))
 
     again = cli(*command, "--corpora-dir", tmp_path, "--out", second, "--reuse", first)

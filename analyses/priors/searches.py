@@ -102,7 +102,15 @@ def luck_and_gain(summary: SearchSummary) -> tuple[float, float]:
 
 
 def summary_table(searches: list[Search]) -> TextTable:
-    header = ["Search", "Configurations", "Distinct evaluations", "Tables a side", "Best AUC", "Luck", "Lasting change"]
+    header = [
+        "Search",
+        "Configurations",
+        "Distinct evaluations",
+        "Tables a side",
+        "Winner's AUC",
+        "Luck",
+        "Lasting change",
+    ]
     rows = [
         [
             each.method,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from analyses.display import percent
-from analyses.exhibits import FIGURES, Picture, Section, Table
+from analyses.exhibits import Picture, Section, Table
 from analyses.priors import searches, tables
 from analyses.priors.search_figures import search_figure
 from analyses.priors.study import Comparison, Study
@@ -84,7 +84,7 @@ def _searches(study: Study) -> Section:
     ]
     exhibits += [
         Picture(
-            f"{FIGURES}/search-{search.summary.method}.svg",
+            f"{PRIORS}/search-{search.summary.method}.svg",
             f"Every trial of the {search.summary.method} search",
             "",
             search_figure(search),
