@@ -58,9 +58,7 @@ def test_every_file_and_study_in_the_map_of_the_papers_exists():
     suite = load_suite("cpu")
     page = (ROOT / "docs" / "reproducing.md").read_text().partition("## Every table")[2].partition("## Your own")[0]
     rows = [
-        [re.findall(r"`(.*?)`", cell) for cell in line.split("|")]
-        for line in page.splitlines()
-        if line.startswith("|") and "not published" not in line
+        [re.findall(r"`(.*?)`", cell) for cell in line.split("|")] for line in page.splitlines() if line.startswith("|")
     ]
     files, studies = ({name for row in rows for name in row[column]} for column in (2, 3))
     assert len(files) > 40

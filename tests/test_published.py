@@ -45,7 +45,7 @@ def test_every_table_compiles(tmp_path):
     assert all(f"/{path.name}" in log.replace("\n", "") for path in (RESULTS / "tables").glob("*.tex"))
 
 
-@pytest.mark.parametrize("name", [name for name in SUITE.runs if (RESULTS / name).exists() or name == "main"])
+@pytest.mark.parametrize("name", SUITE.runs)
 def test_each_run_has_the_suites_jobs_with_todays_generators(name):
     manifest, records = load_run(RESULTS / name.replace("main", "."))
     profile = SUITE.profile(name)
