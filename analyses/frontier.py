@@ -64,8 +64,10 @@ def draw(axes: Axes, run: RunTables, rows: pd.DataFrame, label_steps: bool, styl
             leftmost, rightmost = sorted(curve.index[[0, -1]], key=x.__getitem__)
             for step, offset, side in ((leftmost, (-7, -9), "right"), (rightmost, (6, 6), "left")):
                 _annotate(axes, run.describe_step(name, step), (x[step], y[step]), colour, offset, side)
-    if len(contenders) < len(styles) or label_steps:
+    if any(map(run.is_control, styles)):
         axes.set_xlim(-4, 104)
+    elif label_steps:
+        axes.margins(x=0.15)  # Room for the labels.
     axes.grid(alpha=0.25, linewidth=0.5)
 
 

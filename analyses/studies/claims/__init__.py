@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Iterator
 
 from analyses import papers
-from analyses.display import TITLES, listed, percent
+from analyses.display import TITLES, listed, percent, seeds_text
 from analyses.exhibits import Section, Table
 from analyses.results import Results
 from analyses.studies.claims import difficl, mind_the_gap
 from analyses.studies.claims.claim import Claim
 from analyses.text_tables import TextTable
 from bench.metrics.keys import LEARNER_KEYS
-from bench.suite import PRIORS
+from bench.suite import PRIORS, SOURCES
 
 DIFFICL = (
     "Our DiffICL is the compact model with its target head, not the paper's network, whose weights are unreleased."
@@ -54,9 +54,14 @@ def sections(results: Results) -> Iterator[Section]:
     if not (first := list(difficl.claims(results))):
         return
     line = _tally("the DiffICL paper", first)
+    seeds = [f"{seeds_text(found.run.seeds)} for {name}" for name, found in results.runs.items() if name != SOURCES]
+    others = f" The other studies have their own scale, with {listed(seeds)}." * bool(seeds)
     tables = [
         Table(
-            "claims-difficl", "The DiffICL paper", f"{DIFFICL} {results.main.run.manifest.scale}", _claims_table(first)
+            "claims-difficl",
+            "The DiffICL paper",
+            f"{DIFFICL} {results.main.run.manifest.scale}{others}",
+            _claims_table(first),
         )
     ]
     if (study := results.priors.get(PRIORS)) and (second := list(mind_the_gap.claims(study))):
