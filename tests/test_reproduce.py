@@ -88,6 +88,10 @@ def test_a_suite_runs_every_study_once_and_another_folder_can_reuse_them_all(tmp
     assert "already finished" in again.err and "Steps 0" not in again.err
     assert (second / "report.html").read_text() == (first / "report.html").read_text()
     assert "sources is left out" in cli(*command, "--out", second, "--only", "sources").err
+    # With no such cluster file, any job that is sent to the cluster fails.
+    elsewhere = ["--only", "sources", "--scheduler", tmp_path / "absent.toml", "--corpora-dir", tmp_path]
+    next(second.glob("sources/records/a/difficl-*.json")).unlink()
+    assert cli(*command, "--out", second, *elsewhere).status == 0
     assert "Choose from main, small-tables" in cli(*command, "--out", second, "--only", "nothing").err
 
 

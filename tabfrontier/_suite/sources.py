@@ -7,6 +7,7 @@ from typing import Any
 
 from adapters.difficl.preset import load_preset
 from bench.datasets import dataset_label, load_dataset
+from bench.executors import Executor
 from bench.jobs import Job
 from bench.registry import GeneratorSpec, resolve
 from bench.runner import Plan, describe_job, schedule
@@ -81,4 +82,4 @@ class SourceStudy(Study):
             trained={(source, seed): self._pretrained(source, seed, bench) for source, seed in self._runs},
         )
         # The new weights are on this machine alone.
-        bench.run_plan(plan, SOURCES, replace(bench.limited(DEFAULT_TIMEOUT), scheduler=None))
+        bench.run_plan(plan, SOURCES, Executor(bench.limited(DEFAULT_TIMEOUT).limits, bench.executor.jobs))
