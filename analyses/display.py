@@ -28,10 +28,12 @@ TITLES = {
 }
 TITLES |= {f"{learner}_augmented": TITLES[learner] for learner in LEARNER_KEYS}
 MAIN = ("xgboost", "dcr_overfit", "membership_auc", "membership_null", "exact_copies", "whole_table", "detection_auc")
+AUGMENTED = tuple(f"{learner}_augmented" for learner in LEARNER_KEYS)
+RESEMBLANCE = ("shape", "trend", "alpha_precision", "beta_recall")
 MORE = {
     "Trained on synthetic rows": LEARNER_KEYS,
-    "Trained on real and synthetic rows together": tuple(f"{learner}_augmented" for learner in LEARNER_KEYS),
-    "Resemblance": ("shape", "trend", "alpha_precision", "beta_recall"),
+    "Trained on real and synthetic rows together": AUGMENTED,
+    "Resemblance": RESEMBLANCE,
 }
 
 

@@ -1,7 +1,7 @@
 """What a study hands to the report: findings, tables and figures."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from analyses.text_tables import LATEX, TextTable
 
@@ -39,7 +39,7 @@ class Section:
     title: str
     findings: list[str]
     """The first also opens the report."""
-    exhibits: list[Table | Picture] = field(default_factory=list)
+    exhibits: Sequence[Table | Picture] = ()
     scale: str = ""
 
 

@@ -17,7 +17,7 @@ def half_width(per_seed: pd.Series) -> float:
     return float(stats.t.ppf(0.975, len(per_seed) - 1) * per_seed.sem()) if len(per_seed) > 1 else np.nan
 
 
-def _mean_of_all(values: pd.Series) -> float:
+def mean_of_all(values: pd.Series) -> float:
     # A metric that some dataset lacks gets no mean, rather than a mean over the rest.
     return float(values.mean(skipna=False))
 
@@ -32,8 +32,8 @@ class Leaderboard:
 
 def leaderboard(run: RunTables, generators: list[str], datasets: list[str]) -> Leaderboard:
     rows = run.selected[run.selected["generator"].isin(generators) & run.selected["dataset"].isin(datasets)]
-    per_seed = rows.groupby(["generator", "seed"])[METRICS].agg(_mean_of_all).groupby("generator")
-    means = per_seed.agg(_mean_of_all)
+    per_seed = rows.groupby(["generator", "seed"])[METRICS].agg(mean_of_all).groupby("generator")
+    means = per_seed.agg(mean_of_all)
     order = sorted(means.index, key=lambda name: (run.is_control(name), -run.selection.merit(means.loc[name])))
     return Leaderboard(datasets, means.loc[order], per_seed.agg(half_width).loc[order])
 

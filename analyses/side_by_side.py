@@ -10,7 +10,7 @@ from analyses.display import MAIN, TITLES, difference, interval, listed, with_co
 from analyses.exhibits import FIGURES, Picture, Section, Table, exhibit_files
 from analyses.figures import as_svg, house_style
 from analyses.findings import analyse
-from analyses.leaderboard import complete_datasets
+from analyses.leaderboard import complete_datasets, mean_of_all
 from analyses.pages import fill, write_files
 from analyses.run_tables import RunTables
 from analyses.styles import styles_of
@@ -40,7 +40,7 @@ def _on_shared_datasets(runs: list[RunTables]) -> list[RunTables]:
 
 
 def _per_seed(run: RunTables) -> pd.DataFrame:
-    return run.selected.groupby(["generator", "seed"])[KEYS].agg(lambda values: values.mean(skipna=False))
+    return run.selected.groupby(["generator", "seed"])[KEYS].agg(mean_of_all)
 
 
 def _figure(runs: dict[str, RunTables]) -> str:

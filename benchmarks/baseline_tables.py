@@ -4,17 +4,18 @@ import numpy as np
 import pandas as pd
 from published import RESULTS, over_seeds, read_json, study
 
+from analyses import papers
 from analyses.display import percent
 from analyses.text_tables import TextTable
 
-PAPER_XGBOOST = {"ctgan": 42.8, "ctabgan-plus": 36.5, "tvae": 68.6, "tabddpm": 68.1, "tabsyn": 71.4, "tabdiff": 64.8}
-"""The DiffICL paper's own figures, from its Table 1 on 14 datasets."""
+BASELINES = ("ctgan", "ctabgan-plus", "tvae", "tabddpm", "tabsyn", "tabdiff")
 TOLERANCE = 3
 
 
 def fidelity() -> TextTable:
     run, rows = study().run, []
-    for name, theirs in PAPER_XGBOOST.items():
+    for name in BASELINES:
+        theirs = papers.summaries()["synthetic"][name][0]
         mean, half = over_seeds(run.selected.query("generator == @name"), "xgboost")
         verdict = "met" if 100 * mean >= theirs - TOLERANCE else "missed"
         rows.append(

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from analyses.findings import Findings, analyse
-from analyses.leaderboard import half_width
+from analyses.leaderboard import half_width, mean_of_all
 
 ROOT = Path(__file__).parents[1]
 RESULTS = ROOT / "results"
@@ -24,5 +24,5 @@ def read_json(path: Path) -> Any:
 
 
 def over_seeds(scores: pd.DataFrame, key: str) -> tuple[float, float]:
-    per_seed = scores.groupby("seed")[key].agg(lambda values: values.mean(skipna=False))
+    per_seed = scores.groupby("seed")[key].agg(mean_of_all)
     return per_seed.mean(skipna=False), half_width(per_seed)

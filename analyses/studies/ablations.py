@@ -6,6 +6,7 @@ import pandas as pd
 
 from analyses.display import difference, interval, title_of
 from analyses.exhibits import Section, Table
+from analyses.leaderboard import mean_of_all
 from analyses.results import ABLATIONS, Results
 from analyses.run_tables import RunTables
 from analyses.text_tables import TextTable
@@ -24,7 +25,7 @@ def effect(run: RunTables, name: str, base: str) -> pd.DataFrame:
     """For each dataset: the mean change from `base`, over the seeds that both have."""
     scores = run.last_checkpoints().set_index(["generator", "dataset", "seed"])[EFFECTS]
     ours, theirs = scores.loc[name].align(scores.loc[base], join="inner", axis=0)
-    return (ours - theirs).groupby("dataset").agg(lambda values: values.mean(skipna=False))
+    return (ours - theirs).groupby("dataset").agg(mean_of_all)
 
 
 def sections(results: Results) -> Iterator[Section]:
@@ -66,6 +67,4 @@ def sections(results: Results) -> Iterator[Section]:
             True,
         ),
     ]
-    yield Section(
-        "DiffICL with each part taken away", [" ".join(lines)] if lines else [], list(tables), run.manifest.scale
-    )
+    yield Section("DiffICL with each part taken away", [" ".join(lines)] if lines else [], tables, run.manifest.scale)

@@ -185,6 +185,6 @@ def sections(results: Results) -> Iterator[Section]:
                 f"{summary['agreement'].max():.0%} of cases, depending on the generator. The mean regret is at most "
                 f"{percent(summary['regret'].max())} points."
             )
-    yield Section("Frontiers across seeds", lines, list(tables), run.manifest.scale)
+    yield Section("Frontiers across seeds", lines, tables, run.manifest.scale)
     if len(names) > 1 and len(run.manifest.datasets) > 1:
         yield _ranks(run)

@@ -73,7 +73,10 @@ def _figure(run: RunTables, rows: pd.DataFrame) -> str:
 def sections(results: Results) -> Iterator[Section]:
     run = results.main.ranked
     rows = run.scores[run.scores["generator"].isin(run.contenders)]
-    if len(rows) < LEAST_POINTS or np.isnan(r := _correlations(rows).at["membership_auc", "spearman"]):
+    if len(rows) < LEAST_POINTS:
+        return
+    correlations = _correlations(rows)
+    if np.isnan(r := correlations.at["membership_auc", "spearman"]):
         return
     passing = rows[rows[READING] >= PASSING]
     line = f"Within a dataset, DCROverfit's rank correlation with the strongest membership attack is {r:.2f}."
@@ -88,7 +91,7 @@ def sections(results: Results) -> Iterator[Section]:
         "Every checkpoint of every generator but the controls. DCROverfit is from validation rows, and the attacks "
         "are on test rows."
     )
-    cells = [[ATTACKS[str(key)], *(f"{r:.2f}" for r in row)] for key, row in _correlations(rows).iterrows()]
+    cells = [[ATTACKS[str(key)], *(f"{r:.2f}" for r in row)] for key, row in correlations.iterrows()]
     exhibits: list[Table | Picture] = [
         Picture(f"{FIGURES}/dcr-and-attacks.svg", "Attacks against DCROverfit", caption, _figure(run, rows)),
         Table(

@@ -7,13 +7,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from analyses.display import TITLES, listed
+from analyses.display import RESEMBLANCE, TITLES, listed
 from analyses.exhibits import FIGURES, Picture, Section, Table
 from analyses.figures import as_svg, house_style, panels
 from analyses.frontier import shared_legend
 from analyses.results import Results
 from analyses.run_tables import RunTables
-from analyses.studies.quality import RESEMBLANCE
 from analyses.styles import styles_of
 from analyses.text_tables import TextTable
 from bench.metrics.keys import LEARNER_KEYS

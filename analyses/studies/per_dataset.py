@@ -87,4 +87,4 @@ def sections(results: Results) -> Iterator[Section]:
         Table(f"dataset-{name}", name, caption, _one_dataset(results, name), True, name)
         for name in run.manifest.datasets
     ]
-    yield Section("Each dataset", [], list(tables), run.manifest.scale)
+    yield Section("Each dataset", [], tables, run.manifest.scale)

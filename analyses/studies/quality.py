@@ -5,17 +5,15 @@ from collections.abc import Iterator
 import pandas as pd
 
 from analyses import display, papers
-from analyses.display import TITLES, difference, listed, percent
+from analyses.display import AUGMENTED, RESEMBLANCE, TITLES, difference, listed, percent
 from analyses.exhibits import Section, Table
-from analyses.leaderboard import half_width, leaderboard
+from analyses.leaderboard import half_width, leaderboard, mean_of_all
 from analyses.results import Results
 from analyses.run_tables import RunTables
 from analyses.text_tables import TextTable
 from bench.metrics.keys import LEARNER_KEYS
 
 QUALITY = (*LEARNER_KEYS, "dcr_overfit")
-AUGMENTED = tuple(f"{learner}_augmented" for learner in LEARNER_KEYS)
-RESEMBLANCE = ("shape", "trend", "alpha_precision", "beta_recall")
 
 
 def gains(run: RunTables) -> pd.DataFrame:
@@ -24,7 +22,7 @@ def gains(run: RunTables) -> pd.DataFrame:
     changes = pd.DataFrame(
         {learner: rows[f"{learner}_augmented"] - rows[f"{learner}_real"] for learner in LEARNER_KEYS}
     )
-    return changes.groupby(level=[0, 1]).agg(lambda values: values.mean(skipna=False))
+    return changes.groupby(level=[0, 1]).agg(mean_of_all)
 
 
 def _gain_table(run: RunTables) -> TextTable:
@@ -102,4 +100,4 @@ def sections(results: Results) -> Iterator[Section]:
             )
             for name, (title, keys) in views.items()
         ]
-    yield Section("Quality and privacy", _findings(results), list(tables), run.manifest.scale)
+    yield Section("Quality and privacy", _findings(results), tables, run.manifest.scale)

@@ -87,4 +87,4 @@ def sections(results: Results) -> Iterator[Section]:
             True,
         ),
     ]
-    yield Section("The papers, claim by claim", [line], list(tables))
+    yield Section("The papers, claim by claim", [line], tables)

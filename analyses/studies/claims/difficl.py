@@ -6,7 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from analyses import papers
-from analyses.display import difference, listed, percent, signed
+from analyses.display import RESEMBLANCE, difference, listed, percent, signed
 from analyses.leaderboard import half_width
 from analyses.results import ABLATIONS, SMALL_TABLES, TRAINING_SIZE, Results
 from analyses.run_tables import RunTables
@@ -14,7 +14,7 @@ from analyses.studies import metric_agreement, small_tables
 from analyses.studies.ablations import base_of, effect
 from analyses.studies.claims.claim import Claim
 from analyses.studies.per_dataset import running_times
-from analyses.studies.quality import RESEMBLANCE, gains
+from analyses.studies.quality import gains
 from analyses.studies.training_size import at_fewest_rows
 from bench.metrics.keys import LEARNER_KEYS
 
