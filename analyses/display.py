@@ -64,6 +64,21 @@ def seeds_text(count: int) -> str:
     return "one seed" if count == 1 else f"{count} seeds"
 
 
+def _fewer_seeds(run: RunTables, generators: Iterable[str]) -> dict[int, list[str]]:
+    fewer: dict[int, list[str]] = {}
+    for name in sorted(generators):
+        if run.seeds_of(name) < run.seeds:
+            fewer.setdefault(run.seeds_of(name), []).append(name)
+    return fewer
+
+
+def seeds_of_run(run: RunTables) -> str:
+    """Such as "5 seeds (the first 3 for tvae)"."""
+    fewer = _fewer_seeds(run, run.manifest.generators)
+    exceptions = "; ".join(f"the first {count} for {listed(names)}" for count, names in fewer.items())
+    return seeds_text(run.seeds) + f" ({exceptions})" * bool(fewer)
+
+
 def title_of(key: str) -> str:
     return TITLES[key].replace(" ↑", ", augmented ↑") if key.endswith("_augmented") else TITLES[key]
 
@@ -79,10 +94,7 @@ def coverage(run: RunTables, board: Leaderboard) -> str:
     if count < total:
         where = f"the {count} of {total} datasets that every generator finished ({', '.join(board.datasets)}) and "
     seeds = "one seed, which gives no interval" if run.seeds == 1 else f"{run.seeds} seeds, with 95% intervals"
-    fewer: dict[int, list[str]] = {}
-    for name in sorted(board.means.index):
-        if run.seeds_of(name) < run.seeds:
-            fewer.setdefault(run.seeds_of(name), []).append(name)
+    fewer = _fewer_seeds(run, board.means.index)
     exceptions = "".join(f" Only the first {count} for {', '.join(names)}." for count, names in fewer.items())
     return f"Percent, on test rows. Means over {where}{seeds}.{exceptions}"
 

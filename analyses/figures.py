@@ -1,6 +1,7 @@
 """How every figure is styled and written."""
 
 import io
+import re
 from contextlib import AbstractContextManager
 
 import matplotlib as mpl
@@ -12,9 +13,13 @@ SETTINGS = {
     "svg.hashsalt": "tabfrontier",
     "text.parse_math": False,
     "font.size": 10,
+    "font.sans-serif": ["DejaVu Sans", "Verdana"],  # Every label repeats this list.
     "axes.spines.top": False,
     "axes.spines.right": False,
 }
+SHAPE = re.compile(r"<(?:path|use) [^>]*>")
+COORDINATES = re.compile(r' [dxy]="[^"]*"')
+FINER_THAN_PRINT = re.compile(r"(?<=\.\d\d)\d+")
 
 
 def house_style() -> AbstractContextManager[None]:
@@ -28,7 +33,12 @@ def panels(count: int, across: int, height: float = 2.9) -> tuple[Figure, list[A
     return figure, [figure.add_subplot(down, across, position + 1) for position in range(count)]
 
 
+def _to_hundredths(coordinates: re.Match[str]) -> str:
+    # Matplotlib writes millionths of a point and a line a vertex: a third of the file, and none of it visible.
+    return FINER_THAN_PRINT.sub("", coordinates[0]).replace(" \n", " ")
+
+
 def as_svg(figure: Figure) -> str:
     buffer = io.StringIO()
     figure.savefig(buffer, format="svg", metadata={"Date": None, "Creator": None})
-    return buffer.getvalue()
+    return SHAPE.sub(lambda shape: COORDINATES.sub(_to_hundredths, shape[0]), buffer.getvalue())

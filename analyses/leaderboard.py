@@ -17,6 +17,11 @@ def half_width(per_seed: pd.Series) -> float:
     return float(stats.t.ppf(0.975, len(per_seed) - 1) * per_seed.sem()) if len(per_seed) > 1 else np.nan
 
 
+def is_clearly_positive(values: pd.Series) -> bool:
+    """Whether the mean's whole 95% interval lies above zero."""
+    return bool(values.mean() > half_width(values))
+
+
 def mean_of_all(values: pd.Series) -> float:
     # A metric that some dataset lacks gets no mean, rather than a mean over the rest.
     return float(values.mean(skipna=False))

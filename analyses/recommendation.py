@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from analyses.display import seeds_text
-from analyses.leaderboard import half_width
+from analyses.leaderboard import is_clearly_positive
 from analyses.run_tables import VALIDATION, RunTables
 
 LEAST_DCR_OVERFIT = 0.8
@@ -107,7 +107,7 @@ def _explain(run: RunTables, choice: Candidate, others: list[Candidate], task: s
         f"{test['membership_null']:.2f}.",
     ]
     gaps = {other.name: choice.merits - other.merits for other in others}
-    if tied := [name for name, gap in gaps.items() if not gap.mean() > half_width(gap)]:
+    if tied := [name for name, gap in gaps.items() if not is_clearly_positive(gap)]:
         evidence = seeds_text(run.seeds)
         reasons.append(f"With {evidence}, it cannot be told apart from {' or '.join(tied)}. More seeds may decide.")
     elif others:

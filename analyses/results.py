@@ -22,6 +22,11 @@ class Results:
         found = self.runs.get(name)
         return found.ranked if found and found.boards else None
 
+    def listed_order(self, name: str) -> list[str]:
+        """A study's ranked generators, as its profile lists them."""
+        found = self.runs[name]
+        return [each for each in found.run.manifest.generators if each in found.boards[0].means.index]
+
 
 def prior_folders(folder: Path) -> list[str]:
     return [name for name in (".", PRIORS, MATCHED) if holds_study(folder / name)]

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ from bench.errors import InputError
 from bench.limits import MAX_ROWS, MIN_ROWS_TO_TRAIN
 from bench.registry import GeneratorSpec, resolve
 from bench.runner import Plan, schedule
-from bench.settings_files import find_settings, read_settings
+from bench.settings_files import find_settings, packaged_settings, read_settings
 
 
 class GeneratorSettings(BaseModel):
@@ -97,7 +96,7 @@ class Profile(BaseModel):
 
 
 def builtin_profiles() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(Path(str(files("bench") / "profiles")).glob("*.toml"))}
+    return packaged_settings("bench", "profiles")
 
 
 def load_profile(name: str) -> Profile:

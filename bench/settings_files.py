@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Mapping
+from importlib.resources import files
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,6 +11,10 @@ from pydantic import BaseModel, ValidationError
 from bench.errors import InputError, explain
 
 Settings = TypeVar("Settings", bound=BaseModel)
+
+
+def packaged_settings(package: str, folder: str) -> dict[str, Path]:
+    return {path.stem: path for path in sorted(Path(str(files(package) / folder)).glob("*.toml"))}
 
 
 def find_settings(name: str, builtin: Mapping[str, Path], what: str) -> Path:

@@ -1,6 +1,5 @@
 """Suites: TOML files that list every study of a report, each with the folder that it writes."""
 
-from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,7 +9,7 @@ from bench.errors import InputError
 from bench.priors.settings import StudySettings, load_study
 from bench.profile import Profile, load_profile
 from bench.search.search import SearchSettings
-from bench.settings_files import find_settings, read_settings, validate
+from bench.settings_files import find_settings, packaged_settings, read_settings, validate
 
 MAIN, SOURCES, PRIORS = "main", "sources", "priors"
 REAL_TABLES, UNTRAINED, SHIPPED = "real-tables", "untrained", "shipped"
@@ -53,15 +52,14 @@ class Suite(BaseModel):
 
     def prior_study(self, name: str, corpora_dir: Path | None) -> StudySettings:
         changes = dict(self.priors[name])
-        base = load_study(changes.pop("profile", ""), corpora_dir)
-        return validate(StudySettings, base.model_dump() | changes, f"Study {name}")
+        return load_study(changes.pop("profile", ""), corpora_dir, changes)
 
     def search(self, method: str) -> SearchSettings:
         return validate(SearchSettings, self.searches[method] | {"method": method}, f"Search {method}")
 
 
 def builtin_suites() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(Path(str(files("bench") / "suites")).glob("*.toml"))}
+    return packaged_settings("bench", "suites")
 
 
 def load_suite(name: str) -> Suite:

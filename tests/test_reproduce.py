@@ -39,7 +39,7 @@ sample_rows = 60
 
 [priors."priors/matched"]
 profile = "matched"
-corpora = {{ real = "CORPUS" }}
+corpora = {{ real = "real.zip" }}
 priors = {{ causal = {{}} }}
 feature_sets = ["full"]
 tables = 20
@@ -59,7 +59,8 @@ preset = {{ "training.steps" = 2, "training.held_out_episodes" = 1, "sampling.ma
 
 
 def test_a_suite_runs_every_study_once_and_another_folder_can_reuse_them_all(tmp_path, cli):
-    (tmp_path / "suite.toml").write_text(SUITE.replace("CORPUS", str(real_corpus(tmp_path))))
+    real_corpus(tmp_path)
+    (tmp_path / "suite.toml").write_text(SUITE)
     command = [
         "reproduce",
         tmp_path / "suite.toml",

@@ -7,9 +7,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, model_validator
 
 from bench.errors import InputError
-from bench.settings_files import find_settings, read_settings, validate
+from bench.settings_files import find_settings, packaged_settings, read_settings, validate
 
-BUILTIN = Path(__file__).with_name("presets")
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -116,7 +115,7 @@ class Preset(Settings):
 
 
 def builtin_presets() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(BUILTIN.glob("*.toml"))}
+    return packaged_settings("adapters.difficl", "presets")
 
 
 def load_preset(name: str) -> Preset:

@@ -31,7 +31,7 @@ def effect(run: RunTables, name: str, base: str) -> pd.DataFrame:
 def sections(results: Results) -> Iterator[Section]:
     if (run := results.ranked(ABLATIONS)) is None or "difficl" not in run.manifest.generators:
         return
-    names = [name for name in results.runs[ABLATIONS].run.manifest.generators if name in run.manifest.generators]
+    names = results.listed_order(ABLATIONS)
     per_seed = run.last_checkpoints().groupby(["generator", "seed"])[list(WITH_AUGMENTED)].mean()
     levels = [
         [name, str(run.seeds_of(name)), *(interval(per_seed.loc[name][key]) for key in WITH_AUGMENTED)]

@@ -7,7 +7,7 @@ import pandas as pd
 from analyses import display, papers
 from analyses.display import AUGMENTED, RESEMBLANCE, TITLES, difference, listed, percent
 from analyses.exhibits import Section, Table
-from analyses.leaderboard import half_width, leaderboard, mean_of_all
+from analyses.leaderboard import is_clearly_positive, leaderboard, mean_of_all
 from analyses.results import Results
 from analyses.run_tables import RunTables
 from analyses.text_tables import TextTable
@@ -46,13 +46,13 @@ def _findings(results: Results) -> list[str]:
     if others:
         merits = run.merits().groupby(["generator", "seed"]).mean()
         lead = (merits[best] - merits[others[0]]).dropna()
-        is_clear = lead.mean() > half_width(lead)
+        is_clear = is_clearly_positive(lead)
         lines[0] += (
             f" Its lead over {others[0]}, {difference(lead)} points, is {'beyond' if is_clear else 'within'} the "
             "seeds' noise."
         )
     gain = gains(run)["xgboost"]
-    helping = [name for name in run.contenders if gain[name].mean() > half_width(gain[name])]
+    helping = [name for name in run.contenders if is_clearly_positive(gain[name])]
     if gain.notna().all() and run.seeds > 1:
         lines.append(
             "Generators whose rows, added to the real ones, improve XGBoost beyond the seeds' noise: "

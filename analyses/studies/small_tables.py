@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, ScalarFormatter
 
 from analyses import frontier
-from analyses.display import listed, percent, seeds_text
+from analyses.display import listed, percent, seeds_of_run
 from analyses.exhibits import FIGURES, Picture, Section, Table
 from analyses.figures import as_svg, house_style
 from analyses.results import SMALL_TABLES, Results
@@ -95,7 +95,7 @@ def sections(results: Results) -> Iterator[Section]:
     ]
     sizes = [[name, *map(percent, each[run.contenders])] for name, each in by_area.items()]
     caption = (
-        f"On test rows, over {seeds_text(run.seeds)}. The holdouts keep their full size, so a synthetic row must be "
+        f"On test rows, over {seeds_of_run(run)}. The holdouts keep their full size, so a synthetic row must be "
         "very near a training row to lower DCROverfit."
     )
     exhibits: list[Table | Picture] = [

@@ -10,10 +10,9 @@ from analyses.display import TITLES, difference, listed, percent, seeds_text
 from analyses.exhibits import FIGURES, Picture, Section, Table
 from analyses.figures import as_svg, house_style
 from analyses.frontier import shared_legend
-from analyses.leaderboard import half_width
+from analyses.leaderboard import is_clearly_positive
 from analyses.priors.study import Study
 from analyses.results import MATCHED, Results
-from analyses.run_tables import RunTables
 from analyses.studies.ablations import effect
 from analyses.styles import SPARE_STYLES
 from analyses.text_tables import TextTable
@@ -65,9 +64,10 @@ def _figure(per_seed: pd.DataFrame, placed: dict[str, dict[str, float]]) -> str:
         return as_svg(figure)
 
 
-def _verdict(run: RunTables, name: str, base: str) -> str:
-    changes = effect(run, name, base)
-    clear = {key: changes[key] for key in KEYS if abs(changes[key].mean()) > half_width(changes[key])}
+def _verdict(changes: pd.DataFrame) -> str:
+    clear = {
+        key: changes[key] for key in KEYS if is_clearly_positive(changes[key]) or is_clearly_positive(-changes[key])
+    }
     sides = {
         word: [
             f"{TITLES[key][:-2]} ({difference(each)})"
@@ -84,16 +84,16 @@ def _verdict(run: RunTables, name: str, base: str) -> str:
 def sections(results: Results) -> Iterator[Section]:
     if (run := results.ranked(SOURCES)) is None:
         return
-    names = [name for name in results.runs[SOURCES].run.manifest.generators if name in run.manifest.generators]
+    names = results.listed_order(SOURCES)
     known = places(results.priors.get(MATCHED))
     placed = {name: known[name] for name in names if name in known}
     per_seed = run.scores.groupby(["generator", "seed"])[KEYS].mean()
     pairs = [(REALISTIC, UNREALISTIC), (REALISTIC, f"{REALISTIC}-ablated"), (REAL_TABLES, REALISTIC)]
     pairs += [(name, base) for base in REFERENCES for name in names if name not in REFERENCES]
-    pairs = [pair for pair in pairs if set(pair) <= set(names)]
+    effects = {pair: effect(run, *pair) for pair in pairs if set(pair) <= set(names)}
     lines = [
-        f"Pretrained on {name} in place of {base}, DiffICL is {_verdict(run, name, base)}."
-        for name, base in pairs
+        f"Pretrained on {name} in place of {base}, DiffICL is {_verdict(found)}."
+        for (name, base), found in effects.items()
         if base not in REFERENCES
     ]
     if len(run.manifest.datasets) < 2:
@@ -106,7 +106,7 @@ def sections(results: Results) -> Iterator[Section]:
         ]
         for name in names
     ]
-    changes = [[name, base, *(difference(effect(run, name, base)[key]) for key in KEYS)] for name, base in pairs]
+    changes = [[*pair, *(difference(found[key]) for key in KEYS)] for pair, found in effects.items()]
     caption = (
         f"Percent on test rows, over {len(run.manifest.datasets)} datasets and {seeds_text(run.seeds)} of "
         f"pretraining, with every row as context and no target head. The references, {UNTRAINED} and {SHIPPED}, are "

@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from analyses import frontier
-from analyses.display import listed, percent, seeds_text, title_of
+from analyses.display import listed, percent, seeds_of_run, title_of
 from analyses.exhibits import FIGURES, Picture, Section, Table
 from analyses.figures import as_svg, house_style
 from analyses.results import TRAINING_SIZE, Results
@@ -66,7 +66,7 @@ def sections(results: Results) -> Iterator[Section]:
     ]
     cells = [[table, f"{rows:,}", name, *map(percent, scores)] for (table, rows, name), scores in means.iterrows()]
     header = ["Dataset", "Training rows", "Generator", *map(title_of, KEYS[:2]), "On real rows"]
-    caption = f"Percent on test rows at the selected checkpoints, over {seeds_text(run.seeds)}."
+    caption = f"Percent on test rows at the selected checkpoints, over {seeds_of_run(run)}."
     exhibits: list[Table | Picture] = [
         Picture(f"{FIGURES}/training-size.svg", "Utility by training size", caption, _figure(run, means)),
         Table("training-size", "The same, as a table", caption, TextTable(header, cells), True),

@@ -1,7 +1,7 @@
 """What a prior study covers, as a validated TOML file."""
 
+from collections.abc import Mapping
 from functools import partial
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from bench.corpora.reading import WHOLE
 from bench.corpora.sources import place_corpus
 from bench.priors.comparison import LEAST_TABLES
 from bench.priors.feature_sets import FEATURE_SETS
-from bench.settings_files import find_settings, read_settings
+from bench.settings_files import find_settings, packaged_settings, read_settings, validate
 
 MOST_TABLES = 100_000
 
@@ -74,20 +74,21 @@ class StudySettings(_Strict):
 
 
 def builtin_studies() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(Path(str(files("bench.priors") / "profiles")).glob("*.toml"))}
+    return packaged_settings("bench.priors", "profiles")
 
 
-def load_study(name: str, data_dir: Path | None) -> StudySettings:
+def load_study(name: str, data_dir: Path | None, changes: Mapping[str, Any] = {}) -> StudySettings:
     """Data paths are relative to `data_dir`, or else to a user's own file."""
     path = find_settings(name, builtin_studies(), "profile")
     study = read_settings(StudySettings, path)
+    for prior in study.priors.values():
+        if prior.use and ".py:" in prior.use:
+            prior.use = str(path.parent / prior.use)
+    study = validate(StudySettings, study.model_dump() | dict(changes), f"The changes to {name}")
     folder = data_dir or (Path() if name in builtin_studies() else path.parent)
     placed = partial(place_corpus, folder=folder)
     for corpus in study.corpora.values():
         corpus.pooled = list(map(placed, corpus.pooled))
-    for prior in study.priors.values():
-        if prior.use and ".py:" in prior.use:
-            prior.use = str(path.parent / prior.use)
     for benchmark in study.benchmarks.values():
         benchmark.tables, benchmark.scores = list(map(placed, benchmark.tables)), list(map(placed, benchmark.scores))
         benchmark.matches = benchmark.matches and placed(benchmark.matches)

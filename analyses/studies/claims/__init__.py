@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from analyses import papers
-from analyses.display import TITLES, listed, percent, seeds_text
+from analyses.display import TITLES, listed, percent, seeds_of_run
 from analyses.exhibits import Section, Table
 from analyses.results import Results
 from analyses.studies.claims import difficl, mind_the_gap
@@ -54,7 +54,7 @@ def sections(results: Results) -> Iterator[Section]:
     if not (first := list(difficl.claims(results))):
         return
     line = _tally("the DiffICL paper", first)
-    seeds = [f"{seeds_text(found.run.seeds)} for {name}" for name, found in results.runs.items() if name != SOURCES]
+    seeds = [f"{seeds_of_run(found.run)} in {name}" for name, found in results.runs.items() if name != SOURCES]
     others = f" The other studies have their own scale, with {listed(seeds)}." * bool(seeds)
     tables = [
         Table(

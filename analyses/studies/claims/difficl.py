@@ -7,7 +7,7 @@ import pandas as pd
 
 from analyses import papers
 from analyses.display import RESEMBLANCE, difference, listed, percent, signed
-from analyses.leaderboard import half_width
+from analyses.leaderboard import is_clearly_positive
 from analyses.results import ABLATIONS, SMALL_TABLES, TRAINING_SIZE, Results
 from analyses.run_tables import RunTables
 from analyses.studies import metric_agreement, small_tables
@@ -86,9 +86,7 @@ def _ablations(run: RunTables | None) -> Iterator[Claim]:
         )
         if run and {name, base_of(run, name)} <= set(run.contenders):
             change = effect(run, name, base_of(run, name))["xgboost"]
-            claim = replace(
-                claim, ours=f"XGBoost {difference(change)}", holds=bool(-change.mean() > half_width(change))
-            )
+            claim = replace(claim, ours=f"XGBoost {difference(change)}", holds=is_clearly_positive(-change))
         yield claim
 
 
