@@ -1,6 +1,7 @@
 """Errors that are shown to the user as a message, with no traceback."""
 
 import traceback
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,12 @@ MAX_REASON_CHARACTERS = 300
 
 class InputError(ValueError):
     """A file, option or profile cannot be used. The message names the cause and the fix."""
+
+
+class MissingPackagesError(InputError):
+    def __init__(self, message: str, requirements: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.requirements = requirements
 
 
 class GeneratorError(RuntimeError):

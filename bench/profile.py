@@ -11,7 +11,7 @@ from bench.datasets import load_dataset
 from bench.errors import InputError
 from bench.limits import MAX_ROWS, MIN_ROWS_TO_TRAIN
 from bench.registry import GeneratorSpec, resolve
-from bench.runner import Plan, schedule
+from bench.runner import Plan, require_distinct, schedule
 from bench.settings_files import find_settings, packaged_settings, read_settings
 
 
@@ -54,8 +54,7 @@ class Profile(BaseModel):
         self, generators: Sequence[str] = (), datasets: Sequence[str] = (), seeds: int | None = None
     ) -> "Profile":
         """Named generators and datasets replace the profile's lists. Generators that it knows keep its settings."""
-        if repeated := [name for name in generators if generators.count(name) > 1]:
-            raise InputError(f"The name {repeated[0]!r} is used twice.")
+        require_distinct(generators)
         chosen = {name: self.generators.get(name, GeneratorSettings()) for name in generators or self.generators}
         changes: dict[str, Any] = {"generators": chosen, "datasets": list(datasets or self.datasets)}
         if seeds is not None:
@@ -69,7 +68,7 @@ class Profile(BaseModel):
         return schedule(self.datasets, specs, self.seeds, fewer_seeds)
 
     def _specs(self) -> tuple[list[GeneratorSpec], dict[str, int]]:
-        specs = list(map(self._resolve, self.generators))
+        specs = list(map(self.resolved, self.generators))
         own_seeds = zip(specs, (each.seeds for each in self.generators.values()), strict=True)
         return specs, {spec.label: count for spec, count in own_seeds if count}
 
@@ -87,7 +86,7 @@ class Profile(BaseModel):
             all_metrics=self.all_metrics,
         )
 
-    def _resolve(self, name: str) -> GeneratorSpec:
+    def resolved(self, name: str) -> GeneratorSpec:
         settings = self.generators[name]
         spec = resolve(settings.use or name, settings.options, settings.steps, name if settings.use else None)
         if strays := set(settings.all_metrics_at) - set(spec.steps):

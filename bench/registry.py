@@ -3,13 +3,13 @@
 import inspect
 import json
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.metadata import EntryPoint, entry_points
 from importlib.util import find_spec
 from typing import Any
 
-from bench.errors import InputError
+from bench.errors import InputError, MissingPackagesError
 from bench.files.names import safe_name
 from bench.generator import Generator
 from bench.plugin_code import import_class, plugin_file, text_hash
@@ -73,7 +73,19 @@ def install_command(requirements: Sequence[str]) -> str:
 
 def require_packages(requires: Mapping[str, str], who: str) -> None:
     if missing := missing_requirements(requires):
-        raise InputError(f"{who} needs an optional package. Run: {install_command(missing)}")
+        raise MissingPackagesError(f"{who} needs an optional package. Run: {install_command(missing)}", missing)
+
+
+def check_all(checks: Iterable[Callable[[], object]], who: str) -> None:
+    """Missing packages are gathered, so that one command installs them all."""
+    missing: dict[str, None] = {}
+    for check in checks:
+        try:
+            check()
+        except MissingPackagesError as error:
+            missing |= dict.fromkeys(error.requirements)
+    if missing:
+        raise InputError(f"{who} needs optional packages. Run: {install_command(list(missing))}")
 
 
 def resolve(

@@ -24,6 +24,11 @@ from bench.work import Work
 Data = TypeVar("Data")
 
 
+def require_distinct(names: Sequence[str]) -> None:
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"The name {repeated[0]!r} is used twice.")
+
+
 def schedule(
     datasets: Sequence[Data], generators: Sequence[GeneratorSpec], seeds: int, fewer_seeds: Mapping[str, int]
 ) -> Iterator[tuple[Data, GeneratorSpec | None, int]]:
@@ -47,10 +52,8 @@ class Plan:
     """For some generators, by label."""
 
     def __post_init__(self) -> None:
-        labels = [REAL, *(generator.label for generator in self.generators)]
-        for names in (labels, [dataset.name for dataset in self.datasets]):
-            if repeated := [name for name in names if names.count(name) > 1]:
-                raise InputError(f"The name {repeated[0]!r} is used twice.")
+        require_distinct([REAL, *(generator.label for generator in self.generators)])
+        require_distinct([dataset.name for dataset in self.datasets])
         if not self.generators or not self.datasets or self.seeds < 1:
             raise InputError("A run needs at least one generator, one dataset and one seed.")
 

@@ -18,6 +18,7 @@ def strangers_package(tmp_path, monkeypatch):
     (info / "METADATA").write_text("Metadata-Version: 2.1\nName: stranger\nVersion: 1.0\n")
     (info / "entry_points.txt").write_text(
         "[tabfrontier.generators]\nmixture = strangers_mixture:Mixture\nbroken = no_such_module:Class\n"
+        "[tabfrontier.priors]\nbroken = no_such_module:draw\n"
     )
     monkeypatch.syspath_prepend(tmp_path)
 
@@ -31,6 +32,7 @@ def test_an_entry_point_and_a_file_give_the_same_rows(strangers_package):
 def test_list_shows_strangers_and_survives_a_broken_one(strangers_package, cli):
     result = cli("list")
     assert result.status == 0
+    assert "Prior broken cannot be loaded" in result.out
     for text in ("A Gaussian mixture over", "broken cannot be loaded", "health-insurance", "quick", "causal", "paper"):
         assert text in result.out
 

@@ -53,6 +53,8 @@ class PretrainingRecord(records.Stored):
     preset: Preset
     seed: int
     corpora: list[CorpusEntry]
+    prior_revisions: list[str] | None = None
+    """Some folders lack them."""
     encoder_digest: str | None
     torch_version: str
     device: str
@@ -75,7 +77,7 @@ class PretrainingRecord(records.Stored):
             "seed": self.seed,
             "corpus": [corpus.digest for corpus in self.corpora],
             "encoder": self.encoder_digest,
-        }
+        } | ({} if self.prior_revisions is None else {"prior": self.prior_revisions})
 
 
 @contextmanager
@@ -132,7 +134,7 @@ def _continued(fresh: PretrainingRecord, out: Path) -> PretrainingRecord:
             raise InputError(f"{out} already holds a model. Choose another folder.")
         return fresh
     earlier = records.load(PretrainingRecord, out / RECORD)
-    if changed := [key for key, value in fresh.setup().items() if value != earlier.setup()[key]]:
+    if changed := [key for key, value in earlier.setup().items() if value != fresh.setup()[key]]:
         raise InputError(f"{out} holds a run with another {' and '.join(changed)}. Choose another folder.")
     return earlier
 
@@ -141,7 +143,8 @@ def pretrain(
     preset: Preset, corpus_paths: Sequence[Path], out: Path, seed: int, limix: LimixFiles | None, console: Console
 ) -> PretrainingRecord:
     settings = preset.training
-    priors = [resolve_prior(name).build() for name in settings.priors]
+    specs = [resolve_prior(name) for name in settings.priors]
+    priors = [spec.build() for spec in specs]
     if not corpus_paths and not priors:
         raise InputError("There is nothing to pretrain on. Give --corpus, --prior or both.")
     if corpus_paths and priors and not settings.prior_share:
@@ -157,6 +160,7 @@ def pretrain(
             preset=preset,
             seed=seed,
             corpora=[_entry(corpus) for corpus in corpora],
+            prior_revisions=[spec.revision for spec in specs],
             encoder_digest=limix.digest if limix else None,
             torch_version=version("torch"),
             device=torch.cuda.get_device_name() if model.device.type == "cuda" else "cpu",

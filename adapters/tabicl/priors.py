@@ -8,10 +8,11 @@ from adapters.tabicl.options import SPACE, Options, check_options, essence, pack
 from adapters.tabicl.package import draw
 from adapters.tabicl.sharing import shared_draws
 from bench.generator import TrainingData
+from bench.priors import classifiers
 from bench.priors.interface import prior
 from bench.search.space import Parameter
 
-REQUIRES = {"tabicl": "tabicl>=2.2,<3"}
+REQUIRES = classifiers.REQUIRES["tabicl"]
 
 
 @prior(requires=REQUIRES, check=check_options, space=SPACE, essence=essence, shared_draws=shared_draws)

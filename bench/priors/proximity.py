@@ -49,12 +49,21 @@ class Scored:
     sizes: dict[str, dict[str, float]] = field(default_factory=dict)
 
 
+def models_of(settings: BenchmarkSettings) -> list[str]:
+    """The subject, then its rivals."""
+    return list(dict.fromkeys([settings.subject, *(settings.rivals or RIVALS)]))
+
+
+def require_model(model: str) -> None:
+    if model not in MODELS:
+        raise InputError(f"Unknown model {model!r}. Choose from {', '.join(MODELS)}.")
+    require_packages(REQUIRES.get(model, {}), f"Model {model}")
+
+
 def _run_models(settings: BenchmarkSettings, seed: int, out: Path, executor: Executor, console: Console) -> Scored:
-    rivals = [model for model in dict.fromkeys(settings.rivals or RIVALS) if model != settings.subject]
-    for model in (settings.subject, *rivals):
-        if model not in MODELS:
-            raise InputError(f"Unknown model {model!r}. Choose from {', '.join(MODELS)}.")
-        require_packages(REQUIRES.get(model, {}), f"Model {model}")
+    _, *rivals = models = models_of(settings)
+    for model in models:
+        require_model(model)
     tables, left_out = read_tables(settings.tables, None, settings.most_tables, seed)
     jobs = [
         ModelJob(name, table, model, each, settings.weights)

@@ -49,6 +49,11 @@ class SearchSettings(BaseModel):
     seed: int = Field(default=0, ge=0)
 
 
+def require_search_packages(method: str) -> None:
+    if method != "grid":
+        require_packages({"optuna": "optuna>=4,<6"}, f"The {method} search")
+
+
 def split_real(settings: SearchSettings) -> tuple[Sample, Sample]:
     """The search's tables, which are at most half of all, and others for its winners."""
     tables = settings.tables or PAPER_SIZES[settings.method][2]
@@ -134,7 +139,7 @@ def _search(settings: SearchSettings, storage: str | None, out: Path, executor: 
     if method == "grid":
         trials = _run_grid(yardstick, settings.resolution, out, executor, console)
     else:
-        require_packages({"optuna": "optuna>=4,<6"}, f"The {method} search")
+        require_search_packages(method)
         from bench.search.optimising import open_storage, optimise
 
         sizes = (

@@ -2,22 +2,29 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from adapters.difficl.preset import load_preset
 from bench.datasets import dataset_label, load_dataset
 from bench.executors import Executor
+from bench.files.names import safe_name
 from bench.jobs import Job
+from bench.priors.registry import resolve_prior
 from bench.registry import GeneratorSpec, resolve
-from bench.runner import Plan, describe_job, schedule
+from bench.runner import Plan, describe_job, require_distinct, schedule
 from bench.suite import REAL_TABLES, SHIPPED, SOURCES, UNTRAINED, SourceSettings
 from tabfrontier._defaults import DEFAULT_TIMEOUT
-from tabfrontier._suite.studies import Bench, Listed, Study
+from tabfrontier._suite.studies import Bench, Check, Listed, Study
 
 WHOLE_CONTEXT = [100]
 HEADLESS: dict[str, Any] = {"target_head": False}
 """The head is fitted to the table at hand, so it would hide what pretraining does for utility."""
+
+
+def _label(source: str) -> str:
+    return safe_name(source if ".py:" not in source else Path(source.rpartition(":")[0]).stem)
 
 
 @dataclass(frozen=True)
@@ -47,9 +54,15 @@ class SourceStudy(Study):
         return [(source, seed) for seed in range(self.settings.seeds) for source in sources]
 
     def _generators(self) -> list[GeneratorSpec]:
-        options = {source: HEADLESS for source, _ in self._runs}
-        options |= {UNTRAINED: HEADLESS | {"pretraining": "none"}, SHIPPED: HEADLESS}
-        return [resolve("difficl", each, WHOLE_CONTEXT, label) for label, each in options.items()]
+        options = [(_label(source), HEADLESS) for source, seed in self._runs if seed == 0]
+        options += [(UNTRAINED, HEADLESS | {"pretraining": "none"}), (SHIPPED, HEADLESS)]
+        return [resolve("difficl", each, WHOLE_CONTEXT, label) for label, each in options]
+
+    def checks(self) -> Iterator[Check]:
+        yield from super().checks()
+        yield from (partial(resolve_prior, name) for name in self.settings.priors)
+        yield partial(load_preset("compact").changed, self.settings.preset)
+        yield lambda: require_distinct([spec.label for spec in self._generators()])
 
     def listing(self, bench: Bench) -> Iterator[Listed]:
         yield from ((f"pretraining on {source}\tseed {seed}", None) for source, seed in self._runs)
@@ -61,13 +74,13 @@ class SourceStudy(Study):
 
         usual, is_real = load_preset("compact"), source == REAL_TABLES
         preset = usual.changed(self.settings.preset | {"training.priors": [] if is_real else [source]})
-        folder = bench.out / SOURCES / "weights" / (name := f"{source}-seed{seed}")
+        folder = bench.out / SOURCES / "weights" / (name := f"{_label(source)}-seed{seed}")
         if not folder.exists():
             bench.take_over(SOURCES, f"weights/{name}/*")
         corpora = list(map(Path, bench.placed(self.corpora))) if is_real else []
         pretrain(preset, corpora, folder, seed, None, bench.console)
         reading = {"settings": {"sampling.max_context_rows": usual.sampling.max_context_rows}}
-        spec = resolve("difficl", HEADLESS | reading | {"weights": str(folder)}, WHOLE_CONTEXT, source)
+        spec = resolve("difficl", HEADLESS | reading | {"weights": str(folder)}, WHOLE_CONTEXT, _label(source))
         return replace(spec, options=spec.options | {"weights": name}, local_options={"weights": str(folder.resolve())})
 
     def run(self, bench: Bench) -> None:
@@ -79,7 +92,7 @@ class SourceStudy(Study):
             generators=self._generators(),
             seeds=settings.seeds,
             sample_rows=settings.sample_rows,
-            trained={(source, seed): self._pretrained(source, seed, bench) for source, seed in self._runs},
+            trained={(_label(source), seed): self._pretrained(source, seed, bench) for source, seed in self._runs},
         )
         # The new weights are on this machine alone.
         bench.run_plan(plan, SOURCES, Executor(bench.limited(DEFAULT_TIMEOUT).limits, bench.executor.jobs))

@@ -1,28 +1,32 @@
 """The kinds of study in a suite. Each can list its jobs, or run them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from rich.console import Console
 
 from analyses.priors.study import read_study
 from bench import records
-from bench.corpora.sources import is_named_corpus, place_corpus
+from bench.corpora.sources import is_named_corpus, place_corpus, require_corpus_packages
 from bench.datasets import dataset_label
 from bench.errors import GeneratorError
 from bench.executors import Executor
 from bench.files.atomic import copy_file
 from bench.isolation import Limits
+from bench.priors.proximity import models_of, require_model
+from bench.priors.registry import resolve_prior
 from bench.priors.settings import StudySettings
 from bench.priors.study import every_pairing, run_study
 from bench.profile import Profile
 from bench.runner import Plan, adopt_records, describe_job, execute, is_done
 from bench.search.records import SUMMARY, TRIALS
-from bench.search.search import SEARCH_TIMEOUT, SearchSettings, run_search
+from bench.search.search import SEARCH_TIMEOUT, SearchSettings, require_search_packages, run_search
 from bench.suite import MAIN, PRIORS
 
+Check = Callable[[], object]
 Listed = tuple[str, bool | None]
 """A job, and whether it has a record. None where only running the study could tell."""
 
@@ -78,6 +82,10 @@ class Study(ABC):
     def needs_corpora_dir(self) -> bool:
         return not all(map(is_named_corpus, self.corpora))
 
+    def checks(self) -> Iterator[Check]:
+        """Of its names, options and packages, so that a mistake shows before hours of other studies."""
+        yield from (partial(require_corpus_packages, name) for name in self.corpora)
+
     @abstractmethod
     def listing(self, bench: Bench) -> Iterator[Listed]: ...
 
@@ -89,6 +97,9 @@ class Study(ABC):
 class GeneratorStudy(Study):
     name: str
     profile: Profile
+
+    def checks(self) -> Iterator[Check]:
+        yield from (partial(self.profile.resolved, name) for name in self.profile.generators)
 
     def listing(self, bench: Bench) -> Iterator[Listed]:
         """Only a dataset that has records is loaded, since their keys depend on its content."""
@@ -115,6 +126,14 @@ class PriorStudy(Study):
         benchmarks = [name for each in self.settings.benchmarks.values() for name in each.tables]
         return [name for corpus in self.settings.corpora.values() for name in corpus.pooled] + benchmarks
 
+    def checks(self) -> Iterator[Check]:
+        yield from super().checks()
+        for label, each in self.settings.priors.items():
+            yield partial(resolve_prior, each.use or label, each.options)
+        for benchmark in self.settings.benchmarks.values():
+            if not benchmark.scores:
+                yield from (partial(require_model, model) for model in models_of(benchmark))
+
     def listing(self, bench: Bench) -> Iterator[Listed]:
         yield from ((f"{a} against {b}\t{features}", None) for a, b, features in every_pairing(self.settings))
         yield from ((f"proximity on {name}", None) for name in self.settings.benchmarks)
@@ -135,6 +154,11 @@ class SearchStudy(Study):
     @property
     def corpora(self) -> list[str]:
         return self.settings.real
+
+    def checks(self) -> Iterator[Check]:
+        yield from super().checks()
+        yield partial(resolve_prior, self.settings.prior, self.settings.options)
+        yield partial(require_search_packages, self.settings.method)
 
     def listing(self, bench: Bench) -> Iterator[Listed]:
         yield f"search of {self.settings.prior}", None

@@ -1,5 +1,6 @@
 """list and check."""
 
+from collections.abc import Mapping
 from typing import Annotated
 
 import typer
@@ -15,11 +16,29 @@ def _summary(plugin: object) -> str:
     return "".join((plugin.__doc__ or "").strip().splitlines()[:1])
 
 
+def _if_missing(requires: Mapping[str, str]) -> list[str]:
+    from bench.registry import install_command, missing_requirements
+
+    missing = missing_requirements(requires)
+    return [f"{'':16}Not installed. Run: {install_command(missing)}"] if missing else []
+
+
+def _describe_prior(name: str) -> list[str]:
+    from bench.priors.interface import declaration_of
+    from bench.priors.registry import load_function
+
+    try:
+        function = load_function(name)
+    except InputError as error:
+        return [f"{name:16}{error}"]
+    return [f"{name:16}{_summary(function)}", *_if_missing(declaration_of(function).requires)]
+
+
 def list_all() -> None:
     """List the generators, datasets, profiles, suites, priors and presets."""
     from adapters.difficl.preset import builtin_presets
     from bench import datasets, profile, registry
-    from bench.priors.registry import installed_priors, load_function
+    from bench.priors.registry import installed_priors
     from bench.priors.settings import builtin_studies, load_study
     from bench.suite import builtin_suites
 
@@ -35,13 +54,12 @@ def list_all() -> None:
         lines.append(f"{shown:16}{_summary(generator)}")
         if len(generator.steps) > 1:
             lines.append(f"{'':16}Sweeps {generator.knob}: {', '.join(map(str, generator.steps))}")
-        if missing := registry.missing_requirements(generator.requires):
-            lines.append(f"{'':16}Not installed. Run: {registry.install_command(missing)}")
+        lines += _if_missing(generator.requires)
     groups["Datasets, from OpenML or --data-dir"] = [f"{n:22}{e.task}" for n, e in datasets.registry().items()]
     groups["Datasets, from scikit-learn"] = list(datasets.BUNDLED)
     groups["Profiles"] = [f"{name:16}{profile.load_profile(name).title}" for name in profile.builtin_profiles()]
     groups["Suites, for reproduce"] = list(builtin_suites())
-    groups["Priors"] = [f"{name:16}{_summary(load_function(name))}" for name in installed_priors()]
+    groups["Priors"] = [line for name in installed_priors() for line in _describe_prior(name)]
     groups["Profiles, for prior study"] = [f"{name:16}{load_study(name, None).title}" for name in builtin_studies()]
     groups["Presets, for pretrain"] = list(builtin_presets())
     for title, lines in groups.items():

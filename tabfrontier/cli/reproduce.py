@@ -40,6 +40,7 @@ def reproduce(
     from analyses.results import holds_report
     from bench.executors import Executor
     from bench.isolation import Limits
+    from bench.registry import check_all
     from bench.suite import MAIN, load_suite
     from tabfrontier._suite.sources import SourceStudy
     from tabfrontier._suite.studies import Bench, GeneratorStudy, PriorStudy, SearchStudy, Study
@@ -63,13 +64,14 @@ def reproduce(
         print_listing([job for job, _ in listing], [name for _, name in listing])
         return
 
+    if left_out := [study.name for study in studies if study.needs_corpora_dir and corpora_dir is None]:
+        say(bench.console, [f"{name} is left out: give --corpora-dir or set {CORPORA_VARIABLE}." for name in left_out])
+    studies = [study for study in studies if study.name not in left_out]
+    check_all((check for study in studies for check in study.checks()), f"The suite {suite}")
     problems = []
     with executor.opened() as workers:
         bench = replace(bench, executor=workers)
         for study in studies:
-            if study.needs_corpora_dir and corpora_dir is None:
-                say(bench.console, [f"{study.name} is left out: give --corpora-dir or set {CORPORA_VARIABLE}."])
-                continue
             say(bench.console, ["", f"Study: {study.name}"])
             try:
                 study.run(bench)
