@@ -11,15 +11,14 @@ from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 from scipy.spatial import ConvexHull
 
-from analyses.figures import as_svg, house_style
+from analyses.figures import as_svg, house_style, panels
 from analyses.run_tables import RunTables
 from analyses.styles import Styles, styles_of
 
 AXES = ["dcr_overfit", "xgboost"]
 X_LABEL = "Privacy: DCROverfit (%)"
 PANELS_A_ROW = 4
-MOST_LABELLED = 5
-"""With more curves, labels would collide: the legend gives each one's ends, and its first marker is hollow."""
+START = "Curves start at a hollow marker"
 
 
 def _band(clouds: list[np.ndarray]) -> Path:
@@ -51,28 +50,23 @@ def draw(axes: Axes, run: RunTables, rows: pd.DataFrame, label_steps: bool, styl
             label = f"{name} (control)"
             axes.plot(x, y.clip(lower=floor), marker, color=colour, fillstyle="none", label=label, clip_on=False)
             for step in curve.index[y < floor]:
-                _annotate(axes, f"↓ {y[step]:.0f}", (x[step], floor), colour, (-6, -3), "right")
+                _annotate(axes, f"↓ {y[step]:.0f}", (x[step], floor), colour)
             continue
         clouds = [cloud.to_numpy() for _, cloud in per_seed.loc[name].groupby("step")]
         axes.add_patch(PathPatch(_band(clouds), color=colour, alpha=0.16, linewidth=1))
-        label, has_ends = name, label_steps and len(curve) > 1
-        if has_ends and len(contenders) > MOST_LABELLED:
-            label = f"{name}: {' to '.join(run.describe_step(name, step) for step in curve.index[[0, -1]])}"
+        label = name
+        if len(curve) > 1:
             axes.plot(x.iloc[:1], y.iloc[:1], marker, color=colour, markersize=5, markerfacecolor="white", zorder=4)
+            if label_steps:  # In the legend: beside their points, labels would collide.
+                label += f": {' to '.join(run.describe_step(name, step) for step in curve.index[[0, -1]])}"
         axes.plot(x, y, marker=marker, color=colour, markersize=5, linewidth=1.5, label=label, zorder=3)
-        if has_ends and len(contenders) <= MOST_LABELLED:
-            leftmost, rightmost = sorted(curve.index[[0, -1]], key=x.__getitem__)
-            for step, offset, side in ((leftmost, (-7, -9), "right"), (rightmost, (6, 6), "left")):
-                _annotate(axes, run.describe_step(name, step), (x[step], y[step]), colour, offset, side)
     if any(map(run.is_control, styles)):
         axes.set_xlim(-4, 104)
-    elif label_steps:
-        axes.margins(x=0.15)  # Room for the labels.
     axes.grid(alpha=0.25, linewidth=0.5)
 
 
-def _annotate(axes: Axes, text: str, at: tuple[float, float], colour: str, offset: tuple[int, int], side: str) -> None:
-    axes.annotate(text, at, offset, textcoords="offset points", color=colour, fontsize=8, ha=side, zorder=4)
+def _annotate(axes: Axes, text: str, at: tuple[float, float], colour: str) -> None:
+    axes.annotate(text, at, (-6, -3), textcoords="offset points", color=colour, fontsize=8, ha="right", zorder=4)
 
 
 def measure(run: RunTables, datasets: Iterable[str]) -> str:
@@ -87,9 +81,7 @@ def mean_frontier(run: RunTables, generators: Iterable[str], datasets: list[str]
         axes = figure.subplots()
         draw(axes, run, rows, label_steps=True)
         axes.set(xlabel=X_LABEL, ylabel=f"Utility: XGBoost {measure(run, datasets)} (%)")
-        is_crowded = sum(not run.is_control(name) for name in set(rows["generator"])) > MOST_LABELLED
-        title = "Curves start at a hollow marker" if is_crowded else None
-        figure.legend(loc="outside right upper", frameon=False, title=title, fontsize=9 if is_crowded else None)
+        figure.legend(loc="outside right upper", frameon=False, title=START, fontsize=9)
         return as_svg(figure)
 
 
@@ -107,15 +99,12 @@ def shared_legend(figure: Figure, columns: int = 5, markerscale: float = 1) -> N
 
 def dataset_frontiers(run: RunTables) -> str:
     datasets = [name for name in run.manifest.datasets if name in set(run.scores["dataset"])]
-    across = min(PANELS_A_ROW, len(datasets))
-    down = -(-len(datasets) // across)
     with house_style():
-        figure = Figure(figsize=(11, 1 + max(3, 2.4 * down)), layout="constrained")
-        for position, dataset in enumerate(datasets, start=1):
-            axes = figure.add_subplot(down, across, position)
+        figure, grid = panels(len(datasets), PANELS_A_ROW, 2.55 if len(datasets) > PANELS_A_ROW else 3.6)
+        for axes, dataset in zip(grid, datasets, strict=True):
             draw(axes, run, run.scores[run.scores["dataset"] == dataset], label_steps=False)
             axes.set_title(f"{dataset} ({measure(run, [dataset])})", fontsize=10)
-        figure.supxlabel(X_LABEL, fontsize=10)
+        figure.supxlabel(f"{X_LABEL}. {START}.", fontsize=10)
         figure.supylabel("Utility: XGBoost (%)", fontsize=10)
         shared_legend(figure)
         return as_svg(figure)

@@ -4,6 +4,7 @@ Children are plain subprocesses, not `multiprocessing` ones: those re-run the ca
 started from inside a Dask worker.
 """
 
+import math
 import os
 import pickle
 import queue
@@ -22,6 +23,8 @@ import psutil
 from bench.errors import first_line, stack_of
 
 POLL_SECONDS = 0.25
+FAMILY_SECONDS = 2
+"""Finding a child's own children reads every process on the machine, so it is not done at each poll."""
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "LOKY_MAX_CPU_COUNT"), "1")
 
 
@@ -46,6 +49,8 @@ class _Child:
         self._process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=os.environ | ONE_THREAD, start_new_session=True
         )
+        self._family: list[psutil.Process] = []
+        self._family_found_at = -math.inf
         self._replies: queue.SimpleQueue[Any] = queue.SimpleQueue()
         threading.Thread(target=self._listen, args=(self._process.stdout,), daemon=True).start()
 
@@ -76,10 +81,14 @@ class _Child:
                 return Failure(f"Ran out of memory: over the limit of {memory_gib:.1f} GiB.", elapsed)
 
     def _memory_gib(self) -> float:
-        try:
-            return sum(process.memory_info().rss for process in _family(self._process.pid)) / 2**30
-        except psutil.Error:
-            return 0.0
+        if time.monotonic() - self._family_found_at > FAMILY_SECONDS:
+            with suppress(psutil.Error):
+                self._family, self._family_found_at = _family(self._process.pid), time.monotonic()
+        used = 0
+        for process in self._family:
+            with suppress(psutil.Error):
+                used += process.memory_info().rss
+        return used / 2**30
 
     def kill(self) -> None:
         if self.is_alive:

@@ -74,6 +74,7 @@ def _figure(run: RunTables, datasets: list[str], with_dynamics: bool) -> str:
             column[-1].set_xlabel(MEASURES["dcr_overfit"])
         for axes, label in zip(grid[:, 0], [*MEASURES.values(), MEASURES["xgboost"]], strict=False):
             axes.set_ylabel(label)
+        figure.supxlabel(f"{frontier.START}, and a band spans the seeds.", fontsize=9)
         frontier.shared_legend(figure)
         return as_svg(figure)
 
