@@ -10,7 +10,7 @@ import numpy as np
 
 from bench.codec import Codec
 from bench.errors import GeneratorError
-from bench.generator import Generator
+from bench.generator import Generator, has_stray_codes
 from bench.seeding import seeded
 from bench.table import Table
 
@@ -38,8 +38,7 @@ def _check_sample(raw: np.ndarray, rows: int, levels: np.ndarray) -> None:
         raise GeneratorError(f"sample returned shape {raw.shape}, not {(rows, len(levels))}.")
     if not np.isfinite(raw).all():
         raise GeneratorError("sample returned values that are NaN or infinite.")
-    codes = raw[:, levels > 0]
-    if ((codes != np.round(codes)) | (codes < 0) | (codes >= levels[levels > 0])).any():
+    if has_stray_codes(raw, levels):
         raise GeneratorError("sample returned category codes that are not whole numbers from 0 to levels - 1.")
 
 

@@ -105,3 +105,9 @@ class Generator(ABC):
     def revision(self) -> str:
         """Part of every record's key. Change it whenever the same options would give other rows."""
         return "1"
+
+
+def has_stray_codes(values: np.ndarray, levels: np.ndarray) -> bool:
+    """Whether a category's cell is anything but a gap or a whole number from 0 to its levels - 1."""
+    codes = np.nan_to_num(values[:, levels > 0])
+    return bool(((codes % 1 != 0) | (codes < 0) | (codes >= levels[levels > 0])).any())

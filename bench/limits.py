@@ -1,6 +1,7 @@
 """The sizes that tabfrontier accepts. Anything larger is refused before any work is done."""
 
 from bench.errors import InputError
+from bench.wording import counted
 
 MAX_ROWS = 1_000_000
 MAX_COLUMNS = 1_000
@@ -28,4 +29,4 @@ def check_output_size(rows: int | None, columns: int) -> None:
 
 def require_rows(rows: int, least: int, what: str) -> None:
     if rows < least:
-        raise InputError(f"{what} has {rows} rows; at least {least} are needed.")
+        raise InputError(f"{what} has {counted(rows, 'row')}; at least {least} are needed.")

@@ -19,6 +19,7 @@ from bench.isolation import Failure
 from bench.jobs import Job
 from bench.records import REAL, Comparison, DamagedFile, GeneratorEntry, JobEntry, Manifest
 from bench.registry import GeneratorSpec
+from bench.wording import counted
 from bench.work import Work
 
 Data = TypeVar("Data")
@@ -103,7 +104,7 @@ def execute(jobs: Sequence[Work], out: Path, executor: Executor, console: Consol
     distinct = {job.path: job for job in jobs}
     pending = [job for job in distinct.values() if not is_done(job, out)]
     done = len(distinct) - len(pending)
-    console.print(f"{len(distinct)} jobs: {done} already recorded, {len(pending)} to run.")
+    console.print(f"{counted(len(distinct), 'job')}: {done} already recorded, {len(pending)} to run.")
     columns = (*Progress.get_default_columns(), MofNCompleteColumn(), TimeElapsedColumn())
     with (
         Progress(*columns, console=console, disable=not console.is_terminal, redirect_stdout=False) as progress,

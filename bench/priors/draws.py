@@ -13,6 +13,7 @@ from bench.corpora.entries import INDEX, as_parquet
 from bench.errors import GeneratorError
 from bench.executors import Executor
 from bench.files.atomic import replacing
+from bench.generator import has_stray_codes
 from bench.priors.features import MOST_ROWS
 from bench.priors.registry import PriorSpec
 from bench.seeding import seeded
@@ -42,8 +43,7 @@ class Draw:
         values, levels = np.asarray(data.values, float), np.array(data.levels)
         if values.shape != (rows, len(levels)) or not 0 < len(levels) <= columns:
             raise GeneratorError(f"Asked for {rows} x {columns}, it gave {values.shape} with {len(levels)} levels.")
-        codes = np.nan_to_num(values[:, levels > 0])
-        if np.isinf(values).any() or ((codes % 1 != 0) | (codes < 0) | (codes >= levels[levels > 0])).any():
+        if np.isinf(values).any() or has_stray_codes(values, levels):
             raise GeneratorError("It gave infinite numbers, or category codes that are not from 0 to levels - 1.")
         labels = tuple(tuple(f"v{code}" for code in range(count)) if count else None for count in levels)
         return Table(values, data.names or tuple(f"c{index}" for index in range(len(levels))), labels, data.target)

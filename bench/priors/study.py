@@ -19,6 +19,7 @@ from bench.priors.registry import resolve_prior
 from bench.priors.samples import Sample, sample_corpus, sample_prior
 from bench.priors.settings import StudySettings
 from bench.runner import execute
+from bench.wording import counted
 
 Pairing = tuple[str, str, str]
 """Two sources, and a feature set."""
@@ -50,9 +51,11 @@ def _run_study(
     for label, corpus in study.corpora.items():
         real = corpora[label] = sample_corpus(label, corpus.pooled, study.tables, study.seed, corpus.part)
         manifest.sources[label] = SourceEntry(tables=len(real.signatures), skipped=real.skipped)
-        console.print(f"{label}: {len(real.signatures):,} tables, {len(real.skipped):,} skipped.")
+        console.print(f"{label}: {counted(len(real.signatures), 'table')}, {len(real.skipped):,} skipped.")
         if len(real.signatures) < LEAST_TABLES:
-            raise InputError(f"{label} has {len(real.signatures)} usable tables; at least {LEAST_TABLES} are needed.")
+            raise InputError(
+                f"{label} has {counted(len(real.signatures), 'usable table')}; at least {LEAST_TABLES} are needed."
+            )
 
     @cache
     def drawn(label: str, like: str | None) -> Sample:

@@ -23,6 +23,7 @@ from bench.runner import execute
 from bench.search.evaluation import EvaluationJob, Yardstick, joint_loss
 from bench.search.records import SUMMARY, TRIALS, Evaluation, EvaluationsRecord, SearchSummary, Winner, save_trials
 from bench.search.space import Options, grid
+from bench.wording import counted
 
 WINNERS, EVALUATIONS_A_JOB, MOST_CONFIGURATIONS = 5, 40, 2_000_000
 PAPER_SIZES = {"grid": (1, 86_000, 200), "tpe": (1, 1_000, 200), "genetic": (1, 1_600, 200), "joint": (50, 20, 500)}
@@ -67,7 +68,9 @@ def run_jobs(jobs: Sequence[EvaluationJob], out: Path, executor: Executor, conso
     execute(jobs, out, executor, console)
     done = [records.load(EvaluationsRecord, out / job.path) for job in jobs]
     if failures := [record.failure for record in done if record.failure]:
-        raise GeneratorError(f"{len(failures)} jobs failed; the same command tries them again. {failures[0]}")
+        raise GeneratorError(
+            f"{counted(len(failures), 'job')} failed; the same command tries them again. {failures[0]}"
+        )
     return [evaluation for record in done for evaluation in record.evaluations]
 
 

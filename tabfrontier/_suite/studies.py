@@ -25,6 +25,7 @@ from bench.runner import Plan, adopt_records, describe_job, execute, is_done
 from bench.search.records import SUMMARY, TRIALS
 from bench.search.search import SEARCH_TIMEOUT, SearchSettings, require_search_packages, run_search
 from bench.suite import MAIN, PRIORS
+from bench.wording import counted
 
 Check = Callable[[], object]
 Listed = tuple[str, bool | None]
@@ -143,7 +144,7 @@ class PriorStudy(Study):
         executor = bench.limited(self.settings.timeout_seconds)
         run_study(self.settings, every_pairing(self.settings), bench.out / self.name, executor, bench.console)
         if failures := read_study(bench.out / self.name).failures:
-            raise GeneratorError(f"{len(failures)} comparisons failed. The report gives the reasons.")
+            raise GeneratorError(f"{counted(len(failures), 'comparison')} failed. The report gives the reasons.")
 
 
 @dataclass(frozen=True)
