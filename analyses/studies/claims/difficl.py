@@ -127,9 +127,12 @@ def _small_tables(run: RunTables | None) -> Iterator[Claim]:
         )
         change = swept.last() - swept.first()
         is_traded = (change["xgboost"] > 0) & (change["dcr_overfit"] < 0)
-        by_name = is_traded.groupby("generator").agg(["sum", "size"])
-        counts = listed(f"{name} at {count} of {sizes} sizes" for name, (count, sizes) in by_name.iterrows())
-        trade = replace(trade, ours=f"True of {counts}", holds=bool(is_traded.all()))
+        moves = "; ".join(
+            f"{name} {signed(mean['xgboost'])} and {signed(mean['dcr_overfit'])}"
+            for name, mean in change.groupby("generator").mean().iterrows()
+        )
+        ours = f"True of {is_traded.sum()} of {len(is_traded)} curves. Mean change in XGBoost and DCROverfit: {moves}"
+        trade = replace(trade, ours=ours, holds=bool(is_traded.all()))
         smallest = small_tables.at_first_size(run)
         areas = {name: 100 * small_tables.areas(run, name) for name in smallest}
         leads = "; ".join(f"{name}: {_lead(each)}" for name, each in areas.items())
