@@ -63,6 +63,11 @@ class RunTables:
         rows = self.scores["generator"].isin(kept["generators"]) & self.scores["dataset"].isin(kept["datasets"])
         return replace(self, manifest=self.manifest.model_copy(update=kept), scores=self.scores[rows])
 
+    def on_shared_seeds(self) -> "RunTables":
+        """Scores on the splits that every generator has, since a seed also sets the split."""
+        present = self.scores.groupby(["dataset", "seed"])["generator"].transform("nunique")
+        return replace(self, scores=self.scores[present == len(self.manifest.generators)])
+
     def with_steps(self, steps: dict[str, int]) -> "RunTables":
         """Select one step a generator, the same for every seed."""
         chosen = self.scores["step"] == self.scores["generator"].map(steps)

@@ -116,6 +116,15 @@ def test_verdicts_follow_the_records(tmp_path, ours, verdict):
     assert [claim.verdict for claim in claims[:5]] == [verdict, verdict, verdict, "holds", "not testable here"]
 
 
+def test_a_lucky_split_that_only_difficl_had_wins_it_no_claim(tmp_path):
+    levels = {("difficl", 0): 0.5, ("difficl", 1): 0.9, ("tvae", 0): 0.6}
+    jobs = {("a", name, seed): [point(1, level, 1)] for (name, seed), level in levels.items()}
+    run = analyse(write_run(tmp_path, jobs)).ranked
+    claims = [difficl._training_size(run), list(difficl._small_tables(run))[1]]
+    assert [claim.ours.partition("a: ")[2] for claim in claims] == ["50.0, against 60.0 for tvae"] * 2
+    assert [claim.verdict for claim in claims] == ["does not hold"] * 2
+
+
 def test_the_papers_summary_agrees_with_its_appendix_where_the_paper_does():
     for name in ("ctgan", "tvae", "tabsyn", "tabdiff", "difficl"):
         by_appendix = papers.per_dataset()[:, name, "xgboost"].mean()

@@ -131,7 +131,7 @@ def sections(results: Results) -> Iterator[Section]:
         ),
         Table(
             "correlation-by-dataset",
-            "The same, as a table",
+            "Correlations on each dataset",
             f"Pearson's r. {caption}",
             TextTable(["Dataset", *header], each),
             True,

@@ -46,8 +46,8 @@ def _realism(study: Study) -> list[str]:
 def _comparisons(name: str, study: Study, page: str) -> list[Table | Picture]:
     caption = f"{READING} {page} has the figures."
     return [
-        Table(f"{name}-headline", "Can they be told apart?", caption, tables.comparison_table(study.headline)),
-        Table(name, "In every feature set", READING, tables.comparison_table(study.comparisons), True),
+        Table(f"{name}-headline", "How well corpora are told apart", caption, tables.comparison_table(study.headline)),
+        Table(name, "Corpora compared in every feature set", READING, tables.comparison_table(study.comparisons), True),
     ] * bool(study.comparisons)
 
 

@@ -69,7 +69,7 @@ def sections(results: Results) -> Iterator[Section]:
     caption = f"Percent on test rows at the selected checkpoints, over {seeds_of_run(run)}."
     exhibits: list[Table | Picture] = [
         Picture(f"{FIGURES}/training-size.svg", "Utility by training size", caption, _figure(run, means)),
-        Table("training-size", "The same, as a table", caption, TextTable(header, cells), True),
+        Table("training-size", "Utility at each size", caption, TextTable(header, cells), True),
     ]
     yield Section(
         "Fewer training rows",

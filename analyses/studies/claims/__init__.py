@@ -14,7 +14,9 @@ from bench.metrics.keys import LEARNER_KEYS
 from bench.suite import PRIORS, SOURCES
 
 DIFFICL = (
-    "Our DiffICL is the compact model with its target head, not the paper's network, whose weights are unreleased."
+    "Our DiffICL is the compact model with its target head, not the paper's network, whose weights are unreleased. "
+    "The head reads every row at any context ratio, which favours the claim on that ratio. "
+    "Claims on Figures 1, 3, 8 and 9 use the seeds that all generators have, since a seed also sets the split."
 )
 COUNTED = {"holds": "held", "does not hold": "did not", "not testable here": "could not be tested here"}
 

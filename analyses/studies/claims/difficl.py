@@ -119,6 +119,7 @@ def _small_tables(run: RunTables | None) -> Iterator[Claim]:
         "The context ratio moves XGBoost less than DiffICL's lead over the best baseline (Figure 8).", "Shown as curves"
     )
     if run:
+        run = run.on_shared_seeds()
         curves = small_tables.curves(run)
         swept = (
             curves.loc[small_tables.sizes_of_first(run)]
@@ -157,7 +158,7 @@ def _training_size(run: RunTables | None) -> Claim:
     )
     if run is None:
         return claim
-    found = {table: 100 * scores["xgboost"] for table, (_, scores) in at_fewest_rows(run).items()}
+    found = {table: 100 * scores["xgboost"] for table, (_, scores) in at_fewest_rows(run.on_shared_seeds()).items()}
     ours = "; ".join(f"{table}: {_lead(each)}" for table, each in found.items())
     return replace(claim, ours=ours, holds=all(each.idxmax() == SUBJECT for each in found.values()))
 
