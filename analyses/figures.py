@@ -20,6 +20,8 @@ SETTINGS = {
 SHAPE = re.compile(r"<(?:path|use) [^>]*>")
 COORDINATES = re.compile(r' [dxy]="[^"]*"')
 FINER_THAN_PRINT = re.compile(r"(?<=\.\d\d)\d+")
+# Only fills and strokes, which a group hands down to each marker. A group's own opacity would hide their overlap.
+LIKE_MARKERS = re.compile(r'<use [^>]*( style="(?: ?(?:fill|stroke)[^;"]*;?)+")/>(?:\s*<use [^>]*\1/>){4,}')
 
 
 def house_style() -> AbstractContextManager[None]:
@@ -38,7 +40,12 @@ def _to_hundredths(coordinates: re.Match[str]) -> str:
     return FINER_THAN_PRINT.sub("", coordinates[0]).replace(" \n", " ")
 
 
+def _styled_once(markers: re.Match[str]) -> str:
+    return f"<g{markers[1]}>{markers[0].replace(markers[1], '')}</g>"
+
+
 def as_svg(figure: Figure) -> str:
     buffer = io.StringIO()
     figure.savefig(buffer, format="svg", metadata={"Date": None, "Creator": None})
-    return SHAPE.sub(lambda shape: COORDINATES.sub(_to_hundredths, shape[0]), buffer.getvalue())
+    svg = SHAPE.sub(lambda shape: COORDINATES.sub(_to_hundredths, shape[0]), buffer.getvalue())
+    return LIKE_MARKERS.sub(_styled_once, svg)

@@ -4,13 +4,16 @@ import csv
 import io
 import shutil
 import subprocess
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
 import pytest
 from made_up_runs import point, write_run
+from matplotlib.figure import Figure
 
 from analyses import papers
+from analyses.figures import as_svg
 from analyses.findings import analyse
 from analyses.pareto import bootstrap_interval, dominates, hypervolume
 from analyses.ranks import Ranking, rank
@@ -123,6 +126,15 @@ def test_a_lucky_split_that_only_difficl_had_wins_it_no_claim(tmp_path):
     claims = [difficl._training_size(run), list(difficl._small_tables(run))[1]]
     assert [claim.ours.partition("a: ")[2] for claim in claims] == ["50.0, against 60.0 for tvae"] * 2
     assert [claim.verdict for claim in claims] == ["does not hold"] * 2
+
+
+def test_a_scatters_markers_share_one_style_and_keep_their_colours():
+    figure = Figure()
+    axes = figure.add_subplot()
+    axes.scatter(range(30), range(30), color="#112233", alpha=0.5)
+    axes.scatter(range(20), range(20), color="#445566", alpha=0.5)
+    groups = [each for each in ElementTree.fromstring(as_svg(figure)).findall(".//{*}g") if each.get("style")]
+    assert [(each.get("style")[:13], len(each)) for each in groups] == [("fill: #112233", 30), ("fill: #445566", 20)]
 
 
 def test_the_papers_summary_agrees_with_its_appendix_where_the_paper_does():
