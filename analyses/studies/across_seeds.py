@@ -56,7 +56,7 @@ def stability(run: RunTables, name: str) -> dict[str, float]:
 
 
 def rankings(run: RunTables) -> dict[str, Ranking]:
-    """On the seeds that all have, since a seed also sets the split."""
+    run = run.only(run.contenders, run.manifest.datasets).on_shared_seeds()
     selected = run.selected.set_index(JOB)
     measures = {
         "Selection criterion": run.merits(),
@@ -64,7 +64,7 @@ def rankings(run: RunTables) -> dict[str, Ranking]:
         "DCROverfit": selected["dcr_overfit"],
     }
     return {
-        title: rank(values.unstack("generator")[run.contenders].dropna().groupby("dataset").mean())
+        title: rank(values.unstack("generator")[run.contenders].groupby("dataset").mean())
         for title, values in measures.items()
     }
 
