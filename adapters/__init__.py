@@ -1,1 +1,1 @@
-"""One file or folder a generator, each registered by an entry point."""
+"""The built-in generators and priors, each registered by an entry point."""

@@ -5,10 +5,10 @@ from datetime import timedelta
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
-from bench.columns.times import EPOCH
-from bench.records import ColumnSummary
-from bench.release import COMMON
-from bench.table import Table
+from tabfrontier.bench.tables.columns.times import EPOCH
+from tabfrontier.bench.runs.records import ColumnSummary
+from tabfrontier.bench.synthesis.release import COMMON
+from tabfrontier.bench.tables.table import Table
 
 MOST_BINS = 8
 DAY = 86_400

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from analyses.leaderboard import Leaderboard, half_width
-from analyses.run_tables import RunTables
-from analyses.text_tables import TextTable
-from bench.metrics.keys import LEARNER_KEYS
+from tabfrontier.analyses.leaderboard import Leaderboard, half_width
+from tabfrontier.analyses.run_tables import RunTables
+from tabfrontier.analyses.text_tables import TextTable
+from tabfrontier.bench.metrics.keys import LEARNER_KEYS
 
 TITLES = {
     "xgboost": "XGBoost ↑",

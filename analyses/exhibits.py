@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from analyses.text_tables import LATEX, TextTable
+from tabfrontier.analyses.text_tables import LATEX, TextTable
 
 TABLES, FIGURES = "tables", "figures"
 DOCUMENT = r"""\documentclass{article}

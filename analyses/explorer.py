@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from analyses.display import TITLES
-from analyses.findings import Findings
-from analyses.styles import styles_of
+from tabfrontier.analyses.display import TITLES
+from tabfrontier.analyses.findings import Findings
+from tabfrontier.analyses.styles import styles_of
 
 METRICS = ["xgboost", "dcr_overfit", "membership_auc", "whole_table", "detection_auc"]
 

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from analyses.leaderboard import Leaderboard, complete_datasets, leaderboards
-from analyses.recommendation import Recommendation, recommend
-from analyses.run_tables import RunTables, read_run
-from bench.errors import InputError
-from bench.selection import Selection
+from tabfrontier.analyses.leaderboard import Leaderboard, complete_datasets, leaderboards
+from tabfrontier.analyses.recommendation import Recommendation, recommend
+from tabfrontier.analyses.run_tables import RunTables, read_run
+from tabfrontier.bench.support.errors import InputError
+from tabfrontier.bench.metrics.selection import Selection
 
 
 @dataclass(frozen=True)

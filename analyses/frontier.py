@@ -11,9 +11,9 @@ from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 from scipy.spatial import ConvexHull
 
-from analyses.figures import as_svg, house_style, panels
-from analyses.run_tables import RunTables
-from analyses.styles import Styles, styles_of
+from tabfrontier.analyses.figures import as_svg, house_style, panels
+from tabfrontier.analyses.run_tables import RunTables
+from tabfrontier.analyses.styles import Styles, styles_of
 
 AXES = ["dcr_overfit", "xgboost"]
 X_LABEL = "Privacy: DCROverfit (%)"

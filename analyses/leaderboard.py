@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from analyses.run_tables import RunTables
-from bench.metrics.keys import HEADLINE_KEYS
+from tabfrontier.analyses.run_tables import RunTables
+from tabfrontier.bench.metrics.keys import HEADLINE_KEYS
 
 METRICS = [*HEADLINE_KEYS, "seconds"]
 

@@ -9,7 +9,7 @@ from typing import Any
 import jinja2
 import pandas as pd
 
-from bench.files.atomic import write_text
+from tabfrontier.bench.support.atomic import write_text
 
 RENDERED = ".rendered"
 

@@ -7,8 +7,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 from scipy import stats
 
-from analyses.figures import as_svg, house_style
-from analyses.styles import Styles
+from tabfrontier.analyses.figures import as_svg, house_style
+from tabfrontier.analyses.styles import Styles
 
 LEVEL = 0.05
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from analyses.display import seeds_text
-from analyses.leaderboard import is_clearly_positive
-from analyses.run_tables import VALIDATION, RunTables
+from tabfrontier.analyses.display import seeds_text
+from tabfrontier.analyses.leaderboard import is_clearly_positive
+from tabfrontier.analyses.run_tables import VALIDATION, RunTables
 
 LEAST_DCR_OVERFIT = 0.8
 MOST_ATTACK_ADVANTAGE = 0.05

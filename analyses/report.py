@@ -2,26 +2,14 @@
 
 from pathlib import Path
 
-from analyses import display, frontier
-from analyses.exhibits import Picture, Section, exhibit_files
-from analyses.explorer import explorer_data
-from analyses.findings import Findings
-from analyses.leaderboard import as_frame
-from analyses.pages import as_csv, fill, write_files, write_listed_files
-from analyses.results import Results, read_results
-from analyses.studies import (
-    ablations,
-    across_seeds,
-    claims,
-    leak_prediction,
-    metric_agreement,
-    per_dataset,
-    priors,
-    quality,
-    small_tables,
-    sources,
-    training_size,
-)
+from tabfrontier.analyses import display, frontier
+from tabfrontier.analyses.exhibits import Picture, Section, exhibit_files
+from tabfrontier.analyses.explorer import explorer_data
+from tabfrontier.analyses.findings import Findings
+from tabfrontier.analyses.leaderboard import as_frame
+from tabfrontier.analyses.pages import as_csv, fill, write_files, write_listed_files
+from tabfrontier.analyses.results import Results, read_results
+from tabfrontier.analyses.studies import ablations, across_seeds, claims, leak_prediction, metric_agreement, per_dataset, priors, quality, small_tables, sources, training_size
 
 PAGE, SCORES, LEADERBOARD = "report.html", "scores.csv", "leaderboard.csv"
 STUDIES = (

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from analyses.findings import Findings, analyse
-from analyses.priors.study import Study, holds_study, read_study
-from analyses.run_tables import RunTables
-from bench.records import MANIFEST
-from bench.suite import PRIORS, SOURCES
+from tabfrontier.analyses.findings import Findings, analyse
+from tabfrontier.analyses.priors.study import Study, holds_study, read_study
+from tabfrontier.analyses.run_tables import RunTables
+from tabfrontier.bench.runs.records import MANIFEST
+from tabfrontier.bench.studies.suite import PRIORS, SOURCES
 
 ABLATIONS, SMALL_TABLES, TRAINING_SIZE, MATCHED = "ablations", "small-tables", "training-size", f"{PRIORS}/matched"
 

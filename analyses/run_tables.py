@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from bench.metrics.keys import HEADLINE_KEYS, combine
-from bench.records import REAL, Manifest, load_run
-from bench.selection import Selection
+from tabfrontier.bench.metrics.keys import HEADLINE_KEYS, combine
+from tabfrontier.bench.runs.records import REAL, Manifest, load_run
+from tabfrontier.bench.metrics.selection import Selection
 
 JOB = ["dataset", "generator", "seed"]
 SECONDS = ["seconds", "train_seconds", "sample_seconds", "score_seconds"]

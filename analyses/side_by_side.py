@@ -5,18 +5,18 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
-from analyses import frontier
-from analyses.display import MAIN, TITLES, difference, interval, listed, with_controls_apart
-from analyses.exhibits import FIGURES, Picture, Section, Table, exhibit_files
-from analyses.figures import as_svg, house_style
-from analyses.findings import analyse
-from analyses.leaderboard import complete_datasets, mean_of_all
-from analyses.pages import fill, write_files
-from analyses.run_tables import RunTables
-from analyses.styles import styles_of
-from analyses.text_tables import TextTable
-from bench.errors import InputError
-from bench.selection import Selection
+from tabfrontier.analyses import frontier
+from tabfrontier.analyses.display import MAIN, TITLES, difference, interval, listed, with_controls_apart
+from tabfrontier.analyses.exhibits import FIGURES, Picture, Section, Table, exhibit_files
+from tabfrontier.analyses.figures import as_svg, house_style
+from tabfrontier.analyses.findings import analyse
+from tabfrontier.analyses.leaderboard import complete_datasets, mean_of_all
+from tabfrontier.analyses.pages import fill, write_files
+from tabfrontier.analyses.run_tables import RunTables
+from tabfrontier.analyses.styles import styles_of
+from tabfrontier.analyses.text_tables import TextTable
+from tabfrontier.bench.support.errors import InputError
+from tabfrontier.bench.metrics.selection import Selection
 
 PAGE, NAME = "side-by-side.html", "side-by-side"
 KEYS = [key for key in MAIN if key != "membership_null"]

@@ -2,7 +2,7 @@
 
 from itertools import cycle
 
-from analyses.run_tables import RunTables
+from tabfrontier.analyses.run_tables import RunTables
 
 # Okabe and Ito's palette, then Tol's: both are made for colour-blind readers. Markers differ too.
 STYLES = {

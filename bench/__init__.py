@@ -1,1 +1,1 @@
-"""Tables, the generator interface, metrics, the runner and the record store."""
+"""The harness. Its folders are layers, which docs/architecture.md describes."""

@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from bench.errors import GeneratorError, InputError
-    from bench.generator import Environment, Generator, TrainingData
-    from bench.priors.interface import prior
-    from bench.search.space import Parameter
+    from tabfrontier.bench.support.errors import GeneratorError, InputError
+    from tabfrontier.bench.plugins.generator import Environment, Generator, TrainingData
+    from tabfrontier.bench.plugins.prior import prior
+    from tabfrontier.bench.plugins.space import Parameter
     from tabfrontier._compare import ComparisonResult, compare
     from tabfrontier._score import score
     from tabfrontier._synth import sample, synth

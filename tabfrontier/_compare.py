@@ -7,22 +7,22 @@ from typing import Any
 
 import pandas as pd
 
-from analyses import report
-from analyses.column_summaries import summarise_columns
-from analyses.findings import analyse
-from analyses.recommendation import Candidate
-from bench import records
-from bench.columns.inference import Data, ReadOptions, load
-from bench.datasets import Dataset
-from bench.errors import GeneratorError
-from bench.executors import Executor
-from bench.files.writing import check_destination
-from bench.isolation import Failure, Limits
-from bench.limits import check_output_size
-from bench.registry import resolve
-from bench.release import Release, ReleaseOrder, release_scored_checkpoint
-from bench.runner import Plan, execute
-from bench.selection import Selection
+from tabfrontier.analyses import report
+from tabfrontier.analyses.column_summaries import summarise_columns
+from tabfrontier.analyses.findings import analyse
+from tabfrontier.analyses.recommendation import Candidate
+from tabfrontier.bench.runs import records
+from tabfrontier.bench.tables.columns.inference import Data, ReadOptions, load
+from tabfrontier.bench.tables.datasets import Dataset
+from tabfrontier.bench.support.errors import GeneratorError
+from tabfrontier.bench.runs.executors import Executor
+from tabfrontier.bench.tables.files.writing import check_destination
+from tabfrontier.bench.runs.isolation import Failure, Limits
+from tabfrontier.bench.tables.limits import check_output_size
+from tabfrontier.bench.plugins.registry import resolve
+from tabfrontier.bench.synthesis.release import Release, ReleaseOrder, release_scored_checkpoint
+from tabfrontier.bench.runs.runner import Plan, execute
+from tabfrontier.bench.metrics.selection import Selection
 from tabfrontier._arguments import make_selection
 from tabfrontier._console import make_console, say, show_columns
 from tabfrontier._defaults import DEFAULT_GENERATORS, DEFAULT_SEEDS, DEFAULT_TIMEOUT

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from rich.console import Console
 
 if TYPE_CHECKING:
-    from bench.columns.inference import Loaded
+    from tabfrontier.bench.tables.columns.inference import Loaded
 
 
 def make_console(quiet: bool = False, stderr: bool = True) -> Console:

@@ -2,9 +2,9 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from bench.columns.inference import Data, ReadOptions, load_alike
-from bench.datasets import check_target
-from bench.limits import MIN_ROWS_TO_TRAIN, require_rows
+from tabfrontier.bench.tables.columns.inference import Data, ReadOptions, load_alike
+from tabfrontier.bench.tables.datasets import check_target
+from tabfrontier.bench.tables.limits import MIN_ROWS_TO_TRAIN, require_rows
 from tabfrontier._arguments import check_seed
 from tabfrontier._console import make_console, show_columns
 
@@ -27,7 +27,7 @@ def score(
     check_target(held_out, "The holdout table")
     show_columns(make_console(quiet), loaded)
 
-    from bench.metrics.suite import all_scores  # Slow to import, so bad input is refused first.
+    from tabfrontier.bench.metrics.suite import all_scores  # Slow to import, so bad input is refused first.
 
     with threadpool_limits(1):
         return all_scores(loaded.table, held_out, made, seed)

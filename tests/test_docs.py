@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from bench.priors.registry import resolve_prior
-from bench.priors.settings import builtin_studies, load_study
-from bench.profile import builtin_profiles, load_profile
-from bench.suite import load_suite
+from tabfrontier.bench.plugins.prior_spec import resolve_prior
+from tabfrontier.bench.priors.settings import builtin_studies, load_study
+from tabfrontier.bench.studies.profile import builtin_profiles, load_profile
+from tabfrontier.bench.studies.suite import load_suite
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

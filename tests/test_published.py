@@ -8,14 +8,14 @@ from pathlib import Path
 
 import pytest
 
-from analyses.priors.study import read_study
-from bench.datasets import dataset_label
-from bench.priors import comparison, features
-from bench.priors.registry import resolve_prior
-from bench.priors.study import every_pairing
-from bench.records import load_run
-from bench.registry import resolve
-from bench.suite import load_suite
+from tabfrontier.analyses.priors.study import read_study
+from tabfrontier.bench.tables.datasets import dataset_label
+from tabfrontier.bench.priors import comparison, features
+from tabfrontier.bench.plugins.prior_spec import resolve_prior
+from tabfrontier.bench.priors.study import every_pairing
+from tabfrontier.bench.runs.records import load_run
+from tabfrontier.bench.plugins.registry import resolve
+from tabfrontier.bench.studies.suite import load_suite
 
 RESULTS = Path(__file__).parents[1] / "results"
 SUITE = load_suite("cpu")

@@ -7,11 +7,11 @@ import pytest
 from invented import read_text
 
 import tabfrontier
-from adapters.difficl.model import Model
-from adapters.difficl.pretraining import PretrainingRecord
-from bench import records
-from bench.priors.draws import plan_draws
-from bench.priors.registry import resolve_prior
+from tabfrontier.adapters.generators.difficl.model import Model
+from tabfrontier.adapters.generators.difficl.pretraining import PretrainingRecord
+from tabfrontier.bench.runs import records
+from tabfrontier.bench.priors.draws import plan_draws
+from tabfrontier.bench.plugins.prior_spec import resolve_prior
 
 STORED = Path(__file__).with_name("stored") / "format-1"
 

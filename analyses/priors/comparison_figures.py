@@ -7,12 +7,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from analyses.figures import as_svg, house_style, panels
-from analyses.priors.study import Comparison, Study
-from bench.priors.comparison import QUANTILES
-from bench.priors.coverage import PERCENTILE
-from bench.priors.features import BINS, FINE_BINS
-from bench.priors.records import Side
+from tabfrontier.analyses.figures import as_svg, house_style, panels
+from tabfrontier.analyses.priors.study import Comparison, Study
+from tabfrontier.bench.priors.comparison import QUANTILES
+from tabfrontier.bench.priors.coverage import PERCENTILE
+from tabfrontier.bench.priors.features import BINS, FINE_BINS
+from tabfrontier.bench.priors.records import Side
 
 # Okabe and Ito's palette: warm for priors, cool for real tables.
 PRIOR_COLOURS, REAL_COLOURS = ("#D55E00", "#E69F00", "#CC79A7", "#882255"), ("#0072B2", "#009E73", "#555555", "#56B4E9")

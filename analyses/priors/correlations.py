@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from bench.priors.benchmark_tables import COVARIATES
-from bench.priors.embeddings import EMBEDDINGS
-from bench.priors.proximity import FEATURE_REPRESENTATIONS
-from bench.priors.records import ProximityRecord
+from tabfrontier.bench.priors.benchmark_tables import COVARIATES
+from tabfrontier.bench.priors.embeddings import EMBEDDINGS
+from tabfrontier.bench.priors.proximity import FEATURE_REPRESENTATIONS
+from tabfrontier.bench.priors.records import ProximityRecord
 
 MEASURES = {"rank": "Rank", "mean_relative": "Over rivals' mean", "best_relative": "Over rivals' best"}
 REPRESENTATIONS = (*FEATURE_REPRESENTATIONS, *EMBEDDINGS)

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from analyses.priors.study import Comparison
-from bench.priors.features import BINS, FINE_BINS
+from tabfrontier.analyses.priors.study import Comparison
+from tabfrontier.bench.priors.features import BINS, FINE_BINS
 
 LEAST_IMPORTANCE, MOST_SHOWN, ALIKE = 0.05, 4, 0.1
 WORDS = {

@@ -6,11 +6,11 @@ from itertools import product
 import numpy as np
 from matplotlib.axes import Axes
 
-from analyses.figures import as_svg, house_style, panels
-from analyses.priors.comparison_figures import PRIOR_COLOURS, REAL_COLOURS
-from analyses.priors.correlations import MEASURES, table_frame
-from bench.files.names import safe_name
-from bench.priors.records import ProximityRecord
+from tabfrontier.analyses.figures import as_svg, house_style, panels
+from tabfrontier.analyses.priors.comparison_figures import PRIOR_COLOURS, REAL_COLOURS
+from tabfrontier.analyses.priors.correlations import MEASURES, table_frame
+from tabfrontier.bench.support.names import safe_name
+from tabfrontier.bench.priors.records import ProximityRecord
 
 BINS = 8
 

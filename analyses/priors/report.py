@@ -4,15 +4,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from analyses.pages import as_csv, fill, write_files
-from analyses.priors import searches, tables
-from analyses.priors.comparison_figures import comparison_figures
-from analyses.priors.correlations import correlations
-from analyses.priors.giveaways import giveaways
-from analyses.priors.proximity_figures import figure_names, proximity_figures
-from analyses.priors.search_figures import search_figure
-from analyses.priors.study import Study
-from bench.files.names import safe_name
+from tabfrontier.analyses.pages import as_csv, fill, write_files
+from tabfrontier.analyses.priors import searches, tables
+from tabfrontier.analyses.priors.comparison_figures import comparison_figures
+from tabfrontier.analyses.priors.correlations import correlations
+from tabfrontier.analyses.priors.giveaways import giveaways
+from tabfrontier.analyses.priors.proximity_figures import figure_names, proximity_figures
+from tabfrontier.analyses.priors.search_figures import search_figure
+from tabfrontier.analyses.priors.study import Study
+from tabfrontier.bench.support.names import safe_name
 
 PAGE = "priors.html"
 

@@ -3,10 +3,10 @@
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from analyses.figures import as_svg, house_style, panels
-from analyses.pareto import pareto_front
-from analyses.priors.comparison_figures import PRIOR_COLOURS, REAL_COLOURS
-from analyses.priors.searches import Search
+from tabfrontier.analyses.figures import as_svg, house_style, panels
+from tabfrontier.analyses.pareto import pareto_front
+from tabfrontier.analyses.priors.comparison_figures import PRIOR_COLOURS, REAL_COLOURS
+from tabfrontier.analyses.priors.searches import Search
 
 
 def _grid(search: Search) -> Figure:

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from analyses.display import percent
-from analyses.text_tables import TextTable
-from bench import records
-from bench.search.records import METHODS, SUMMARY, SearchSummary, Winner, load_trials
+from tabfrontier.analyses.display import percent
+from tabfrontier.analyses.text_tables import TextTable
+from tabfrontier.bench.runs import records
+from tabfrontier.bench.priors.search.records import METHODS, SUMMARY, SearchSummary, Winner, load_trials
 
 QUARTERS, FEW_VALUES = 4, 8
 

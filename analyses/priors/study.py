@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from analyses.priors.searches import Search, read_searches
-from bench import records
-from bench.priors.coverage import NEIGHBOURS, PERCENTILE
-from bench.priors.features import BINS
-from bench.priors.records import MANIFEST, ComparisonRecord, ProximityRecord, Side, StudyManifest
-from bench.search.records import SUMMARY
+from tabfrontier.analyses.priors.searches import Search, read_searches
+from tabfrontier.bench.runs import records
+from tabfrontier.bench.priors.coverage import NEIGHBOURS, PERCENTILE
+from tabfrontier.bench.priors.features import BINS
+from tabfrontier.bench.priors.records import MANIFEST, ComparisonRecord, ProximityRecord, Side, StudyManifest
+from tabfrontier.bench.priors.search.records import SUMMARY
 
 OF_NUMERIC_COLUMNS = ("histogram", "skewness", "kurtosis")
 

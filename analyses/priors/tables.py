@@ -2,12 +2,12 @@
 
 import pandas as pd
 
-from analyses.display import percent
-from analyses.priors.correlations import LEVEL, MEASURES, correlations
-from analyses.priors.study import Comparison, Study
-from analyses.text_tables import TextTable
-from bench.priors.classifiers import TABICL_WEIGHTS
-from bench.priors.records import ProximityRecord
+from tabfrontier.analyses.display import percent
+from tabfrontier.analyses.priors.correlations import LEVEL, MEASURES, correlations
+from tabfrontier.analyses.priors.study import Comparison, Study
+from tabfrontier.analyses.text_tables import TextTable
+from tabfrontier.bench.priors.classifiers import TABICL_WEIGHTS
+from tabfrontier.bench.priors.records import ProximityRecord
 
 EMBEDDING_COMMAND = f"repeat `tabfrontier prior study` or `prior proximity` with `--weights {TABICL_WEIGHTS}`"
 

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from analyses.display import difference, interval, title_of
-from analyses.exhibits import Section, Table
-from analyses.leaderboard import mean_of_all
-from analyses.results import ABLATIONS, Results
-from analyses.run_tables import RunTables
-from analyses.text_tables import TextTable
-from bench.metrics.keys import WITH_AUGMENTED
+from tabfrontier.analyses.display import difference, interval, title_of
+from tabfrontier.analyses.exhibits import Section, Table
+from tabfrontier.analyses.leaderboard import mean_of_all
+from tabfrontier.analyses.results import ABLATIONS, Results
+from tabfrontier.analyses.run_tables import RunTables
+from tabfrontier.analyses.text_tables import TextTable
+from tabfrontier.bench.metrics.keys import WITH_AUGMENTED
 
 EFFECTS = ["xgboost", "xgboost_augmented", "dcr_overfit", "membership_auc", "whole_table", "detection_auc"]
 

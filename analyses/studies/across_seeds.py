@@ -6,15 +6,15 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from analyses.display import listed, percent
-from analyses.exhibits import FIGURES, Picture, Section, Table
-from analyses.frontier import AXES
-from analyses.pareto import bootstrap_interval, dominates, hypervolume
-from analyses.ranks import LEVEL, Ranking, critical_difference_diagram, rank
-from analyses.results import Results
-from analyses.run_tables import JOB, RunTables
-from analyses.styles import styles_of
-from analyses.text_tables import TextTable
+from tabfrontier.analyses.display import listed, percent
+from tabfrontier.analyses.exhibits import FIGURES, Picture, Section, Table
+from tabfrontier.analyses.frontier import AXES
+from tabfrontier.analyses.pareto import bootstrap_interval, dominates, hypervolume
+from tabfrontier.analyses.ranks import LEVEL, Ranking, critical_difference_diagram, rank
+from tabfrontier.analyses.results import Results
+from tabfrontier.analyses.run_tables import JOB, RunTables
+from tabfrontier.analyses.styles import styles_of
+from tabfrontier.analyses.text_tables import TextTable
 
 
 def hypervolumes(run: RunTables) -> pd.DataFrame:

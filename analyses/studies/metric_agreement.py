@@ -7,15 +7,15 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from analyses.display import RESEMBLANCE, TITLES, listed
-from analyses.exhibits import FIGURES, Picture, Section, Table
-from analyses.figures import as_svg, house_style, panels
-from analyses.frontier import shared_legend
-from analyses.results import Results
-from analyses.run_tables import RunTables
-from analyses.styles import styles_of
-from analyses.text_tables import TextTable
-from bench.metrics.keys import LEARNER_KEYS
+from tabfrontier.analyses.display import RESEMBLANCE, TITLES, listed
+from tabfrontier.analyses.exhibits import FIGURES, Picture, Section, Table
+from tabfrontier.analyses.figures import as_svg, house_style, panels
+from tabfrontier.analyses.frontier import shared_legend
+from tabfrontier.analyses.results import Results
+from tabfrontier.analyses.run_tables import RunTables
+from tabfrontier.analyses.styles import styles_of
+from tabfrontier.analyses.text_tables import TextTable
+from tabfrontier.bench.metrics.keys import LEARNER_KEYS
 
 PAPERS_METRICS = [*LEARNER_KEYS, *RESEMBLANCE]
 METRICS = [*PAPERS_METRICS, "whole_table", "detection_auc"]

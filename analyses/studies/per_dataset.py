@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from analyses import display, papers
-from analyses.display import interval, title_of
-from analyses.exhibits import Section, Table
-from analyses.results import ABLATIONS, Results
-from analyses.run_tables import RunTables
-from analyses.text_tables import TextTable
-from bench.metrics.keys import LEARNER_KEYS, WITH_AUGMENTED
+from tabfrontier.analyses import display, papers
+from tabfrontier.analyses.display import interval, title_of
+from tabfrontier.analyses.exhibits import Section, Table
+from tabfrontier.analyses.results import ABLATIONS, Results
+from tabfrontier.analyses.run_tables import RunTables
+from tabfrontier.analyses.text_tables import TextTable
+from tabfrontier.bench.metrics.keys import LEARNER_KEYS, WITH_AUGMENTED
 
 TIMED_STEP, TIMED_STEPS = 2_000, {"tabddpm": 5_000}
 """As in the paper's Table 5."""

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from analyses.display import percent
-from analyses.exhibits import Picture, Section, Table
-from analyses.priors import searches, tables
-from analyses.priors.search_figures import search_figure
-from analyses.priors.study import Comparison, Study
-from analyses.results import MATCHED, Results
-from bench.files.names import safe_name
-from bench.suite import PRIORS
+from tabfrontier.analyses.display import percent
+from tabfrontier.analyses.exhibits import Picture, Section, Table
+from tabfrontier.analyses.priors import searches, tables
+from tabfrontier.analyses.priors.search_figures import search_figure
+from tabfrontier.analyses.priors.study import Comparison, Study
+from tabfrontier.analyses.results import MATCHED, Results
+from tabfrontier.bench.support.names import safe_name
+from tabfrontier.bench.studies.suite import PRIORS
 
 READING = (
     "An AUC of 0.5 and a coverage of 95% both ways mean that two sources cannot be told apart. The AUC has its "

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from analyses import display, papers
-from analyses.display import AUGMENTED, RESEMBLANCE, TITLES, difference, listed, percent
-from analyses.exhibits import Section, Table
-from analyses.leaderboard import is_clearly_positive, leaderboard, mean_of_all
-from analyses.results import Results
-from analyses.run_tables import RunTables
-from analyses.text_tables import TextTable
-from bench.metrics.keys import LEARNER_KEYS
+from tabfrontier.analyses import display, papers
+from tabfrontier.analyses.display import AUGMENTED, RESEMBLANCE, TITLES, difference, listed, percent
+from tabfrontier.analyses.exhibits import Section, Table
+from tabfrontier.analyses.leaderboard import is_clearly_positive, leaderboard, mean_of_all
+from tabfrontier.analyses.results import Results
+from tabfrontier.analyses.run_tables import RunTables
+from tabfrontier.analyses.text_tables import TextTable
+from tabfrontier.bench.metrics.keys import LEARNER_KEYS
 
 QUALITY = (*LEARNER_KEYS, "dcr_overfit")
 

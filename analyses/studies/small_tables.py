@@ -7,15 +7,15 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, ScalarFormatter
 
-from analyses import frontier
-from analyses.display import listed, percent, seeds_of_run
-from analyses.exhibits import FIGURES, Picture, Section, Table
-from analyses.figures import as_svg, house_style
-from analyses.results import SMALL_TABLES, Results
-from analyses.run_tables import RunTables
-from analyses.studies.across_seeds import hypervolumes
-from analyses.styles import styles_of
-from analyses.text_tables import TextTable
+from tabfrontier.analyses import frontier
+from tabfrontier.analyses.display import listed, percent, seeds_of_run
+from tabfrontier.analyses.exhibits import FIGURES, Picture, Section, Table
+from tabfrontier.analyses.figures import as_svg, house_style
+from tabfrontier.analyses.results import SMALL_TABLES, Results
+from tabfrontier.analyses.run_tables import RunTables
+from tabfrontier.analyses.studies.across_seeds import hypervolumes
+from tabfrontier.analyses.styles import styles_of
+from tabfrontier.analyses.text_tables import TextTable
 
 MEASURES = {"xgboost": "XGBoost (%)", "dcr_overfit": "DCROverfit (%)"}
 

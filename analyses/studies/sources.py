@@ -6,17 +6,17 @@ from itertools import cycle
 import pandas as pd
 from matplotlib.figure import Figure
 
-from analyses.display import TITLES, difference, listed, percent, seeds_text
-from analyses.exhibits import FIGURES, Picture, Section, Table
-from analyses.figures import as_svg, house_style
-from analyses.frontier import shared_legend
-from analyses.leaderboard import is_clearly_positive
-from analyses.priors.study import Study
-from analyses.results import MATCHED, Results
-from analyses.studies.ablations import effect
-from analyses.styles import SPARE_STYLES
-from analyses.text_tables import TextTable
-from bench.suite import REAL_TABLES, SHIPPED, SOURCES, UNTRAINED
+from tabfrontier.analyses.display import TITLES, difference, listed, percent, seeds_text
+from tabfrontier.analyses.exhibits import FIGURES, Picture, Section, Table
+from tabfrontier.analyses.figures import as_svg, house_style
+from tabfrontier.analyses.frontier import shared_legend
+from tabfrontier.analyses.leaderboard import is_clearly_positive
+from tabfrontier.analyses.priors.study import Study
+from tabfrontier.analyses.results import MATCHED, Results
+from tabfrontier.analyses.studies.ablations import effect
+from tabfrontier.analyses.styles import SPARE_STYLES
+from tabfrontier.analyses.text_tables import TextTable
+from tabfrontier.bench.studies.suite import REAL_TABLES, SHIPPED, SOURCES, UNTRAINED
 
 KEYS = ["xgboost", "whole_table", "detection_auc", "dcr_overfit", "membership_auc"]
 PLACES = {"auc": "Source's AUC against real tables", "covered": "Real tables that it covers (%)"}

@@ -3,9 +3,9 @@
 import numpy as np
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 
-from bench.metrics.features import Features
-from bench.metrics.learners import light_xgboost
-from bench.table import Table
+from tabfrontier.bench.metrics.features import Features
+from tabfrontier.bench.metrics.learners import light_xgboost
+from tabfrontier.bench.tables.table import Table
 
 MAX_ROWS = 2_500
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
 
-from bench.table import Table
+from tabfrontier.bench.tables.table import Table
 
 TIE = 1e-9
 """Sums of scaled differences that are equal on paper can differ in their last bits."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bench.table import Table
+from tabfrontier.bench.tables.table import Table
 
 MAX_ONE_HOT = 32
 """Only a column's most frequent categories get an indicator each, which bounds the width."""

@@ -4,9 +4,9 @@ import numpy as np
 from scipy.stats import rankdata
 from sklearn.metrics.pairwise import euclidean_distances
 
-from bench.metrics.distance import Distance, blocks
-from bench.metrics.features import Features
-from bench.table import Table
+from tabfrontier.bench.metrics.distance import Distance, blocks
+from tabfrontier.bench.metrics.features import Features
+from tabfrontier.bench.tables.table import Table
 
 MAX_CANDIDATES = 1_500
 """Members, non-members and reference rows are each sampled down to this many."""

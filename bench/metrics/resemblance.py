@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from bench.table import Table
+from tabfrontier.bench.tables.table import Table
 
 
 def _total_variation(real: np.ndarray, synthetic: np.ndarray) -> float:

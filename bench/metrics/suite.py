@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from bench.errors import InputError
-from bench.metrics.detection import detection_auc
-from bench.metrics.distance import dcr_overfit, exact_copies
-from bench.metrics.keys import combine
-from bench.metrics.learners import LEARNERS
-from bench.metrics.membership import membership
-from bench.metrics.resemblance import shape, trend
-from bench.metrics.support import alpha_precision_beta_recall
-from bench.metrics.utility import Predictor, whole_table_skill
-from bench.table import Table
+from tabfrontier.bench.support.errors import InputError
+from tabfrontier.bench.metrics.detection import detection_auc
+from tabfrontier.bench.metrics.distance import dcr_overfit, exact_copies
+from tabfrontier.bench.metrics.keys import combine
+from tabfrontier.bench.metrics.learners import LEARNERS
+from tabfrontier.bench.metrics.membership import membership
+from tabfrontier.bench.metrics.resemblance import shape, trend
+from tabfrontier.bench.metrics.support import alpha_precision_beta_recall
+from tabfrontier.bench.metrics.utility import Predictor, whole_table_skill
+from tabfrontier.bench.tables.table import Table
 
 Scores = dict[str, float]
 DCR_ROWS = 10_000

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from bench.metrics.distance import Distance
-from bench.metrics.features import Features
-from bench.table import Table
+from tabfrontier.bench.metrics.distance import Distance
+from tabfrontier.bench.metrics.features import Features
+from tabfrontier.bench.tables.table import Table
 
 MAX_ROWS = 2_500
 LEVELS = np.linspace(0, 1, 30)

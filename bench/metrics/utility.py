@@ -6,9 +6,9 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import r2_score, roc_auc_score
 
-from bench.metrics.features import Features
-from bench.metrics.learners import Learner, light_xgboost
-from bench.table import Table
+from tabfrontier.bench.metrics.features import Features
+from tabfrontier.bench.metrics.learners import Learner, light_xgboost
+from tabfrontier.bench.tables.table import Table
 
 WHOLE_TABLE_COLUMNS = 16
 WHOLE_TABLE_CLASSES = 10

@@ -7,13 +7,13 @@ from pathlib import PurePosixPath
 import numpy as np
 from scipy.stats import entropy
 
-from bench.corpora.entries import read_content
-from bench.corpora.sources import open_corpus
-from bench.corpora.whole_table import whole_table
-from bench.errors import first_line
-from bench.limits import MIN_ROWS_TO_SPLIT
-from bench.priors.features import NAMES, Signature
-from bench.table import Table
+from tabfrontier.bench.tables.corpora.entries import read_content
+from tabfrontier.bench.tables.corpora.sources import open_corpus
+from tabfrontier.bench.tables.corpora.whole_table import whole_table
+from tabfrontier.bench.support.errors import first_line
+from tabfrontier.bench.tables.limits import MIN_ROWS_TO_SPLIT
+from tabfrontier.bench.priors.features import NAMES, Signature
+from tabfrontier.bench.tables.table import Table
 
 MOST_CLASSES = 10
 UNIVERSAL = ("log_rows", "log_columns", "class_balance")

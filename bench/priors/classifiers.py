@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bench.errors import InputError, first_line
+from tabfrontier.bench.support.errors import InputError, first_line
 
 TREES, PATIENCE, STOPPING_SHARE = 2_000, 50, 0.2
 AUTOGLUON_SECONDS = 600

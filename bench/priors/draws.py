@@ -9,15 +9,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from bench.corpora.entries import INDEX, as_parquet
-from bench.errors import GeneratorError
-from bench.executors import Executor
-from bench.files.atomic import replacing
-from bench.generator import has_stray_codes
-from bench.priors.features import MOST_ROWS
-from bench.priors.registry import PriorSpec
-from bench.seeding import seeded
-from bench.table import Table
+from tabfrontier.bench.tables.corpora.entries import INDEX, as_parquet
+from tabfrontier.bench.support.errors import GeneratorError
+from tabfrontier.bench.runs.executors import Executor
+from tabfrontier.bench.support.atomic import replacing
+from tabfrontier.bench.plugins.generator import has_stray_codes
+from tabfrontier.bench.priors.features import MOST_ROWS
+from tabfrontier.bench.plugins.prior_spec import PriorSpec
+from tabfrontier.bench.support.seeding import seeded
+from tabfrontier.bench.tables.table import Table
 
 Shape = tuple[int, int]
 LEAST_SHAPE, MOST_SHAPE = (10, 2), (MOST_ROWS, 100)

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from bench.priors.classifiers import tabicl
-from bench.priors.draws import Draw
-from bench.priors.features import MOST_ROWS, at_most
-from bench.table import Table
+from tabfrontier.bench.priors.classifiers import tabicl
+from tabfrontier.bench.priors.draws import Draw
+from tabfrontier.bench.priors.features import MOST_ROWS, at_most
+from tabfrontier.bench.tables.table import Table
 
 CONTEXT_SHARE = 0.75
 EMBEDDINGS = ("tabicl columns", "tabicl rows", "tabicl joined")

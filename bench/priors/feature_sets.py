@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bench.priors.features import CATEGORIES, FINE_BINS, HISTOGRAMS, NAMES, SCALARS, Signature
+from tabfrontier.bench.priors.features import CATEGORIES, FINE_BINS, HISTOGRAMS, NAMES, SCALARS, Signature
 
 FEATURE_SETS = {
     "full": (*SCALARS, *HISTOGRAMS),

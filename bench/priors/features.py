@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pandas.util import hash_array
 
-from bench.table import Table
+from tabfrontier.bench.tables.table import Table
 
 REVISION = 1
 """Part of every cache key and record. Raise it with any change to a feature."""

@@ -10,18 +10,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bench.columns.identifiers import FEW
-from bench.columns.inference import ReadOptions, load
-from bench.errors import InputError
-from bench.files.digest import file_digest
-from bench.files.names import safe_name
-from bench.files.reading import read
-from bench.priors.classifiers import REQUIRES, Classifier, weights_file
-from bench.priors.records import ModelRecord
-from bench.records import key_of
-from bench.split import split
-from bench.table import Table
-from bench.work import Work
+from tabfrontier.bench.tables.columns.identifiers import FEW
+from tabfrontier.bench.tables.columns.inference import ReadOptions, load
+from tabfrontier.bench.support.errors import InputError
+from tabfrontier.bench.support.digest import file_digest
+from tabfrontier.bench.support.names import safe_name
+from tabfrontier.bench.tables.files.reading import read
+from tabfrontier.bench.priors.classifiers import REQUIRES, Classifier, weights_file
+from tabfrontier.bench.priors.records import ModelRecord
+from tabfrontier.bench.runs.records import key_of
+from tabfrontier.bench.tables.split import split
+from tabfrontier.bench.tables.table import Table
+from tabfrontier.bench.runs.work import Work
 
 PROTOCOL = 1
 """Part of every key. Raise it with any change to a model's settings or inputs."""
@@ -74,7 +74,7 @@ class ModelJob(Work[ModelRecord]):
         return tuple(REQUIRES.get(self.model, ()))
 
     def run(self) -> ModelRecord:
-        from bench.metrics.utility import Predictor
+        from tabfrontier.bench.metrics.utility import Predictor
 
         started = time.perf_counter()
         train, validation, test = split(for_models(self.table), self.seed)

@@ -8,34 +8,26 @@ import numpy as np
 import pandas as pd
 from rich.console import Console
 
-from bench import records
-from bench.errors import InputError
-from bench.executors import Executor
-from bench.priors.benchmark_tables import covariates_of, read_tables
-from bench.priors.cache import FeatureCache
-from bench.priors.classifiers import MODELS, REQUIRES, RIVALS, TABICL_WEIGHTS
-from bench.priors.comparison import QUANTILES
-from bench.priors.coverage import NEIGHBOURS, TIE, Distances, scale_together
-from bench.priors.draws import Draw, plan_draws
-from bench.priors.embeddings import embed, representations_of
-from bench.priors.feature_sets import Cloud, points_of
-from bench.priors.features import signature
-from bench.priors.performance import (
-    SCORES,
-    ModelJob,
-    for_models,
-    read_columns,
-    read_scores,
-    standing_of,
-    weights_digest,
-)
-from bench.priors.records import BenchmarkTable, ModelRecord, ProximityRecord, Representation
-from bench.priors.registry import PriorSpec
-from bench.priors.samples import sample_prior
-from bench.priors.settings import BenchmarkSettings
-from bench.registry import require_packages
-from bench.runner import execute
-from bench.table import Table
+from tabfrontier.bench.runs import records
+from tabfrontier.bench.support.errors import InputError
+from tabfrontier.bench.runs.executors import Executor
+from tabfrontier.bench.priors.benchmark_tables import covariates_of, read_tables
+from tabfrontier.bench.priors.cache import FeatureCache
+from tabfrontier.bench.priors.classifiers import MODELS, REQUIRES, RIVALS, TABICL_WEIGHTS
+from tabfrontier.bench.priors.comparison import QUANTILES
+from tabfrontier.bench.priors.coverage import NEIGHBOURS, TIE, Distances, scale_together
+from tabfrontier.bench.priors.draws import Draw, plan_draws
+from tabfrontier.bench.priors.embeddings import embed, representations_of
+from tabfrontier.bench.priors.feature_sets import Cloud, points_of
+from tabfrontier.bench.priors.features import signature
+from tabfrontier.bench.priors.performance import SCORES, ModelJob, for_models, read_columns, read_scores, standing_of, weights_digest
+from tabfrontier.bench.priors.records import BenchmarkTable, ModelRecord, ProximityRecord, Representation
+from tabfrontier.bench.plugins.prior_spec import PriorSpec
+from tabfrontier.bench.priors.samples import sample_prior
+from tabfrontier.bench.priors.settings import BenchmarkSettings
+from tabfrontier.bench.plugins.registry import require_packages
+from tabfrontier.bench.runs.runner import execute
+from tabfrontier.bench.tables.table import Table
 
 FEATURE_REPRESENTATIONS = ("full", "columns", "correlations")
 

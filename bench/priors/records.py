@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from bench.records import Outcome, Stored
+from tabfrontier.bench.runs.records import Outcome, Stored
 
 MANIFEST = "priors.json"
 

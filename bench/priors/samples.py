@@ -6,13 +6,13 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from bench.corpora.reading import WHOLE, read_each
-from bench.errors import InputError
-from bench.executors import Executor
-from bench.priors.cache import FeatureCache
-from bench.priors.draws import Draw, Shape
-from bench.priors.features import Signature, signature
-from bench.table import Table
+from tabfrontier.bench.tables.corpora.reading import WHOLE, read_each
+from tabfrontier.bench.support.errors import InputError
+from tabfrontier.bench.runs.executors import Executor
+from tabfrontier.bench.priors.cache import FeatureCache
+from tabfrontier.bench.priors.draws import Draw, Shape
+from tabfrontier.bench.priors.features import Signature, signature
+from tabfrontier.bench.tables.table import Table
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from bench.corpora.reading import WHOLE
-from bench.corpora.sources import place_corpus
-from bench.priors.comparison import LEAST_TABLES
-from bench.priors.feature_sets import FEATURE_SETS
-from bench.settings_files import find_settings, packaged_settings, read_settings, validate
+from tabfrontier.bench.tables.corpora.reading import WHOLE
+from tabfrontier.bench.tables.corpora.sources import place_corpus
+from tabfrontier.bench.priors.comparison import LEAST_TABLES
+from tabfrontier.bench.priors.feature_sets import FEATURE_SETS
+from tabfrontier.bench.support.settings_files import find_settings, packaged_settings, read_settings, validate
 
 MOST_TABLES = 100_000
 

@@ -7,19 +7,19 @@ from pathlib import Path
 
 from rich.console import Console
 
-from bench import records
-from bench.errors import InputError
-from bench.executors import Executor
-from bench.files.names import safe_name
-from bench.priors.comparison import LEAST_TABLES, ComparisonJob
-from bench.priors.draws import plan_draws
-from bench.priors.proximity import measure_proximity
-from bench.priors.records import MANIFEST, ComparisonEntry, SourceEntry, StudyManifest
-from bench.priors.registry import resolve_prior
-from bench.priors.samples import Sample, sample_corpus, sample_prior
-from bench.priors.settings import StudySettings
-from bench.runner import execute
-from bench.wording import counted
+from tabfrontier.bench.runs import records
+from tabfrontier.bench.support.errors import InputError
+from tabfrontier.bench.runs.executors import Executor
+from tabfrontier.bench.support.names import safe_name
+from tabfrontier.bench.priors.comparison import LEAST_TABLES, ComparisonJob
+from tabfrontier.bench.priors.draws import plan_draws
+from tabfrontier.bench.priors.proximity import measure_proximity
+from tabfrontier.bench.priors.records import MANIFEST, ComparisonEntry, SourceEntry, StudyManifest
+from tabfrontier.bench.plugins.prior_spec import resolve_prior
+from tabfrontier.bench.priors.samples import Sample, sample_corpus, sample_prior
+from tabfrontier.bench.priors.settings import StudySettings
+from tabfrontier.bench.runs.runner import execute
+from tabfrontier.bench.support.wording import counted
 
 Pairing = tuple[str, str, str]
 """Two sources, and a feature set."""

@@ -6,15 +6,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from adapters.difficl.preset import load_preset
-from bench.datasets import dataset_label, load_dataset
-from bench.executors import Executor
-from bench.files.names import safe_name
-from bench.jobs import Job
-from bench.priors.registry import resolve_prior
-from bench.registry import GeneratorSpec, resolve
-from bench.runner import Plan, describe_job, require_distinct, schedule
-from bench.suite import REAL_TABLES, SHIPPED, SOURCES, UNTRAINED, SourceSettings
+from tabfrontier.adapters.generators.difficl.preset import load_preset
+from tabfrontier.bench.tables.datasets import dataset_label, load_dataset
+from tabfrontier.bench.runs.executors import Executor
+from tabfrontier.bench.support.names import safe_name
+from tabfrontier.bench.runs.jobs import Job
+from tabfrontier.bench.plugins.prior_spec import resolve_prior
+from tabfrontier.bench.plugins.registry import GeneratorSpec, resolve
+from tabfrontier.bench.runs.runner import Plan, describe_job, require_distinct, schedule
+from tabfrontier.bench.studies.suite import REAL_TABLES, SHIPPED, SOURCES, UNTRAINED, SourceSettings
 from tabfrontier._defaults import DEFAULT_TIMEOUT
 from tabfrontier._suite.studies import Bench, Check, Listed, Study
 
@@ -70,7 +70,7 @@ class SourceStudy(Study):
             yield describe_job(dataset_label(name), spec, seed), None
 
     def _pretrained(self, source: str, seed: int, bench: Bench) -> GeneratorSpec:
-        from adapters.difficl.pretraining import pretrain
+        from tabfrontier.adapters.generators.difficl.pretraining import pretrain
 
         usual, is_real = load_preset("compact"), source == REAL_TABLES
         preset = usual.changed(self.settings.preset | {"training.priors": [] if is_real else [source]})

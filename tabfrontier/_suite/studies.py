@@ -8,24 +8,24 @@ from pathlib import Path
 
 from rich.console import Console
 
-from analyses.priors.study import read_study
-from bench import records
-from bench.corpora.sources import is_named_corpus, place_corpus, require_corpus_packages
-from bench.datasets import dataset_label
-from bench.errors import GeneratorError
-from bench.executors import Executor
-from bench.files.atomic import copy_file
-from bench.isolation import Limits
-from bench.priors.proximity import models_of, require_model
-from bench.priors.registry import resolve_prior
-from bench.priors.settings import StudySettings
-from bench.priors.study import every_pairing, run_study
-from bench.profile import Profile
-from bench.runner import Plan, adopt_records, describe_job, execute, is_done
-from bench.search.records import SUMMARY, TRIALS
-from bench.search.search import SEARCH_TIMEOUT, SearchSettings, require_search_packages, run_search
-from bench.suite import MAIN, PRIORS
-from bench.wording import counted
+from tabfrontier.analyses.priors.study import read_study
+from tabfrontier.bench.runs import records
+from tabfrontier.bench.tables.corpora.sources import is_named_corpus, place_corpus, require_corpus_packages
+from tabfrontier.bench.tables.datasets import dataset_label
+from tabfrontier.bench.support.errors import GeneratorError
+from tabfrontier.bench.runs.executors import Executor
+from tabfrontier.bench.support.atomic import copy_file
+from tabfrontier.bench.runs.isolation import Limits
+from tabfrontier.bench.priors.proximity import models_of, require_model
+from tabfrontier.bench.plugins.prior_spec import resolve_prior
+from tabfrontier.bench.priors.settings import StudySettings
+from tabfrontier.bench.priors.study import every_pairing, run_study
+from tabfrontier.bench.studies.profile import Profile
+from tabfrontier.bench.runs.runner import Plan, adopt_records, describe_job, execute, is_done
+from tabfrontier.bench.priors.search.records import SUMMARY, TRIALS
+from tabfrontier.bench.priors.search.search import SEARCH_TIMEOUT, SearchSettings, require_search_packages, run_search
+from tabfrontier.bench.studies.suite import MAIN, PRIORS
+from tabfrontier.bench.support.wording import counted
 
 Check = Callable[[], object]
 Listed = tuple[str, bool | None]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import typer
 
-from bench.errors import GeneratorError, InputError
+from tabfrontier.bench.support.errors import GeneratorError, InputError
 from tabfrontier.cli import benchmark, generators, own_table, pretrain, prior_search, priors, reproduce
 
 app = typer.Typer(

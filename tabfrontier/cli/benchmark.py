@@ -13,7 +13,7 @@ from tabfrontier.cli import options as shared
 from tabfrontier.cli import priors
 
 if TYPE_CHECKING:
-    from bench.selection import Selection
+    from tabfrontier.bench.metrics.selection import Selection
 
 DataDir = Annotated[Path | None, Option(help="A folder of CSV files with an index.csv, in place of OpenML.")]
 Datasets = Annotated[
@@ -46,11 +46,11 @@ def run(
     memory_gib: shared.MemoryGib = None,
 ) -> None:
     """Run datasets x generators x seeds x checkpoints, then render the report."""
-    from bench import records
-    from bench.executors import Executor
-    from bench.isolation import Limits
-    from bench.profile import load_profile
-    from bench.runner import describe_job, execute, is_done
+    from tabfrontier.bench.runs import records
+    from tabfrontier.bench.runs.executors import Executor
+    from tabfrontier.bench.runs.isolation import Limits
+    from tabfrontier.bench.studies.profile import load_profile
+    from tabfrontier.bench.runs.runner import describe_job, execute, is_done
 
     settings = load_profile(profile)
     limits = Limits(
@@ -83,7 +83,7 @@ def report(
     if against is None:
         show_report(folder, out or folder, selection)
         return
-    from analyses.side_by_side import render_pair
+    from tabfrontier.analyses.side_by_side import render_pair
 
     lines, page = render_pair(folder, against, selection, out or folder)
     say(make_console(stderr=False), [*lines, f"Report: {page}"])
@@ -91,8 +91,8 @@ def report(
 
 def show_report(folder: Path, out: Path, selection: "Selection | None") -> None:
     """Of every study in the folder."""
-    from analyses.results import prior_folders
-    from bench.records import MANIFEST
+    from tabfrontier.analyses.results import prior_folders
+    from tabfrontier.bench.runs.records import MANIFEST
 
     studies = prior_folders(folder)
     has_main = (folder / MANIFEST).is_file() or not studies
@@ -104,9 +104,9 @@ def show_report(folder: Path, out: Path, selection: "Selection | None") -> None:
 
 def _show_run(folder: Path, out: Path, selection: "Selection | None") -> int:
     """Returns how many of its jobs have no scores."""
-    from analyses import display
-    from analyses.findings import analyse
-    from analyses.report import PAGE, render
+    from tabfrontier.analyses import display
+    from tabfrontier.analyses.findings import analyse
+    from tabfrontier.analyses.report import PAGE, render
 
     findings = analyse(folder, selection)
     render(findings, folder, out)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument
 
-from bench.errors import GeneratorError, InputError
+from tabfrontier.bench.support.errors import GeneratorError, InputError
 from tabfrontier._console import make_console, say
 from tabfrontier._defaults import DEFAULT_TIMEOUT
 from tabfrontier.cli import options as shared
@@ -17,15 +17,15 @@ def _summary(plugin: object) -> str:
 
 
 def _if_missing(requires: Mapping[str, str]) -> list[str]:
-    from bench.registry import install_command, missing_requirements
+    from tabfrontier.bench.plugins.registry import install_command, missing_requirements
 
     missing = missing_requirements(requires)
     return [f"{'':16}Not installed. Run: {install_command(missing)}"] if missing else []
 
 
 def _describe_prior(name: str) -> list[str]:
-    from bench.priors.interface import declaration_of
-    from bench.priors.registry import load_function
+    from tabfrontier.bench.plugins.prior import declaration_of
+    from tabfrontier.bench.plugins.prior_spec import load_function
 
     try:
         function = load_function(name)
@@ -36,11 +36,13 @@ def _describe_prior(name: str) -> list[str]:
 
 def list_all() -> None:
     """List the generators, datasets, profiles, suites, priors and presets."""
-    from adapters.difficl.preset import builtin_presets
-    from bench import datasets, profile, registry
-    from bench.priors.registry import installed_priors
-    from bench.priors.settings import builtin_studies, load_study
-    from bench.suite import builtin_suites
+    from tabfrontier.adapters.generators.difficl.preset import builtin_presets
+    from tabfrontier.bench.tables import datasets
+    from tabfrontier.bench.studies import profile
+    from tabfrontier.bench.plugins import registry
+    from tabfrontier.bench.plugins.prior_spec import installed_priors
+    from tabfrontier.bench.priors.settings import builtin_studies, load_study
+    from tabfrontier.bench.studies.suite import builtin_suites
 
     groups: dict[str, list[str]] = {"Generators": [], "Controls, never recommended": []}
     for name in registry.installed():
@@ -72,10 +74,10 @@ def check(
     timeout: shared.Timeout = DEFAULT_TIMEOUT,
 ) -> None:
     """Check that a generator keeps the adapter contract."""
-    from bench.contract import check_contract
-    from bench.executors import Executor
-    from bench.isolation import Failure, Limits
-    from bench.registry import load_class, resolve
+    from tabfrontier.bench.synthesis.contract import check_contract
+    from tabfrontier.bench.runs.executors import Executor
+    from tabfrontier.bench.runs.isolation import Failure, Limits
+    from tabfrontier.bench.plugins.registry import load_class, resolve
 
     options = shared.key_values(option)
     spec = resolve(name, options)

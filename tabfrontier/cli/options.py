@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from bench.errors import InputError
+from tabfrontier.bench.support.errors import InputError
 
 READING, RUNNING, SELECTING = "Reading the table", "Running", "Selecting a checkpoint"
 

@@ -26,8 +26,8 @@ def pretrain(
     limix_checkpoint: Annotated[Path | None, Option(help="LimiX's weights, for the paper preset.")] = None,
 ) -> None:
     """Pretrain DiffICL on corpora of real tables and on priors."""
-    from adapters.difficl.limix_files import find_limix
-    from adapters.difficl.preset import load_preset
+    from tabfrontier.adapters.generators.difficl.limix_files import find_limix
+    from tabfrontier.adapters.generators.difficl.preset import load_preset
     from tabfrontier._arguments import check_seed
 
     check_seed(seed)
@@ -39,7 +39,7 @@ def pretrain(
     chosen = load_preset(preset).changed(settings)
     limix = find_limix(chosen, limix_source, limix_checkpoint)
 
-    from adapters.difficl import pretraining  # Slow to import, so bad input is refused first.
+    from tabfrontier.adapters.generators.difficl import pretraining  # Slow to import, so bad input is refused first.
 
     record = pretraining.pretrain(chosen, corpus or [], out, seed, limix, make_console())
     if record.history and record.history[-1].step == chosen.training.steps:

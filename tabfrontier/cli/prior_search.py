@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from bench.errors import InputError
+from tabfrontier.bench.support.errors import InputError
 from tabfrontier._console import make_console, say
 from tabfrontier.cli import options as shared
 from tabfrontier.cli.priors import CORPUS, SHOWN_SKIPS, Options, Out, make_executor, show
@@ -38,8 +38,8 @@ def search(
     timeout: shared.Timeout = None,
 ) -> None:
     """Search a prior's options for those whose tables look most real."""
-    from bench.search.search import SEARCH_TIMEOUT, SearchSettings, run_search
-    from bench.settings_files import validate
+    from tabfrontier.bench.priors.search.search import SEARCH_TIMEOUT, SearchSettings, run_search
+    from tabfrontier.bench.support.settings_files import validate
 
     if method == "grid" and (trials or studies):
         raise InputError("The grid has no --trials or --studies. Set its size with --resolution.")
@@ -59,7 +59,7 @@ def fit(
     share: Annotated[float, Option(help="Fit to this share of the tables, and leave the rest for testing.")] = 1.0,
 ) -> None:
     """Fit the `matched` prior to your own tables."""
-    from adapters.matched import fitting
+    from tabfrontier.adapters.priors.matched import fitting
 
     if out.suffix.lower() != ".npz" or out.is_dir():
         raise InputError(f"Cannot write {out}: name a file that ends in .npz.")

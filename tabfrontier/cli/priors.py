@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
-from bench.errors import GeneratorError, InputError
+from tabfrontier.bench.support.errors import GeneratorError, InputError
 from tabfrontier._console import make_console, say
 from tabfrontier._defaults import DEFAULT_TIMEOUT
 from tabfrontier.cli import options as shared
 
 if TYPE_CHECKING:
-    from bench.executors import Executor
-    from bench.priors.settings import StudySettings
+    from tabfrontier.bench.runs.executors import Executor
+    from tabfrontier.bench.priors.settings import StudySettings
 
 app = typer.Typer(
     help="Draw from the priors of tabular foundation models, and compare them with real tables.", no_args_is_help=True
@@ -31,24 +31,24 @@ SHOWN_SKIPS = 5
 
 
 def make_executor(jobs: int | None, scheduler: str | None, seconds: float = DEFAULT_TIMEOUT) -> "Executor":
-    from bench.executors import Executor
-    from bench.isolation import Limits
+    from tabfrontier.bench.runs.executors import Executor
+    from tabfrontier.bench.runs.isolation import Limits
 
     return Executor(Limits(seconds), jobs, scheduler)
 
 
 def _settings(**fields: Any) -> "StudySettings":
-    from bench.priors.settings import StudySettings
-    from bench.settings_files import validate
+    from tabfrontier.bench.priors.settings import StudySettings
+    from tabfrontier.bench.support.settings_files import validate
 
     return validate(StudySettings, fields, "The options")
 
 
 def show(folder: Path, out: Path, quiet: bool = False) -> int:
     """Renders a study and prints its tables. Returns how many comparisons failed."""
-    from analyses.priors import searches, tables
-    from analyses.priors.report import PAGE, render
-    from analyses.priors.study import read_study
+    from tabfrontier.analyses.priors import searches, tables
+    from tabfrontier.analyses.priors.report import PAGE, render
+    from tabfrontier.analyses.priors.study import read_study
 
     study = read_study(folder)
     render(study, out)
@@ -74,10 +74,10 @@ def sample(
     scheduler: shared.Scheduler = None,
 ) -> None:
     """Draw tables from a prior."""
-    from bench.priors.draws import plan_draws, write_draws
-    from bench.priors.registry import resolve_prior
-    from bench.priors.samples import sample_corpus
-    from bench.priors.settings import MOST_TABLES
+    from tabfrontier.bench.priors.draws import plan_draws, write_draws
+    from tabfrontier.bench.plugins.prior_spec import resolve_prior
+    from tabfrontier.bench.priors.samples import sample_corpus
+    from tabfrontier.bench.priors.settings import MOST_TABLES
     from tabfrontier._arguments import check_seed
 
     check_seed(seed)
@@ -124,14 +124,14 @@ def compare(
     scheduler: shared.Scheduler = None,
 ) -> None:
     """How easily two sources of tables are told apart, how much each covers of the other, and what gives them away."""
-    from analyses.priors import report
-    from analyses.priors.giveaways import giveaways
-    from analyses.priors.study import read_study
-    from analyses.priors.tables import comparison_table
-    from bench.corpora.sources import is_named_corpus
-    from bench.priors.feature_sets import FEATURE_SETS
-    from bench.priors.registry import installed_priors, is_prior
-    from bench.priors.study import run_study
+    from tabfrontier.analyses.priors import report
+    from tabfrontier.analyses.priors.giveaways import giveaways
+    from tabfrontier.analyses.priors.study import read_study
+    from tabfrontier.analyses.priors.tables import comparison_table
+    from tabfrontier.bench.tables.corpora.sources import is_named_corpus
+    from tabfrontier.bench.priors.feature_sets import FEATURE_SETS
+    from tabfrontier.bench.plugins.prior_spec import installed_priors, is_prior
+    from tabfrontier.bench.priors.study import run_study
 
     labels, options = _labelled(a, b), shared.key_values(option)
     sources = dict(zip(labels, (a, b), strict=True))
@@ -194,7 +194,7 @@ def proximity(
     timeout: shared.Timeout = None,
 ) -> None:
     """Does a model do worse on tables that are far from its prior?"""
-    from bench.priors.study import run_study
+    from tabfrontier.bench.priors.study import run_study
 
     benchmark = {"tables": corpus, "scores": scores or [], "matches": matches, "weights": weights, "seeds": seeds}
     settings = _settings(
@@ -229,8 +229,8 @@ def study(
     scheduler: shared.Scheduler = None,
 ) -> None:
     """Compare every prior of a profile with every corpus, and measure proximity on its benchmarks."""
-    from bench.priors.settings import load_study
-    from bench.priors.study import every_pairing, run_study
+    from tabfrontier.bench.priors.settings import load_study
+    from tabfrontier.bench.priors.study import every_pairing, run_study
 
     settings = load_study(profile, data_dir)
     for benchmark in settings.benchmarks.values():

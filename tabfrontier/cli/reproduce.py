@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from bench.errors import GeneratorError, InputError
+from tabfrontier.bench.support.errors import GeneratorError, InputError
 from tabfrontier._console import make_console, say
 from tabfrontier._defaults import DEFAULT_TIMEOUT
 from tabfrontier.cli import options as shared
@@ -37,11 +37,11 @@ def reproduce(
     memory_gib: shared.MemoryGib = None,
 ) -> None:
     """Run every study of a suite, then render the report. --generators and --datasets run the main study alone."""
-    from analyses.results import holds_report
-    from bench.executors import Executor
-    from bench.isolation import Limits
-    from bench.registry import check_all
-    from bench.suite import MAIN, load_suite
+    from tabfrontier.analyses.results import holds_report
+    from tabfrontier.bench.runs.executors import Executor
+    from tabfrontier.bench.runs.isolation import Limits
+    from tabfrontier.bench.plugins.registry import check_all
+    from tabfrontier.bench.studies.suite import MAIN, load_suite
     from tabfrontier._suite.sources import SourceStudy
     from tabfrontier._suite.studies import Bench, GeneratorStudy, PriorStudy, SearchStudy, Study
 

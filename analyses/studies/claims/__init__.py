@@ -3,15 +3,15 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from analyses import papers
-from analyses.display import TITLES, listed, percent, seeds_of_run
-from analyses.exhibits import Section, Table
-from analyses.results import Results
-from analyses.studies.claims import difficl, mind_the_gap
-from analyses.studies.claims.claim import Claim
-from analyses.text_tables import TextTable
-from bench.metrics.keys import LEARNER_KEYS
-from bench.suite import PRIORS, SOURCES
+from tabfrontier.analyses import papers
+from tabfrontier.analyses.display import TITLES, listed, percent, seeds_of_run
+from tabfrontier.analyses.exhibits import Section, Table
+from tabfrontier.analyses.results import Results
+from tabfrontier.analyses.studies.claims import difficl, mind_the_gap
+from tabfrontier.analyses.studies.claims.claim import Claim
+from tabfrontier.analyses.text_tables import TextTable
+from tabfrontier.bench.metrics.keys import LEARNER_KEYS
+from tabfrontier.bench.studies.suite import PRIORS, SOURCES
 
 DIFFICL = (
     "Our DiffICL is the compact model with its target head, not the paper's network, whose weights are unreleased. "

@@ -5,18 +5,18 @@ from dataclasses import replace
 
 import pandas as pd
 
-from analyses import papers
-from analyses.display import RESEMBLANCE, difference, listed, percent, signed
-from analyses.leaderboard import is_clearly_positive
-from analyses.results import ABLATIONS, SMALL_TABLES, TRAINING_SIZE, Results
-from analyses.run_tables import RunTables
-from analyses.studies import metric_agreement, small_tables
-from analyses.studies.ablations import base_of, effect
-from analyses.studies.claims.claim import Claim
-from analyses.studies.per_dataset import running_times
-from analyses.studies.quality import gains
-from analyses.studies.training_size import at_fewest_rows
-from bench.metrics.keys import LEARNER_KEYS
+from tabfrontier.analyses import papers
+from tabfrontier.analyses.display import RESEMBLANCE, difference, listed, percent, signed
+from tabfrontier.analyses.leaderboard import is_clearly_positive
+from tabfrontier.analyses.results import ABLATIONS, SMALL_TABLES, TRAINING_SIZE, Results
+from tabfrontier.analyses.run_tables import RunTables
+from tabfrontier.analyses.studies import metric_agreement, small_tables
+from tabfrontier.analyses.studies.ablations import base_of, effect
+from tabfrontier.analyses.studies.claims.claim import Claim
+from tabfrontier.analyses.studies.per_dataset import running_times
+from tabfrontier.analyses.studies.quality import gains
+from tabfrontier.analyses.studies.training_size import at_fewest_rows
+from tabfrontier.bench.metrics.keys import LEARNER_KEYS
 
 SUBJECT, WEAK, STRONG = "difficl", 0.6, 0.8
 

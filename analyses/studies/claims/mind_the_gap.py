@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from analyses.priors.correlations import LEVEL, correlations
-from analyses.priors.study import Study
-from analyses.studies.claims.claim import Claim
-from analyses.studies.priors import against_real, span
-from bench.priors.embeddings import EMBEDDINGS
+from tabfrontier.analyses.priors.correlations import LEVEL, correlations
+from tabfrontier.analyses.priors.study import Study
+from tabfrontier.analyses.studies.claims.claim import Claim
+from tabfrontier.analyses.studies.priors import against_real, span
+from tabfrontier.bench.priors.embeddings import EMBEDDINGS
 
 PRIOR, EASILY, THEIR_LARGEST_R = "tabicl", 0.9, 0.145
 

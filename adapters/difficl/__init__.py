@@ -1,5 +1,0 @@
-"""DiffICL: a diffusion model, pretrained on many tables, that reads a new one as its context."""
-
-from adapters.difficl.generator import DiffICL
-
-__all__ = ["DiffICL"]

@@ -1,0 +1,87 @@
+"""DiffICL as a generator. Nothing is trained on the user's table but the decoders."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tabfrontier.adapters.generators.difficl.limix_files import find_limix
+from tabfrontier.adapters.generators.difficl.preset import Preset
+from tabfrontier.adapters.generators.difficl.weights_file import describe, find_weights
+from tabfrontier.bench.support.errors import InputError
+from tabfrontier.bench.support.digest import file_digest
+from tabfrontier.bench.plugins.generator import Generator, OnCheckpoint, TrainingData
+
+if TYPE_CHECKING:
+    from tabfrontier.adapters.generators.difficl.model import Model
+
+MAX_COLUMNS = 400
+"""Enough for 200 columns that each have gaps, which count as one more."""
+PRETRAINING = ("corpus", "own-table", "none")
+
+
+class DiffICL(Generator):
+    """A pretrained diffusion model that reads your rows as its context."""
+
+    knob = "% context"
+    steps = (30, 60, 100)
+    holds_rows = True
+
+    def __init__(
+        self,
+        weights: str = "compact",
+        target_head: bool = True,
+        pretraining: str = "corpus",
+        settings: Mapping[str, Any] | None = None,
+        limix_source: str | None = None,
+        limix_checkpoint: str | None = None,
+    ) -> None:
+        if pretraining not in PRETRAINING:
+            raise InputError(f"pretraining must be one of {', '.join(PRETRAINING)}.")
+        self.path, self.target_head, self.pretraining = find_weights(weights), target_head, pretraining
+        description = describe(self.path)
+        self.preset = description.preset.changed(settings or {})
+        self.default_step = self.preset.sampling.context_percent
+        self.limix = find_limix(self.preset, limix_source, limix_checkpoint)
+        if self.limix and self.limix.digest != description.encoder_digest:
+            raise InputError(f"{weights} was pretrained on the latents of another LimiX checkpoint.")
+
+    def revision(self) -> str:
+        return f"2-{file_digest(self.path)}"
+
+    def train(self, data: TrainingData, steps: Sequence[int], seed: int, checkpoint: OnCheckpoint) -> None:
+        from tabfrontier.adapters.generators.difficl import fitting, target_head
+
+        if len(data.levels) > MAX_COLUMNS:
+            raise InputError(f"difficl takes up to {MAX_COLUMNS} columns, where one with gaps counts twice.")
+        if steps[-1] > 100:
+            raise InputError("The step of difficl is the percentage of rows in its context: 100 at most.")
+        shared: dict[str, Any] = {}
+        if self.pretraining == "own-table":
+            shared["network"] = fitting.pretrain_on_table(self.preset, self.limix, data, seed)
+        if self.target_head and self.preset.encoder.kind == "normal-scores" and target_head.applies_to(data):
+            shared |= {"head": target_head.fit(data, np.random.default_rng([seed, 3])), "target": data.target}
+        for percent in steps:
+            checkpoint(percent, shared | fitting.fit_context(self.preset, self.limix, data, percent, seed))
+
+    def sample(self, state: Any, rows: int, seed: int) -> np.ndarray:
+        from tabfrontier.adapters.generators.difficl import fitting, target_head
+
+        rng = np.random.default_rng([seed, 4])
+        values = fitting.draw_rows(self._model(state), state, rows, rng)
+        if "head" in state:
+            others = np.delete(values, state["target"], axis=1)
+            values[:, state["target"]] = target_head.draw(state["head"], others, rng)
+        return values
+
+    def save(self, state: Any, folder: Path) -> None:
+        """With its network, so that it gives the same rows after the shipped weights have changed."""
+        super().save(state | {"network": self._model(state).arrays(), "preset": self.preset.model_dump()}, folder)
+
+    def _model(self, state: Any) -> "Model":
+        from tabfrontier.adapters.generators.difficl.model import Model
+
+        if "network" in state:
+            return Model.from_arrays(Preset.model_validate(state.get("preset", self.preset)), state["network"])
+        return Model.untrained(self.preset, 0) if self.pretraining == "none" else Model.load(self.path, self.preset)

@@ -1,0 +1,122 @@
+"""Presets: TOML files that fix a model's encoder, network, sampler and pretraining."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, model_validator
+
+from tabfrontier.bench.support.errors import InputError
+from tabfrontier.bench.support.settings_files import find_settings, packaged_settings, read_settings, validate
+
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class DecoderSettings(Settings):
+    hidden: PositiveInt
+    dropout: Share
+    learning_rate: PositiveFloat
+    steps: PositiveInt
+
+
+class AnalyticEncoder(Settings):
+    kind: Literal["normal-scores"]
+    width: Literal[1] = 1
+
+
+class FrozenEncoder(Settings):
+    kind: Literal["limix", "random"]
+    width: PositiveInt
+    decoder: DecoderSettings
+
+
+class CompactNetwork(Settings):
+    kind: Literal["compact"]
+    width: int = Field(ge=4)
+    layers: PositiveInt
+    neighbours: PositiveInt
+    max_components: PositiveInt
+    memory_rows: PositiveInt
+    sample_attention: bool = True
+
+
+class DualAxisNetwork(Settings):
+    kind: Literal["dual-axis"]
+    width: PositiveInt
+    layers: PositiveInt
+    heads: PositiveInt
+    sample_attention: bool = True
+
+    @model_validator(mode="after")
+    def _divides(self) -> Self:
+        if self.width % self.heads or self.width % 4:
+            raise ValueError("the width must be a multiple of 4 and of the heads")
+        return self
+
+
+class Sampling(Settings):
+    solver: Literal["heun", "multistep"]
+    steps: int = Field(ge=2)
+    sigma_min: PositiveFloat
+    sigma_max: PositiveFloat
+    churn: float = Field(0.0, ge=0)
+    context_percent: int = Field(ge=1, le=100)
+    max_context_rows: int = Field(ge=2)
+    block_rows: PositiveInt
+    """The context is read afresh for each block of rows."""
+
+
+class Training(Settings):
+    steps: PositiveInt
+    episodes_a_step: PositiveInt
+    learning_rate: PositiveFloat
+    warmup_share: Share
+    log_sigma: tuple[float, PositiveFloat]
+    context_ratio: tuple[Share, Share]
+    query_rows: PositiveInt
+    max_columns: PositiveInt
+    permute: bool = True
+    member_penalty: float = Field(0.0, ge=0)
+    priors: list[str] = []
+    prior_share: Share = 0.0
+    held_out_share: float = Field(gt=0, lt=1)
+    held_out_episodes: PositiveInt
+    evaluate_every: PositiveInt
+    choose_by: Literal["fid", "loss"]
+
+
+class Preset(Settings):
+    encoder: AnalyticEncoder | FrozenEncoder = Field(discriminator="kind")
+    network: CompactNetwork | DualAxisNetwork = Field(discriminator="kind")
+    sampling: Sampling
+    training: Training
+
+    @model_validator(mode="after")
+    def _fits_together(self) -> Self:
+        if self.network.kind == "compact" and self.encoder.kind != "normal-scores":
+            raise ValueError("the compact network needs the normal-scores encoder")
+        return self
+
+    def changed(self, changes: Mapping[str, Any]) -> "Preset":
+        """With settings such as {"training.steps": 100} replaced."""
+        content = self.model_dump()
+        for key, value in changes.items():
+            *sections, name = key.split(".")
+            section = content
+            for part in sections:
+                if not isinstance(section := section.get(part), dict):  # type: ignore[assignment]
+                    raise InputError(f"The preset has no setting {key!r}.")
+            section[name] = value
+        return validate(Preset, content, "The preset")
+
+
+def builtin_presets() -> dict[str, Path]:
+    return packaged_settings("adapters.difficl", "presets")
+
+
+def load_preset(name: str) -> Preset:
+    return read_settings(Preset, find_settings(name, builtin_presets(), "preset"))

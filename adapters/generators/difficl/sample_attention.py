@@ -1,0 +1,116 @@
+"""The compact denoiser's sample-wise sublayers.
+
+Their logits are Gaussian kernels whose widths the network sets, so they work from the first training step.
+"""
+
+import math
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from tabfrontier.adapters.generators.difficl.column_graph import EDGE_FEATURES
+from tabfrontier.adapters.generators.difficl.context import COLUMN_FEATURES, Context, coordinates, squash
+
+# No kernel is narrower than this, however little noise is left.
+MIN_BANDWIDTH = 0.05
+
+
+class CellAttention(nn.Module):
+    """Each cell attends to the context rows that resemble its row in related columns."""
+
+    def __init__(self, width: int, neighbours: int) -> None:
+        super().__init__()
+        self.size = neighbours + 2
+        self.norm = nn.LayerNorm(width)
+        self.query = nn.Linear(width, self.size + 4)
+        self.edge = nn.Sequential(nn.Linear(EDGE_FEATURES + COLUMN_FEATURES, 32), nn.SiLU(), nn.Linear(32, 2))
+        self.out = nn.Sequential(nn.Linear(8, width // 2), nn.SiLU(), nn.Linear(width // 2, width))
+        nn.init.zeros_(self.query.weight)
+        nn.init.zeros_(self.query.bias)
+
+    def forward(
+        self, tokens: Tensor, noisy: Tensor, estimate: Tensor, sigma: Tensor, scale: Tensor, context: Context
+    ) -> tuple[Tensor, list[Tensor]]:
+        """The new tokens, and three offsets from `estimate` that the attended rows suggest."""
+        graph, size = context.graph, self.size
+        described = context.columns[:, None].expand(-1, size - 2, -1)
+        edge = functional.pad(self.edge(torch.cat([graph.edges, described], 2)), (0, 0, 2, 0))[:, None]
+        present = functional.pad(graph.edges[:, :, -1], (2, 0), value=1.0)[:, None]
+        relevance, widths, rest = self.query(self.norm(tokens)).split([size, 3, 1], dim=2)
+        log_width = torch.cat([widths[..., :2], widths[..., 2:].expand(-1, -1, size - 2)], 2) + edge[..., 1]
+        variance = sigma[:, None] ** 2 + MIN_BANDWIDTH**2 + (2 * log_width - 2).clamp(-12, 6).exp()
+        precision = present * torch.sigmoid(2 * (relevance + edge[..., 0]) + 1) * 1.2 / variance
+
+        position = coordinates(noisy, graph)
+        pull = precision * position
+        offset = -(pull * position).sum(2, keepdim=True) / 2
+        query = torch.cat([pull, -precision / 2, offset, 3 * rest - 3], 2)
+        memory = context.memory[None]
+        read = functional.scaled_dot_product_attention(query[None], memory, memory, scale=1.0)[0]
+
+        found = read[..., -2]
+        mean = read[..., :size] / (found[..., None] + 1e-6)
+        spread = (read[..., size] / (found + 1e-6) - mean[..., 0] ** 2).clamp_min(0)
+        shift = (mean - coordinates(estimate, graph)) * found[..., None]
+        own, predicted = shift[..., 0], shift[..., 1]
+        features = [
+            squash(own / scale),
+            squash(predicted / scale),
+            squash((own - predicted) / scale),
+            (spread / scale**2 + 0.01).log() / 2,
+            found,
+            ((found + 1e-4).log() - (read[..., -1] + 1e-4).log()) / 4,
+            ((shift.square() * precision).sum(2) + 0.01).log() / 2,
+            ((1 / precision[..., 0].clamp_min(1e-3)) / scale**2).log() / 4,
+        ]
+        # Where the kernel is wider than the noise, part of the noisy value's own offset is signal.
+        leftover = (noisy - estimate - own) * found
+        return tokens + self.out(torch.stack(features, 2)), [own, predicted, leftover]
+
+
+class WholeRowAttention(nn.Module):
+    """Each row attends to the context rows that resemble it in every column, with a narrow and a wide kernel."""
+
+    heads = 2
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.norm = nn.LayerNorm(width)
+        self.query = nn.Linear(width, 2 * self.heads)
+        self.row_out = nn.Sequential(nn.Linear(4 * self.heads, width), nn.SiLU(), nn.Linear(width, width))
+        self.cell_out = nn.Linear(2 * self.heads, width, bias=False)
+        nn.init.zeros_(self.query.weight)
+        self.query.bias.data = torch.tensor([-3.0, -3.0, -1.0, -2.0])
+
+    def forward(
+        self, tokens: Tensor, noisy: Tensor, estimate: Tensor, sigma: Tensor, scale: Tensor, context: Context
+    ) -> tuple[Tensor, list[Tensor]]:
+        """The new tokens, and two offsets a head: its posterior mean's, and its pull towards the attended rows."""
+        gaussian, columns = context.mixtures[0], len(noisy)
+        centre, axes, spectrum = gaussian.means[0], gaussian.axes[0], gaussian.spectrum[0].T
+        widths = self.query(self.norm(tokens.mean(0))).clamp(-9, 3).exp().view(-1, self.heads, 2).transpose(0, 1)
+        kernel = widths[..., :1] * spectrum + widths[..., 1:] + MIN_BANDWIDTH**2  # (heads, rows, columns)
+        precision = (kernel + sigma[:, None] ** 2).reciprocal()
+        position = (noisy - centre).T @ axes
+
+        logits = torch.cat([precision * position, -precision / 2], 2) @ context.whole_rows.T
+        top = logits.amax(2, keepdim=True).detach()
+        weights = (logits - top).clamp_min(-30).exp()
+        total = weights.sum(2, keepdim=True)
+        attended = weights @ context.whole_rows[:, :columns] / total
+        pull = (attended - position) * precision * sigma[:, None] ** 2
+
+        total_variance = spectrum + sigma[:, None] ** 2
+        log_ratio = (top + total.log())[..., 0] - math.log(len(context.whole_rows))
+        log_ratio += ((precision * total_variance).log() + position**2 * (1 / total_variance - precision)).sum(2) / 2
+        features = [
+            torch.asinh(log_ratio / columns**0.5),
+            total[..., 0].detach().log() / 2,
+            total[..., 0].detach().reciprocal(),
+            (((attended - position) ** 2 * precision).mean(2) + 0.02).log(),
+        ]
+        pulls = axes @ pull.mT
+        offsets = torch.cat([noisy + pulls - estimate, pulls * scale / sigma / total.mT.detach()])
+        cells = self.cell_out(squash(offsets / scale).permute(1, 2, 0))
+        return tokens + cells + self.row_out(torch.cat(features).T), list(offsets)

@@ -1,0 +1,108 @@
+"""The four methods as generators. PyTorch and each method's module load on first use."""
+
+import tomllib
+from collections.abc import Mapping, Sequence
+from importlib import import_module
+from importlib.resources import files
+from itertools import islice
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from tabfrontier.bench.plugins.generator import Generator, OnCheckpoint, TrainingData
+from tabfrontier.bench.plugins.code import text_hash
+
+if TYPE_CHECKING:
+    from tabfrontier.adapters.generators.neural.model import Model
+
+ROWS_A_PASS = 1_250
+"""Rows are drawn a few at a time, which bounds memory and keeps the work in the processor's cache."""
+
+
+def _is_like(value: Any, example: Any) -> bool:
+    if isinstance(example, list):
+        return isinstance(value, list | tuple) and len(value) > 0 and all(_is_like(item, 1) for item in value)
+    return type(value) is type(example) and (isinstance(value, bool) or value > 0)
+
+
+class _Neural(Generator):
+    steps = (500, 1000, 2000, 3000, 4000, 5000)
+    default_step = 5000
+    method: ClassVar[str]
+
+    def __init__(
+        self,
+        size: str = "cpu",
+        learning_rate: float = 2e-4,
+        batch_size: int = 500,
+        network: Mapping[str, Any] | None = None,
+    ) -> None:
+        sizes = tomllib.loads(files("adapters.neural").joinpath("sizes.toml").read_text(encoding="utf-8"))[self.method]
+        if size not in sizes:
+            raise ValueError(f"size must be {' or '.join(sizes)}.")
+        if not (learning_rate > 0 and isinstance(batch_size, int) and batch_size > 1):
+            raise ValueError("learning_rate must be above 0, and batch_size a whole number from 2.")
+        for key, value in dict(network or {}).items():
+            if not _is_like(value, sizes[size].get(key, object())):
+                raise ValueError(f"network.{key} = {value!r} does not fit. The {size} size is {sizes[size]}.")
+        self.network, self.batch_size = sizes[size] | dict(network or {}), batch_size
+        self.learning_rate = learning_rate * self.network.pop("learning_rate_scale")
+
+    def revision(self) -> str:
+        return f"1-{text_hash(str((self.learning_rate, sorted(self.network.items()))))}"
+
+    @property
+    def model_class(self) -> type["Model"]:
+        return import_module(f"adapters.neural.{self.method.replace('-', '_')}").MODEL
+
+    def prepare(self) -> None:
+        import_module("torch._dynamo")  # The first optimizer would import it, which takes a second.
+
+    def train(self, data: TrainingData, steps: Sequence[int], seed: int, checkpoint: OnCheckpoint) -> None:
+        from tabfrontier.bench.support.devices import default_device, repeatable
+
+        with repeatable(seed):
+            columns = self.model_class.describe(data)
+            model = self.model_class(columns, **self.network).to(default_device())
+            training = model.fit(data, self.learning_rate, self.batch_size)
+            for step, _ in enumerate(islice(training, steps[-1]), start=1):
+                if step in steps:
+                    weights = {name: value.cpu().numpy() for name, value in model.state_dict().items()}
+                    checkpoint(step, {"columns": columns, "network": self.network, "weights": weights})
+
+    def sample(self, state: Any, rows: int, seed: int) -> np.ndarray:
+        import torch
+
+        from tabfrontier.bench.support.devices import default_device, repeatable
+
+        with repeatable(seed), torch.no_grad():
+            model = self.model_class(state["columns"], **state["network"])
+            model.load_state_dict({name: torch.tensor(value) for name, value in state["weights"].items()})
+            model.to(default_device()).eval()
+            return np.vstack([model.draw(min(ROWS_A_PASS, left)) for left in range(rows, 0, -ROWS_A_PASS)])
+
+
+class TabDdpm(_Neural):
+    """TabDDPM: Gaussian diffusion for numbers and multinomial diffusion for categories."""
+
+    method = "tabddpm"
+    steps = (1000, 2000, 3000, 4000, 5000, 8000, 10000)  # type: ignore[assignment]
+
+
+class TabSyn(_Neural):
+    """TabSyn: diffusion in the latent space of a transformer autoencoder."""
+
+    method = "tabsyn"
+
+
+class TabDiff(_Neural):
+    """TabDiff: joint diffusion of numbers and masked categories, with a learned schedule a column."""
+
+    method = "tabdiff"
+
+
+class CtabGanPlus(_Neural):
+    """CTAB-GAN+: a convolutional Wasserstein GAN with information and downstream losses."""
+
+    method = "ctabgan-plus"
+    default_step = 2000

@@ -1,0 +1,1 @@
+"""Generators from other people's packages."""

@@ -1,0 +1,139 @@
+"""Stands in for a generator that runs under another interpreter."""
+
+import atexit
+import json
+import os
+import queue
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from tabfrontier.bench.plugins.environments.building import interpreter_of
+from tabfrontier.bench.plugins.environments.exchange import read_rows, write_rows
+from tabfrontier.bench.support.errors import GeneratorError
+from tabfrontier.bench.plugins.generator import Generator, OnCheckpoint, TrainingData
+from tabfrontier.bench.runs.isolation import describe_exit, kill_family
+
+LAST_WORDS_BYTES = 220
+OWN_PACKAGES = ("tabfrontier", "adapters")
+
+
+class _Guest:
+    """Kept between calls, since research libraries take many seconds to import."""
+
+    def __init__(self, interpreter: str) -> None:
+        self._output = tempfile.TemporaryFile()  # noqa: SIM115
+        # -I keeps our import path, and the user's folder, out of its environment.
+        command = [interpreter, "-I", str(Path(__file__).with_name("guest.py"))]
+        pipe = subprocess.PIPE
+        self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=self._output, text=True)
+        self._replies: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
+        self.lock = threading.Lock()
+        threading.Thread(target=self._listen, args=(self.process.stdout,), daemon=True).start()
+        atexit.register(self.stop)
+
+    def _listen(self, lines: IO[str]) -> None:
+        with lines:
+            for line in lines:
+                with suppress(json.JSONDecodeError):  # An environment may print a greeting as it starts.
+                    self._replies.put(json.loads(line))
+        self._replies.put({"error": f"{describe_exit(self.process.wait())} {self._last_words()}"})
+
+    def _last_words(self) -> str:
+        size = os.fstat(self._output.fileno()).st_size
+        tail = os.pread(self._output.fileno(), LAST_WORDS_BYTES, max(0, size - LAST_WORDS_BYTES))
+        return " ".join(tail.decode(errors="replace").split())
+
+    def ask(self, request: dict[str, Any], seconds: float, on_checkpoint: Callable[[int], None]) -> dict[str, float]:
+        assert self.process.stdin
+        deadline = time.monotonic() + seconds
+        with suppress(BrokenPipeError):
+            print(json.dumps(request), file=self.process.stdin, flush=True)
+        while True:
+            try:
+                reply = self._replies.get(timeout=max(0, deadline - time.monotonic()))
+            except queue.Empty:
+                reply = {"error": f"Timed out after {seconds:g} seconds. {self._last_words()}"}
+            if "done" in reply:
+                return reply["done"]
+            if "error" in reply:
+                error = GeneratorError(reply["error"].strip())
+                error.add_note(reply.get("stack", ""))
+                raise error
+            on_checkpoint(reply["checkpoint"])
+
+    def stop(self) -> None:
+        if self.process.poll() is None:
+            kill_family(self.process.pid)
+        self.process.wait()
+
+
+_guests: dict[str, _Guest] = {}
+
+
+def _read_files(folder: Path) -> dict[str, bytes]:
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+class Hosted(Generator):
+    """A state is the files that the generator's own `save` wrote, which only it can read."""
+
+    def __init__(self, local: Generator, location: str, source: str | None, options: dict[str, Any]) -> None:
+        assert local.environment is not None
+        for name in ("steps", "default_step", "knob", "control", "holds_rows"):
+            setattr(self, name, getattr(local, name))
+        self._seconds, self._interpreter = local.environment.timeout_seconds, interpreter_of(local.environment)
+        names = {*OWN_PACKAGES} if source else {*OWN_PACKAGES, location.partition(":")[0].partition(".")[0]}
+        packages = {name: __import__(name).__file__ for name in sorted(names, key=OWN_PACKAGES.__contains__)[::-1]}
+        self._generator = {"location": location, "source": source, "options": options, "packages": packages}
+        self._counts: dict[str, float] = {}
+
+    def _ask(self, action: str, folder: Path, on_checkpoint: Callable[[int], None] = print, **fields: Any) -> None:
+        guest = _guests.get(self._interpreter)
+        if guest is None or guest.process.poll() is not None:
+            guest = _guests[self._interpreter] = _Guest(self._interpreter)
+        request = self._generator | fields | {"action": action, "folder": str(folder)}
+        with guest.lock:
+            try:
+                self._counts = guest.ask(request, self._seconds, on_checkpoint)
+            except BaseException:
+                guest.stop()
+                raise
+
+    def prepare(self) -> None:
+        self._ask("prepare", Path())
+
+    def train(self, data: TrainingData, steps: Sequence[int], seed: int, checkpoint: OnCheckpoint) -> None:
+        fields = {"levels": data.levels, "target": data.target, "names": data.names, "labels": data.labels}
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = Path(scratch)
+            write_rows(data.values, folder)
+
+            def keep(step: int) -> None:
+                checkpoint(step, _read_files(folder / str(step)))
+
+            self._ask("train", folder, keep, data=fields, steps=list(steps), seed=seed)
+
+    def sample(self, state: Any, rows: int, seed: int) -> np.ndarray:
+        with tempfile.TemporaryDirectory() as scratch:
+            self.save(state, Path(scratch) / "state")
+            self._ask("sample", Path(scratch), rows=rows, seed=seed)
+            return read_rows(Path(scratch))
+
+    def sample_counts(self) -> dict[str, float]:
+        return self._counts
+
+    def save(self, state: Any, folder: Path) -> None:
+        for name, content in state.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content)
+
+    def load(self, folder: Path) -> Any:
+        return _read_files(folder)

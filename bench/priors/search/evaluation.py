@@ -1,0 +1,129 @@
+"""Scores one configuration of a prior against real tables."""
+
+import math
+import time
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from tabfrontier.bench.priors.comparison import PROTOCOL
+from tabfrontier.bench.priors.coverage import both_ways
+from tabfrontier.bench.priors.discriminator import discriminate
+from tabfrontier.bench.priors.draws import Shape, plan_draws
+from tabfrontier.bench.priors.feature_sets import points_of
+from tabfrontier.bench.priors.features import REVISION, Signature, signature
+from tabfrontier.bench.plugins.prior import Declaration, declaration_of
+from tabfrontier.bench.plugins.prior_spec import PriorSpec, load_function
+from tabfrontier.bench.priors.samples import Sample
+from tabfrontier.bench.runs.records import key_of
+from tabfrontier.bench.priors.search.records import Evaluation, EvaluationsRecord
+from tabfrontier.bench.plugins.space import Options
+from tabfrontier.bench.runs.work import Work
+
+
+def joint_loss(found: Evaluation) -> float:
+    """The paper's Equation 6, corrected: as printed, it is least when nothing is covered."""
+    return math.hypot(1 - found.real_covered, 1 - found.prior_covered, 2 * (found.auc - 0.5)) / math.sqrt(3)
+
+
+def _points(signatures: list[Signature]) -> np.ndarray:
+    return np.vstack([points_of(each, "full") for each in signatures])
+
+
+@dataclass(frozen=True)
+class Yardstick:
+    """A prior, and the real tables that its configurations are measured against."""
+
+    prior: PriorSpec
+    real: np.ndarray
+    shapes: list[Shape]
+    digest: str
+    seed: int
+    is_naive: bool = False
+    """Whether to draw every table afresh, even if the prior can share draws."""
+
+    @classmethod
+    def of(cls, prior: PriorSpec, real: Sample, seed: int) -> "Yardstick":
+        return cls(prior, _points(real.signatures), real.shapes, real.digest, seed)
+
+    @property
+    def declared(self) -> Declaration:
+        return declaration_of(load_function(self.prior.use, self.prior.source))
+
+    def configuration(self) -> dict[str, Any]:
+        sources = {"prior": self.prior.configuration(), "real": self.digest, "seed": self.seed, "naive": self.is_naive}
+        return {"protocol": PROTOCOL, "features": REVISION, **sources}
+
+    def essence(self, options: Options) -> Options:
+        """The same for any two configurations that have the same distribution."""
+        return self.declared.essence(self.prior.options | options)
+
+    def _drawn(self, options: Options) -> np.ndarray:
+        draws = plan_draws(replace(self.prior, options=self.essence(options)), len(self.real), self.seed, self.shapes)
+        if self.is_naive or self.declared.shared_draws is None:
+            # The naive path gets the options as they are, so that it also tests `essence`.
+            spec = replace(self.prior, options=self.prior.options | options)
+            return _points([signature(replace(draw, prior=spec).table()) for draw in draws])
+        return _points(self.declared.shared_draws(draws))
+
+    def _rng(self, options: Options) -> np.random.Generator:
+        return np.random.default_rng([self.seed, int(key_of(self.essence(options)), 16)])
+
+    def evaluate(self, options: Options) -> Evaluation:
+        """One split, as in the paper's searches."""
+        started, drawn = time.process_time(), self._drawn(options)
+        real_covered, prior_covered = (each.covered() for each in both_ways(self.real, drawn))
+        auc = discriminate(self.real, drawn, self._rng(options))[0]
+        seconds = round(time.process_time() - started, 4)
+        return Evaluation(auc=round(auc, 6), real_covered=real_covered, prior_covered=prior_covered, seconds=seconds)
+
+    def examine(self, options: Options, search_size: int, resamples: int) -> Evaluation:
+        """The bootstrap AUC, and the mean of many evaluations of the search's own size."""
+        started, drawn, rng = time.process_time(), self._drawn(options), self._rng(options)
+        real_covered, prior_covered = (each.covered() for each in both_ways(self.real, drawn))
+        aucs = [discriminate(self.real, drawn, rng, bootstrap=True)[0] for _ in range(resamples)]
+        parts = ([rng.permutation(side)[:search_size] for side in (self.real, drawn)] for _ in range(resamples))
+        return Evaluation(
+            auc=round(float(np.mean(aucs)), 6),
+            auc_std=round(float(np.std(aucs, ddof=1)), 6),
+            auc_at_search_size=round(float(np.mean([discriminate(a, b, rng)[0] for a, b in parts])), 6),
+            real_covered=real_covered,
+            prior_covered=prior_covered,
+            seconds=round(time.process_time() - started, 4),
+        )
+
+
+@dataclass(frozen=True)
+class EvaluationJob(Work[EvaluationsRecord]):
+    yardstick: Yardstick
+    configurations: list[Options]
+    name: str
+    examination: tuple[int, int] | None = None
+    """For a winner: the size of its search, and the resamples."""
+    record_type = EvaluationsRecord
+
+    @cached_property
+    def configuration(self) -> dict[str, Any]:
+        return self.yardstick.configuration() | {"options": self.configurations, "examination": self.examination}
+
+    @property
+    def path(self) -> str:
+        return f"records/{'evaluations' if self.examination is None else 'winners'}/{key_of(self.configuration)}.json"
+
+    @property
+    def title(self) -> str:
+        return self.name
+
+    @property
+    def packages(self) -> tuple[str, ...]:
+        return tuple(self.yardstick.declared.requires)
+
+    def run(self) -> EvaluationsRecord:
+        started, size = time.perf_counter(), self.examination
+        found = [
+            self.yardstick.evaluate(options) if size is None else self.yardstick.examine(options, *size)
+            for options in self.configurations
+        ]
+        return self.record(time.perf_counter() - started, evaluations=found)

@@ -1,0 +1,66 @@
+"""Connects to a running Dask scheduler, or starts one whose workers are SLURM or PBS jobs."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from tabfrontier.bench.support.errors import InputError, first_line
+from tabfrontier.bench.support.cache import cache_folder
+from tabfrontier.bench.plugins.registry import require_packages
+from tabfrontier.bench.support.settings_files import read_settings
+
+CONNECT_SECONDS = 10
+SUBMITTERS = {"slurm": "sbatch", "pbs": "qsub"}
+
+
+class QueueSettings(BaseModel):
+    """Any further key goes to dask-jobqueue."""
+
+    model_config = ConfigDict(extra="allow")
+
+    kind: Literal["slurm", "pbs"]
+    jobs: int = Field(ge=1)
+    cores: int = Field(ge=1)
+    memory: str
+
+
+def queue_cluster(settings: QueueSettings) -> Any:
+    """With no jobs submitted yet."""
+    require_packages({"dask_jobqueue": "dask-jobqueue", "cryptography": "cryptography"}, "A cluster file")
+    from dask_jobqueue import PBSCluster, SLURMCluster
+
+    given = settings.model_dump(exclude={"kind", "jobs"})
+    # A scheduler runs any client's code, and others share a login node. So workers get keys, and there is no dashboard.
+    safe: dict[str, Any] = {"security": True, "shared_temp_directory": str(cache_folder("cluster")), "processes": 1}
+    given["scheduler_options"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"} | given.get(
+        "scheduler_options", {}
+    )
+    try:
+        return (SLURMCluster if settings.kind == "slurm" else PBSCluster)(**safe | given)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"dask-jobqueue refuses the cluster file: {first_line(error)}") from error
+
+
+@contextmanager
+def connect(scheduler: str) -> Iterator[Any]:
+    require_packages({"distributed": "distributed"}, "--scheduler")
+    from distributed import Client
+
+    with ExitStack() as opened:
+        target: Any = scheduler
+        if scheduler.lower().endswith(".toml"):
+            settings = read_settings(QueueSettings, Path(scheduler))
+            if shutil.which(SUBMITTERS[settings.kind]) is None:
+                raise InputError(f"There is no {SUBMITTERS[settings.kind]} here. Run this on the cluster's login node.")
+            target = opened.enter_context(queue_cluster(settings))
+            # Unlike a fixed number of jobs, this replaces those that reach their wall time.
+            target.adapt(minimum_jobs=settings.jobs, maximum_jobs=settings.jobs)
+        try:
+            client = Client(target, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(f"No Dask scheduler answers at {scheduler}: {error}") from error
+        yield opened.enter_context(client)

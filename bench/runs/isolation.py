@@ -1,0 +1,177 @@
+"""Runs a function in a child process that may crash, hang or eat memory without harming the caller.
+
+Children are plain subprocesses, not `multiprocessing` ones: those re-run the caller's script, and cannot be
+started from inside a Dask worker.
+"""
+
+import math
+import os
+import pickle
+import queue
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import IO, Any
+
+import psutil
+
+from tabfrontier.bench.support.errors import first_line, stack_of
+
+POLL_SECONDS = 0.25
+FAMILY_SECONDS = 2
+"""Finding a child's own children reads every process on the machine, so it is not done at each poll."""
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "LOKY_MAX_CPU_COUNT"), "1")
+
+
+@dataclass(frozen=True)
+class Limits:
+    seconds: float
+    memory_gib: float | None = None
+    """By default, an equal share of 80% of the machine's memory."""
+
+
+@dataclass(frozen=True)
+class Failure:
+    reason: str
+    seconds: float = 0.0
+    traceback: str | None = None
+
+
+class _Child:
+    def __init__(self) -> None:
+        # -P keeps the user's folder off the import path. In a session of its own, Ctrl-C reaches only the parent.
+        command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve({os.getpid()})"]
+        self._process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=os.environ | ONE_THREAD, start_new_session=True
+        )
+        self._family: list[psutil.Process] = []
+        self._family_found_at = -math.inf
+        self._replies: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        threading.Thread(target=self._listen, args=(self._process.stdout,), daemon=True).start()
+
+    @property
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
+
+    def _listen(self, replies: IO[bytes]) -> None:
+        with replies, suppress(EOFError, pickle.UnpicklingError):
+            while True:
+                self._replies.put(pickle.load(replies))
+
+    def call(self, function: Callable[[Any], Any], argument: Any, seconds: float, memory_gib: float) -> Any:
+        assert self._process.stdin
+        with suppress(BrokenPipeError):
+            pickle.dump((function, argument), self._process.stdin)
+            self._process.stdin.flush()
+        started = time.monotonic()
+        while True:
+            with suppress(queue.Empty):
+                return self._replies.get(timeout=POLL_SECONDS)
+            elapsed = time.monotonic() - started
+            if not self.is_alive:
+                return Failure(describe_exit(self._process.returncode), elapsed)
+            if elapsed > seconds:
+                return Failure(f"Timed out after {seconds:g} seconds.", elapsed)
+            if self._memory_gib() > memory_gib:
+                return Failure(f"Ran out of memory: over the limit of {memory_gib:.1f} GiB.", elapsed)
+
+    def _memory_gib(self) -> float:
+        if time.monotonic() - self._family_found_at > FAMILY_SECONDS:
+            with suppress(psutil.Error):
+                self._family, self._family_found_at = _family(self._process.pid), time.monotonic()
+        used = 0
+        for process in self._family:
+            with suppress(psutil.Error):
+                used += process.memory_info().rss
+        return used / 2**30
+
+    def kill(self) -> None:
+        if self.is_alive:
+            kill_family(self._process.pid)
+        self._process.wait()
+        with suppress(OSError):
+            assert self._process.stdin
+            self._process.stdin.close()
+
+
+def _family(pid: int) -> list[psutil.Process]:
+    parent = psutil.Process(pid)
+    return [*parent.children(recursive=True), parent]
+
+
+def kill_family(pid: int) -> None:
+    with suppress(psutil.NoSuchProcess):
+        for process in _family(pid):
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+
+
+def describe_exit(status: int) -> str:
+    if status == -9:
+        return "The process was killed, most likely for running out of memory."
+    return f"The process crashed: {signal.strsignal(-status) if status < 0 else f'exit status {status}'}."
+
+
+class Pool:
+    """Keeps healthy children for the next call, since their imports take seconds. Safe across threads."""
+
+    def __init__(self, size: int) -> None:
+        self._memory_share_gib = 0.8 * psutil.virtual_memory().total / 2**30 / size
+        self._idle: list[_Child] = []
+        self._busy: set[_Child] = set()
+        self._lock = threading.Lock()
+
+    def call(self, function: Callable[[Any], Any], argument: Any, limits: Limits) -> Any:
+        """The function's result, or a `Failure`."""
+        with self._lock:
+            self._idle = [child for child in self._idle if child.is_alive]
+            child = self._idle.pop() if self._idle else _Child()
+            self._busy.add(child)
+        outcome = child.call(function, argument, limits.seconds, limits.memory_gib or self._memory_share_gib)
+        if isinstance(outcome, Failure):
+            child.kill()
+        with self._lock:
+            self._busy.discard(child)
+            self._idle.append(child)
+        return outcome
+
+    def close(self) -> None:
+        with self._lock:
+            for child in [*self._idle, *self._busy]:
+                child.kill()
+
+
+def _die_with(parent: int) -> None:
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(parent)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.5)
+    kill_family(os.getpid())
+
+
+def _as_failure(error: BaseException, seconds: float) -> Failure:
+    kind = "Ran out of memory" if isinstance(error, MemoryError) else type(error).__name__
+    return Failure(f"{kind}: {first_line(error)}", seconds, stack_of(error))
+
+
+def serve(parent: int) -> None:
+    """The child's main loop."""
+    threading.Thread(target=_die_with, args=(parent,), daemon=True).start()
+    # The pipes move aside, so that whatever a generator prints or reads cannot corrupt them.
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    while requests.peek(1):
+        started = time.monotonic()
+        try:
+            function, argument = pickle.load(requests)
+            reply = function(argument)
+        except BaseException as error:
+            reply = _as_failure(error, time.monotonic() - started)
+        pickle.dump(reply, replies)
+        replies.flush()

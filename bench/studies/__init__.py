@@ -1,0 +1,1 @@
+"""Which jobs each study needs, as its TOML file says."""

@@ -1,0 +1,79 @@
+"""A checkpoint on disk, with all that is needed to write rows like the input's."""
+
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tabfrontier.bench.support import plain_data
+from tabfrontier.bench.runs import records
+from tabfrontier.bench.synthesis.checkpoints import Checkpoint
+from tabfrontier.bench.tables.codec import Codec
+from tabfrontier.bench.tables.columns.schema import Schema
+from tabfrontier.bench.support.errors import InputError
+from tabfrontier.bench.plugins.registry import GeneratorSpec, resolve
+from tabfrontier.bench.synthesis.release import RowGuard
+
+DESCRIPTION = "model.json"
+
+
+class Description(records.Stored):
+    use: str
+    options: dict[str, Any]
+    revision: str
+    step: int
+    table: Schema
+
+
+def check_model_folder(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} already exists. Save the model to a new or empty folder.")
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    spec: GeneratorSpec
+    checkpoint: Checkpoint
+    schema: Schema
+    guard: RowGuard
+
+    def save(self, folder: Path) -> None:
+        check_model_folder(folder)
+        spec, checkpoint = self.spec, self.checkpoint
+        # Hashes would let anyone test for a row, so they go only into models that hold real rows anyway.
+        private = self.guard.private if checkpoint.generator.holds_rows else self.guard.private[:0]
+        columns = {"codec": checkpoint.codec.to_plain(), "private": private, "is_coarse": self.guard.is_coarse}
+        description = Description(
+            use=spec.use, options=spec.options, revision=spec.revision, step=checkpoint.step, table=self.schema
+        )
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder.parent, suffix=".partial") as scratch:
+            staged = Path(scratch) / "model"
+            (staged / "generator").mkdir(parents=True)
+            checkpoint.generator.save(checkpoint.state, staged / "generator")
+            plain_data.save(columns, staged / "columns.npz")
+            records.save(description, staged / DESCRIPTION)
+            staged.replace(folder)
+
+    @classmethod
+    def load(cls, folder: Path, generator: str | None = None) -> "SavedModel":
+        """A model never runs code unasked: one that could, or that `file.py:Class` made, needs `generator` named."""
+        if not (folder / DESCRIPTION).is_file():
+            raise InputError(f"{folder} holds no {DESCRIPTION}: it is not a saved model.")
+        saved = records.load(Description, folder / DESCRIPTION)
+        if generator is None and ".py:" in saved.use:
+            raise InputError(f"This model was made by {saved.use}. Give the path to that file with --generator.")
+        spec = resolve(generator or saved.use, saved.options, [saved.step])
+        if generator is None and spec.models_run_code:
+            raise InputError(
+                f"A model of {saved.use} can run any code when it is opened. "
+                f"If you trust its source, pass --generator {saved.use}."
+            )
+        adapter = spec.build()
+        columns = plain_data.load(folder / "columns.npz")
+        layout = saved.table.table(dict.fromkeys(saved.table.modelled, np.empty(0)))
+        state = adapter.load(folder / "generator")
+        checkpoint = Checkpoint(adapter, Codec.from_plain(columns["codec"]), layout, saved.step, state)
+        return cls(spec, checkpoint, saved.table, RowGuard(columns["private"], columns["is_coarse"]))

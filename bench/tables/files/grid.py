@@ -1,0 +1,118 @@
+"""Finds the table in a grid of cells: past titles, empty rows and empty columns, and above any footer."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import chain, islice, pairwise
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from tabfrontier.bench.support.errors import InputError
+from tabfrontier.bench.tables.limits import check_size
+
+HEAD_ROWS = 100
+NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
+UNIT = re.compile(r"-*|\[\D*\]|\(\D*\)")
+TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
+
+
+class Row(NamedTuple):
+    line: int
+    cells: Sequence[Any]
+    """An empty cell is the empty string."""
+
+    @property
+    def filled(self) -> int:
+        return len(self.cells) - self.cells.count("")
+
+
+def find_table(grid: Iterable[Row], what: str) -> tuple[pd.DataFrame, list[str]]:
+    """The table, indexed by line number, and a note for everything that was left out."""
+    rows = (row for row in grid if row.filled)
+    head = list(islice(rows, HEAD_ROWS))
+    if not head:
+        raise InputError(f"{what} is empty.")
+    width = max(row.filled for row in head)
+    start = next(index for index, row in enumerate(head) if row.filled > width / 2)
+    header = head[start]
+    notes = [f"{what}: skipped the lines above the header on line {header.line}."] if start else []
+    body: list[Row] = []
+    for row in chain(head[start + 1 :], rows):
+        if row.cells != header.cells:  # Joined files repeat their header.
+            body.append(row)
+            check_size(len(body), header.filled, what)
+    if len(body) > 1 and _holds_units(body[0]) and not any(map(_holds_units, body[1:])):
+        notes.append(f"{what}: skipped the units on line {body.pop(0).line}.")
+    if footer := _footer_length(body, width):
+        notes.append(f"{what}: skipped the total or note from line {body[-footer].line} on.")
+        del body[-footer:]
+    if not body:
+        raise InputError(f"{what} has a header but no rows.")
+    _check_row_lengths(header, body, what)
+    frame = pd.DataFrame([row.cells for row in body], index=[row.line for row in body], dtype=object)
+    frame = frame.where(frame.notna(), "").rename_axis("line")
+    frame = _name_columns(frame, [str(cell) for cell in header.cells], what)
+    _check_header_is_not_data(frame, header.line, what)
+    return frame, notes
+
+
+def _holds_units(row: Row) -> bool:
+    return len(row.cells) > 2 and all(isinstance(cell, str) and UNIT.fullmatch(cell) for cell in row.cells)
+
+
+def _footer_length(body: list[Row], width: int) -> int:
+    def first_cell(row: Row) -> str:
+        return str(next(cell for cell in row.cells if cell != ""))
+
+    end = len(body)
+    while end > 1 and width > 2 and body[end - 1].filled == 1 and " " in first_cell(body[end - 1]):
+        end -= 1
+    # A last row with one value is a note only if it stands apart, or is not even shaped like a row.
+    if end < len(body):
+        above, note = body[end - 1], body[end]
+        if note.line == above.line + 1 and len(note.cells) == len(above.cells):
+            end = len(body)
+    if end > 1 and TOTAL.fullmatch(label := first_cell(body[end - 1])):
+        end -= all(label not in row.cells for row in body[: end - 1])
+    return len(body) - end
+
+
+def _check_row_lengths(header: Row, body: list[Row], what: str) -> None:
+    named = max(index for index, cell in enumerate(header.cells) if cell != "") + 1
+    for row in body:
+        beyond = row.cells[len(header.cells) :]
+        if len(row.cells) < named or any(cell != "" for cell in beyond):
+            raise InputError(
+                f"{what}, line {row.line}: {len(row.cells)} cells, but the header on line {header.line} has "
+                f"{named}. Put quotes round values that hold the separator, and give every row all its cells."
+            )
+
+
+def _name_columns(frame: pd.DataFrame, names: list[str], what: str) -> pd.DataFrame:
+    kept: dict[int, str] = {}
+    for index, name in enumerate(names[: frame.shape[1]]):
+        if name or (frame[index] != "").any():
+            # pandas and R leave the first column unnamed when it holds row numbers.
+            if not name and kept:
+                raise InputError(f"{what}: column {index + 1} has values but no name in the header.")
+            kept[index] = name
+    if repeated := [name for name, count in Counter(kept.values()).items() if count > 1]:
+        raise InputError(f"{what}: more than one column is named {repeated[0]!r}. Rename them.")
+    return frame[list(kept)].set_axis(list(kept.values()), axis=1)
+
+
+def _check_header_is_not_data(frame: pd.DataFrame, line: int, what: str) -> None:
+    """A real row taken for the header would be copied into every output."""
+    numbers = [float(name.replace(",", ".")) for name in frame if NUMBER.fullmatch(name)]
+    repeated = [name for name in frame if not NUMBER.fullmatch(name) and (frame[name] == name).any()]
+    like_data = len(repeated) + (0 if _is_series(numbers) else len(numbers))
+    if like_data >= max(frame.shape[1] / 2, min(frame.shape[1], 2)):
+        raise InputError(f"{what}: line {line} looks like data, not column names. Add a header row.")
+
+
+def _is_series(numbers: list[float]) -> bool:
+    """Years, wavelengths or 0, 1, 2 are names, and rise steadily."""
+    steps = [later - earlier for earlier, later in pairwise(numbers)]
+    is_even = len(set(steps)) == 1 and (len(steps) > 1 or steps == [1])
+    return bool(steps) and min(steps) > 0 and (is_even or len(steps) > 5)

@@ -1,0 +1,142 @@
+"""Writes the docs' tables from the committed records. With --check, fails if any is out of date."""
+
+import re
+import sys
+from collections.abc import Callable
+
+import baseline_tables
+import pandas as pd
+import prior_tables
+from published import RESULTS, ROOT, over_seeds, read_json, study
+
+from tabfrontier.analyses import display
+from tabfrontier.analyses.display import percent
+from tabfrontier.analyses.text_tables import TextTable
+
+WEIGHTS = ROOT / "adapters" / "difficl" / "weights"
+BLOCK = re.compile(r"(<!-- table: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
+TITLES = {
+    "gap": "XGBoost, points below real rows",
+    "dcr_overfit": "DCROverfit",
+    "distance_attacks": "Membership AUC, stronger distance attack",
+    "whole_table": "Whole table",
+    "detection_auc": "Detection AUC",
+    "gain": "XGBoost, augmented minus real",
+}
+TARGETS = {
+    "gap": ("at most", 1.5),
+    "dcr_overfit": ("at least", 90),
+    "distance_attacks": ("at most", 54),
+    "whole_table": ("at least", 94),
+    "detection_auc": ("at most", 58),
+    "gain": ("at least", 0.3),
+}
+SLOWEST_SHARE = 0.2
+
+
+def derived(scores: pd.DataFrame) -> pd.DataFrame:
+    return scores.assign(
+        gap=scores["xgboost_real"] - scores["xgboost"],
+        gain=scores["xgboost_augmented"] - scores["xgboost_real"],
+        distance_attacks=scores[["membership_distance_auc", "membership_calibrated_auc"]].max(axis=1),
+    )
+
+
+def difficl_scores() -> pd.DataFrame:
+    return derived(study().run.scores.query("generator == 'difficl'"))
+
+
+def leaderboard() -> TextTable:
+    return display.board_table(study().run, study().boards[0])
+
+
+def targets() -> TextTable:
+    scores, rows = difficl_scores().query("step == 100"), []
+    for key, (side, bound) in TARGETS.items():
+        mean, half = over_seeds(scores, key)
+        is_met = 100 * mean <= bound if side == "at most" else 100 * mean >= bound
+        rows.append([TITLES[key], f"{side} {bound}", percent(mean, half), "met" if is_met else "missed"])
+    seconds = pd.DataFrame(read_json(RESULTS / "benchmarks" / "difficl_speed.json")["seconds"]).mean(axis=1)
+    share = seconds["difficl"] / seconds["tvae"]
+    measured = f"{percent(share)} ({seconds['difficl']:.1f} s of {seconds['tvae']:.1f} s)"
+    verdict = "met" if share <= SLOWEST_SHARE else "missed"
+    rows.append(["Time, percent of tvae's at 2,000 steps", f"at most {100 * SLOWEST_SHARE:g}", measured, verdict])
+    return TextTable(["Measure", "Target", "Result", ""], rows, [])
+
+
+def by_dataset() -> TextTable:
+    means = difficl_scores().query("step == 100").groupby("dataset")[list(TITLES)].mean()
+    rows = [[name, *map(percent, means.loc[name])] for name in study().run.manifest.datasets]
+    return TextTable(["Dataset", *TITLES.values()], rows, [])
+
+
+def by_context() -> TextTable:
+    attacks = ("distance", "calibrated", "domias", "gen_lra")
+    titles = {"xgboost": "XGBoost", "dcr_overfit": "DCROverfit"} | {f"membership_{a}_auc": f"{a} AUC" for a in attacks}
+    rows = [
+        [f"{step}%", *(percent(*over_seeds(scores, key)) for key in titles)]
+        for step, scores in difficl_scores().groupby("step")
+    ]
+    return TextTable(["Context", *titles.values()], rows, [])
+
+
+def pretraining() -> TextTable:
+    records = {path.parent.name: read_json(path) for path in sorted(WEIGHTS.glob("*/pretraining.json"))}
+    rows = [
+        [
+            name,
+            f"{record['preset']['training']['steps']:,}",
+            f"{record['seconds'] / 60:.0f}",
+            *(
+                f"{record['history'][0][key]:.3f} → {record['history'][-1][key]:.3f}"
+                for key in ("loss", "member_gap", "fid")
+            ),
+        ]
+        for name, record in sorted(records.items())
+    ]
+    return TextTable(["Weights", "Steps", "Minutes", "Held-out loss", "Member gap", "FID"], rows, [])
+
+
+def metrics_speed() -> TextTable:
+    record = read_json(RESULTS / "benchmarks" / "metrics_speed.json")
+    dcr = record["dcr_overfit"]
+    rows = [
+        ["DCROverfit against SDMetrics'", f"{dcr['speed_up']:.0f} times as fast"],
+        ["The same, with column typing", f"{dcr['speed_up_with_typing']:.0f} times as fast"],
+        *(
+            [f"score, {each['training_rows']:,} training rows", f"{each['peak_gib']:.2f} GiB"]
+            for each in record["score"]
+        ),
+    ]
+    return TextTable(["Measure", "Result"], rows, [])
+
+
+TABLES: dict[str, Callable[[], TextTable]] = {
+    table.__name__: table
+    for table in (
+        *(leaderboard, targets, by_dataset, by_context, pretraining, metrics_speed),
+        *baseline_tables.TABLES,
+        *prior_tables.TABLES,
+    )
+}
+
+
+def markdown(name: str) -> str:
+    """One of the tables here, or one of the report's without its caption."""
+    if name in TABLES:
+        return TABLES[name]().markdown()
+    return (RESULTS / f"{name}.md").read_text(encoding="utf-8").partition("\n\n")[2]
+
+
+def main() -> None:
+    for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]:
+        text = path.read_text(encoding="utf-8")
+        fresh = BLOCK.sub(lambda block: block[1] + markdown(block[2]) + block[3], text)
+        if fresh != text:
+            if "--check" in sys.argv:
+                sys.exit(f"{path.name} does not match the records. Run benchmarks/update_docs.py.")
+            path.write_text(fresh, encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()
