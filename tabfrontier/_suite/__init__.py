@@ -1,1 +1,0 @@
-"""`tabfrontier reproduce`: every study of a suite, into one folder."""
