@@ -5,9 +5,9 @@ from datetime import timedelta
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
-from tabfrontier.bench.tables.columns.times import EPOCH
-from tabfrontier.bench.runs.records import ColumnSummary
+from tabfrontier.bench.runs.records.generators import ColumnSummary
 from tabfrontier.bench.synthesis.release import COMMON
+from tabfrontier.bench.tables.columns.times import EPOCH
 from tabfrontier.bench.tables.table import Table
 
 MOST_BINS = 8

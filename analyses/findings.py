@@ -6,8 +6,8 @@ from pathlib import Path
 from tabfrontier.analyses.leaderboard import Leaderboard, complete_datasets, leaderboards
 from tabfrontier.analyses.recommendation import Recommendation, recommend
 from tabfrontier.analyses.run_tables import RunTables, read_run
-from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.metrics.selection import Selection
+from tabfrontier.bench.support.errors import InputError
 
 
 @dataclass(frozen=True)

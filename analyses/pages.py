@@ -29,7 +29,7 @@ def _script_hash(script: str) -> str:
 
 def fill(template: str, figures: Mapping[str, str | None], **values: Any) -> str:
     templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("analyses"),
+        loader=jinja2.PackageLoader("tabfrontier.analyses"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

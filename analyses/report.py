@@ -9,7 +9,19 @@ from tabfrontier.analyses.findings import Findings
 from tabfrontier.analyses.leaderboard import as_frame
 from tabfrontier.analyses.pages import as_csv, fill, write_files, write_listed_files
 from tabfrontier.analyses.results import Results, read_results
-from tabfrontier.analyses.studies import ablations, across_seeds, claims, leak_prediction, metric_agreement, per_dataset, priors, quality, small_tables, sources, training_size
+from tabfrontier.analyses.studies import (
+    ablations,
+    across_seeds,
+    claims,
+    leak_prediction,
+    metric_agreement,
+    per_dataset,
+    priors,
+    quality,
+    small_tables,
+    sources,
+    training_size,
+)
 
 PAGE, SCORES, LEADERBOARD = "report.html", "scores.csv", "leaderboard.csv"
 STUDIES = (

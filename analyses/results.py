@@ -6,7 +6,7 @@ from pathlib import Path
 from tabfrontier.analyses.findings import Findings, analyse
 from tabfrontier.analyses.priors.study import Study, holds_study, read_study
 from tabfrontier.analyses.run_tables import RunTables
-from tabfrontier.bench.runs.records import MANIFEST
+from tabfrontier.bench.runs.records.generators import MANIFEST
 from tabfrontier.bench.studies.suite import PRIORS, SOURCES
 
 ABLATIONS, SMALL_TABLES, TRAINING_SIZE, MATCHED = "ablations", "small-tables", "training-size", f"{PRIORS}/matched"

@@ -7,8 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from tabfrontier.bench.metrics.keys import HEADLINE_KEYS, combine
-from tabfrontier.bench.runs.records import REAL, Manifest, load_run
 from tabfrontier.bench.metrics.selection import Selection
+from tabfrontier.bench.runs.records.generators import REAL, Manifest, load_run
 
 JOB = ["dataset", "generator", "seed"]
 SECONDS = ["seconds", "train_seconds", "sample_seconds", "score_seconds"]

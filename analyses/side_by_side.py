@@ -15,8 +15,8 @@ from tabfrontier.analyses.pages import fill, write_files
 from tabfrontier.analyses.run_tables import RunTables
 from tabfrontier.analyses.styles import styles_of
 from tabfrontier.analyses.text_tables import TextTable
-from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.metrics.selection import Selection
+from tabfrontier.bench.support.errors import InputError
 
 PAGE, NAME = "side-by-side.html", "side-by-side"
 KEYS = [key for key in MAIN if key != "membership_null"]

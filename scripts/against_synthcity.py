@@ -15,16 +15,16 @@ import numpy as np
 from machine import describe_machine, use_one_thread
 
 from tabfrontier.adapters.generators.wrapped.synthcity import REQUIREMENTS, Synthcity
-from tabfrontier.bench.synthesis.checkpoints import train
-from tabfrontier.bench.tables.datasets import load_dataset
-from tabfrontier.bench.plugins.environments.building import interpreter_of
-from tabfrontier.bench.runs.isolation import ONE_THREAD
 from tabfrontier.bench.metrics.detection import detection_auc
 from tabfrontier.bench.metrics.features import Features
 from tabfrontier.bench.metrics.resemblance import shape, trend
 from tabfrontier.bench.metrics.suite import frontier_scores
 from tabfrontier.bench.metrics.support import alpha_precision_beta_recall
-from tabfrontier.bench.plugins.registry import resolve
+from tabfrontier.bench.plugins.environments.building import interpreter_of
+from tabfrontier.bench.plugins.generator_spec import resolve
+from tabfrontier.bench.runs.isolation import ONE_THREAD
+from tabfrontier.bench.synthesis.checkpoints import train
+from tabfrontier.bench.tables.datasets import load_dataset
 from tabfrontier.bench.tables.split import split
 
 DATASETS = ("abalone", "health-insurance")

@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from tabfrontier._console import make_console
 from tabfrontier.adapters.generators.difficl import DiffICL
 from tabfrontier.adapters.generators.difficl.encoders import LimixEncoder, _import_loader
 from tabfrontier.adapters.generators.difficl.limix_files import LimixFiles
 from tabfrontier.adapters.generators.difficl.preset import load_preset
 from tabfrontier.adapters.generators.difficl.pretraining import pretrain
-from tabfrontier.bench.plugins.generator import TrainingData
-from tabfrontier._console import make_console
+from tabfrontier.bench.tables.training_data import TrainingData
 
 WIDTH, CONTEXT_ROWS = 192, 30
 SWITCHES = ("nan_handling_enabled", "normalize_on_train_only", "normalize_x", "normalize_by_used_features")

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from machine import describe_machine, use_one_thread
 
+from tabfrontier.bench.plugins.generator_spec import resolve
+from tabfrontier.bench.studies.generators import GeneratorStudy
 from tabfrontier.bench.synthesis.checkpoints import train
 from tabfrontier.bench.tables.datasets import load_dataset
-from tabfrontier.bench.studies.profile import load_profile
-from tabfrontier.bench.plugins.registry import resolve
 from tabfrontier.bench.tables.split import split
 from tabfrontier.bench.tables.table import Table
 
@@ -32,7 +32,7 @@ def main() -> None:
     for generator in STEPS:  # Imports are not timed.
         seconds(generator, load_dataset("wine-cultivars").table, 1)
     timings = {}
-    for name in load_profile("cpu").datasets:
+    for name in GeneratorStudy.load("cpu").datasets:
         rows = split(load_dataset(name, folder).table, seed=0).train
         timings[name] = {generator: seconds(generator, rows, step) for generator, step in STEPS.items()}
         print(name, timings[name], file=sys.stderr)

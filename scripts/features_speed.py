@@ -13,13 +13,13 @@ import numpy as np
 import pandas as pd
 from machine import describe_machine, use_one_thread
 
+from tabfrontier.bench.priors.features import signature
+from tabfrontier.bench.support.cache import CACHE_VARIABLE
 from tabfrontier.bench.tables.corpora.entries import as_parquet
 from tabfrontier.bench.tables.corpora.whole_table import whole_table
-from tabfrontier.bench.support.cache import CACHE_VARIABLE
 from tabfrontier.bench.tables.files.reading import Source
-from tabfrontier.bench.priors.features import signature
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
+sys.path.append(str(Path(__file__).parents[1] / "tests" / "kit"))
 from plain_features import plain_features
 
 SHAPE, CORPUS_SHAPE, CORPUS_SIZES = (512, 20), (512, 8), (1_000, 10_000)

@@ -12,11 +12,13 @@ from machine import describe_machine
 from rich.console import Console
 
 from tabfrontier.analyses.priors.searches import read_searches
+from tabfrontier.bench.plugins.prior_spec import resolve_prior
+from tabfrontier.bench.priors.search.evaluation import EvaluationJob, Yardstick, evaluate_all
 from tabfrontier.bench.runs.executors import Executor
 from tabfrontier.bench.runs.isolation import Limits
-from tabfrontier.bench.plugins.prior_spec import resolve_prior
-from tabfrontier.bench.priors.search.evaluation import EvaluationJob, Yardstick
-from tabfrontier.bench.priors.search.search import SearchSettings, run_jobs, split_real
+from tabfrontier.bench.runs.runner import Runner
+from tabfrontier.bench.runs.store import Store
+from tabfrontier.bench.studies.search import SearchStudy
 
 CONFIGURATIONS, REPEATED = 50, 10
 """The first few are run twice, which gives the naive path's own noise."""
@@ -32,7 +34,7 @@ def main() -> None:
     given = parser.parse_args()
     (grid,) = (search for search in read_searches(given.grid) if search.summary.method == "grid")
     summary, seed = grid.summary, grid.summary.configuration["seed"]
-    seen, _ = split_real(SearchSettings(method="grid", real=given.real, tables=summary.tables, seed=seed))
+    seen, _ = SearchStudy(method="grid", real=given.real, tables=summary.tables, seed=seed).split_real()
     yardstick = Yardstick.of(resolve_prior("tabicl"), seen, seed)
     if yardstick.configuration() != summary.configuration:
         parser.error("These are not the tables, or not the prior, that the grid was run with.")
@@ -43,10 +45,8 @@ def main() -> None:
         EvaluationJob(replace(yardstick, seed=seed + 1_000 + number, is_naive=True), [each], f"Naive run {number + 1}")
         for number, each in enumerate(options + options[:REPEATED])
     ]
-    naive = [
-        each.model_dump(exclude_none=True)
-        for each in run_jobs(jobs, given.scratch, Executor(Limits(7_200), given.jobs), Console(stderr=True))
-    ]
+    runner = Runner(Store(given.scratch), Executor(Limits(7_200), given.jobs), Console(stderr=True))
+    naive = [each.model_dump(exclude_none=True) for each in evaluate_all(jobs, runner)]
     runs = [
         {"options": each, "shared": shared, "naive": naive[number::CONFIGURATIONS]}
         for number, (each, shared) in enumerate(zip(options, chosen[MEASURES].to_dict("records"), strict=True))

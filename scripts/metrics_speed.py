@@ -14,8 +14,8 @@ import pandas as pd
 from machine import describe_machine
 from threadpoolctl import threadpool_limits
 
-from tabfrontier.bench.tables.columns.inference import ReadOptions, load_alike
 from tabfrontier.bench.metrics.distance import dcr_overfit
+from tabfrontier.bench.tables.columns.inference import ReadOptions, load_alike
 
 LEAST_SPEED_UP, MOST_GIB = 100, 2
 TRAINING_ROWS = (6_000, 12_000, 24_000)

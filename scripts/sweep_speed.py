@@ -5,10 +5,10 @@ import time
 
 from machine import describe_machine, use_one_thread
 
+from tabfrontier.bench.plugins.generator_spec import resolve
+from tabfrontier.bench.studies.generators import GeneratorStudy
 from tabfrontier.bench.synthesis.checkpoints import train
 from tabfrontier.bench.tables.datasets import load_dataset
-from tabfrontier.bench.studies.profile import load_profile
-from tabfrontier.bench.plugins.registry import resolve
 
 BASELINES = ("tvae", "ctgan", "ctabgan-plus", "tabddpm", "tabsyn", "tabdiff")
 STEPS = (15, 30, 60, 90, 120, 150)
@@ -20,7 +20,7 @@ def main() -> None:
     use_one_thread()
     rows, timings = load_dataset("diabetes-progression").table, {}
     for name in BASELINES:
-        options = load_profile("cpu").generators[name].options
+        options = GeneratorStudy.load("cpu").generators[name].options
         generator = resolve(name, options | ({"network": {"vae_steps": 20}} if name == "tabsyn" else {})).build()
         timings[name] = {"sweep": [], "last": []}
         train(generator, rows, [1], seed=0)  # Imports are not timed.

@@ -13,7 +13,7 @@ from tabfrontier.analyses import display
 from tabfrontier.analyses.display import percent
 from tabfrontier.analyses.text_tables import TextTable
 
-WEIGHTS = ROOT / "adapters" / "difficl" / "weights"
+WEIGHTS = ROOT / "adapters" / "generators" / "difficl" / "weights"
 BLOCK = re.compile(r"(<!-- table: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
 TITLES = {
     "gap": "XGBoost, points below real rows",
@@ -134,7 +134,7 @@ def main() -> None:
         fresh = BLOCK.sub(lambda block: block[1] + markdown(block[2]) + block[3], text)
         if fresh != text:
             if "--check" in sys.argv:
-                sys.exit(f"{path.name} does not match the records. Run benchmarks/update_docs.py.")
+                sys.exit(f"{path.name} does not match the records. Run scripts/update_docs.py.")
             path.write_text(fresh, encoding="utf-8")
 
 

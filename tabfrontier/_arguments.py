@@ -2,8 +2,8 @@
 
 from pydantic import ValidationError
 
-from tabfrontier.bench.support.errors import InputError, explain
 from tabfrontier.bench.metrics.selection import Selection
+from tabfrontier.bench.support.errors import InputError, explain
 
 MAX_SEED = 2**31 - 1
 

@@ -7,26 +7,29 @@ from typing import Any
 
 import pandas as pd
 
-from tabfrontier.analyses import report
-from tabfrontier.analyses.column_summaries import summarise_columns
-from tabfrontier.analyses.findings import analyse
-from tabfrontier.analyses.recommendation import Candidate
-from tabfrontier.bench.runs import records
-from tabfrontier.bench.tables.columns.inference import Data, ReadOptions, load
-from tabfrontier.bench.tables.datasets import Dataset
-from tabfrontier.bench.support.errors import GeneratorError
-from tabfrontier.bench.runs.executors import Executor
-from tabfrontier.bench.tables.files.writing import check_destination
-from tabfrontier.bench.runs.isolation import Failure, Limits
-from tabfrontier.bench.tables.limits import check_output_size
-from tabfrontier.bench.plugins.registry import resolve
-from tabfrontier.bench.synthesis.release import Release, ReleaseOrder, release_scored_checkpoint
-from tabfrontier.bench.runs.runner import Plan, execute
-from tabfrontier.bench.metrics.selection import Selection
 from tabfrontier._arguments import make_selection
 from tabfrontier._console import make_console, say, show_columns
 from tabfrontier._defaults import DEFAULT_GENERATORS, DEFAULT_SEEDS, DEFAULT_TIMEOUT
 from tabfrontier._synth import deliver
+from tabfrontier.analyses import report
+from tabfrontier.analyses.column_summaries import summarise_columns
+from tabfrontier.analyses.findings import analyse
+from tabfrontier.analyses.recommendation import Candidate
+from tabfrontier.bench.metrics.selection import Selection
+from tabfrontier.bench.plugins.generator_spec import resolve
+from tabfrontier.bench.runs.executors import Executor
+from tabfrontier.bench.runs.isolation import Failure, Limits
+from tabfrontier.bench.runs.jobs import ReleaseOrder, release_scored_checkpoint
+from tabfrontier.bench.runs.plan import Plan
+from tabfrontier.bench.runs.records.generators import MANIFEST, Comparison
+from tabfrontier.bench.runs.runner import Runner
+from tabfrontier.bench.runs.store import Store, holding
+from tabfrontier.bench.support.errors import GeneratorError
+from tabfrontier.bench.synthesis.release import Release
+from tabfrontier.bench.tables.columns.inference import Data, ReadOptions, load
+from tabfrontier.bench.tables.datasets import Dataset
+from tabfrontier.bench.tables.files.writing import check_destination
+from tabfrontier.bench.tables.limits import check_output_size
 
 SYNTHETIC = "synthetic.csv"
 RELEASED_SEED = 0
@@ -67,7 +70,7 @@ def compare(
     """
     selection = make_selection(weight, privacy_floor) or Selection()
     names = [generators] if isinstance(generators, str) else generators or DEFAULT_GENERATORS
-    specs = [resolve(name) for name in names]
+    specs = [(resolve(name), seeds) for name in names]
     executor = Executor(Limits(timeout, memory_gib), jobs, scheduler)
     if out is not None:
         for name in (SYNTHETIC, report.SCORES, report.LEADERBOARD):
@@ -75,28 +78,28 @@ def compare(
     loaded = load(data, target, ReadOptions(**reading))
     check_output_size(rows, len(loaded.schema.columns))
     name = "table" if isinstance(data, pd.DataFrame) else Path(data).stem
-    plan = Plan(f"Synthetic rows for {name}", [Dataset(name, loaded.table)], specs, seeds, all_metrics=True)
+    plan = Plan(f"Synthetic rows for {name}", [Dataset(name, loaded.table)], specs, all_metrics=True)
     console = make_console(quiet)
     show_columns(console, loaded)
 
-    with tempfile.TemporaryDirectory() if out is None else nullcontext(str(out)) as place:
+    with tempfile.TemporaryDirectory() if out is None else nullcontext(str(out)) as place, holding(Path(place)):
         folder = Path(place)
-        if (folder / records.MANIFEST).exists():
+        runner = Runner(Store(folder), executor, console)
+        if (folder / MANIFEST).exists():
             (folder / SYNTHETIC).unlink(missing_ok=True)  # An earlier comparison's rows must not outlive it.
-        comparison = records.Comparison(selection=selection, kinds=loaded.schema.kinds, notes=loaded.notes)
-        records.save(plan.manifest(comparison), folder / records.MANIFEST)
-        execute(plan.jobs(), folder, executor, console)
+        comparison = Comparison(selection=selection, kinds=loaded.schema.kinds, notes=loaded.notes)
+        plan.run(runner, comparison)
         findings = analyse(folder)
         assert findings.recommendation
         choice, synthetic = findings.recommendation.choice, None
         if choice:
-            table, notes = _release(plan, choice, rows or len(loaded.table), folder, executor)
+            table, notes = _release(plan, choice, rows or len(loaded.table), runner)
             say(console, notes)
             synthetic = deliver(loaded.schema, table, RELEASED_SEED, loaded.source.frame, folder / SYNTHETIC)
             comparison.columns = summarise_columns(loaded.table, table)
             origin = f"{SYNTHETIC} comes from {choice.name}, as trained and scored with seed {RELEASED_SEED}."
             comparison.notes += [origin, *notes]
-            records.save(plan.manifest(comparison), folder / records.MANIFEST)
+            plan.manifest(comparison).save(folder / MANIFEST)
         if out is not None:
             report.render(analyse(folder), folder, folder)
     return ComparisonResult(
@@ -109,11 +112,11 @@ def compare(
     )
 
 
-def _release(plan: Plan, choice: Candidate, rows: int, folder: Path, executor: Executor) -> Release:
+def _release(plan: Plan, choice: Candidate, rows: int, runner: Runner) -> Release:
     job = next(job for job in plan.jobs() if (job.label, job.seed) == (choice.generator, RELEASED_SEED))
-    scored = {scores.step: scores for scores in records.load(records.Record, folder / job.path).checkpoints}
+    scored = {scores.step: scores for scores in runner.store.record_of(job).checkpoints}
     order = ReleaseOrder(job, choice.step, scored[choice.step].sample_digest, rows)
-    ((_, outcome),) = executor.map(release_scored_checkpoint, [order])
+    ((_, outcome),) = runner.executor.map(release_scored_checkpoint, [order])
     if isinstance(outcome, Failure):
         raise GeneratorError(f"Could not draw rows from {choice.name}. {outcome.reason}")
     return outcome

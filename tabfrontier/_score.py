@@ -2,11 +2,11 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from tabfrontier._arguments import check_seed
+from tabfrontier._console import make_console, show_columns
 from tabfrontier.bench.tables.columns.inference import Data, ReadOptions, load_alike
 from tabfrontier.bench.tables.datasets import check_target
 from tabfrontier.bench.tables.limits import MIN_ROWS_TO_TRAIN, require_rows
-from tabfrontier._arguments import check_seed
-from tabfrontier._console import make_console, show_columns
 
 MIN_ROWS_TO_SCORE = 4
 

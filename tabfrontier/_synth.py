@@ -4,18 +4,18 @@ from typing import Any
 
 import pandas as pd
 
+from tabfrontier._arguments import check_seed
+from tabfrontier._console import make_console, say, show_columns
+from tabfrontier._defaults import DEFAULT_GENERATOR
+from tabfrontier.bench.plugins.generator_spec import resolve
 from tabfrontier.bench.synthesis.checkpoints import train
+from tabfrontier.bench.synthesis.release import RowGuard, release
+from tabfrontier.bench.synthesis.saved_model import SavedModel, check_model_folder
 from tabfrontier.bench.tables.columns.inference import Data, ReadOptions, load
 from tabfrontier.bench.tables.columns.schema import Schema
 from tabfrontier.bench.tables.files import writing
 from tabfrontier.bench.tables.limits import MIN_ROWS_TO_TRAIN, check_output_size, require_rows
-from tabfrontier.bench.plugins.registry import resolve
-from tabfrontier.bench.synthesis.release import RowGuard, release
-from tabfrontier.bench.synthesis.saved_model import SavedModel, check_model_folder
 from tabfrontier.bench.tables.table import Table
-from tabfrontier._arguments import check_seed
-from tabfrontier._console import make_console, say, show_columns
-from tabfrontier._defaults import DEFAULT_GENERATOR
 
 
 def deliver(schema: Schema, table: Table, seed: int, original: pd.DataFrame | None, out: Path | None) -> pd.DataFrame:

@@ -3,16 +3,15 @@
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
+from places import ROOT
 
 from tabfrontier.bench.plugins.prior_spec import resolve_prior
-from tabfrontier.bench.priors.settings import builtin_studies, load_study
-from tabfrontier.bench.studies.profile import builtin_profiles, load_profile
+from tabfrontier.bench.studies.generators import GeneratorStudy
+from tabfrontier.bench.studies.priors import PriorStudy
 from tabfrontier.bench.studies.suite import load_suite
 
-ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
@@ -30,8 +29,8 @@ def test_the_python_example_runs(capsys):
 
 def test_the_example_profile_and_the_built_in_ones_resolve(tmp_path):
     (tmp_path / "mine.toml").write_text(block("running.md", "toml"))
-    for name in (str(tmp_path / "mine.toml"), *builtin_profiles()):
-        profile = load_profile(name)
+    for name in (str(tmp_path / "mine.toml"), *GeneratorStudy.profiles()):
+        profile = GeneratorStudy.load(name)
         assert len(profile.plan(datasets=["wine-cultivars"]).generators) == len(profile.generators)
 
 
@@ -46,12 +45,12 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_tables_are_the_records():
-    assert subprocess.run([sys.executable, ROOT / "benchmarks" / "update_docs.py", "--check"]).returncode == 0
+    assert subprocess.run([sys.executable, ROOT / "scripts" / "update_docs.py", "--check"]).returncode == 0
 
 
-@pytest.mark.parametrize("name", builtin_studies())
+@pytest.mark.parametrize("name", PriorStudy.profiles())
 def test_every_prior_profile_names_priors_that_exist(name):
-    assert [resolve_prior(each).use for each in load_study(name, None).priors]
+    assert [resolve_prior(each).plugin.use for each in PriorStudy.load(name).priors]
 
 
 def test_every_file_and_study_in_the_map_of_the_papers_exists():

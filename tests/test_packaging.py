@@ -3,18 +3,17 @@ import subprocess
 import sys
 import tomllib
 import zipfile
-from pathlib import Path
 
 from hatchling.builders.wheel import WheelBuilder
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
+from places import ROOT
 
-ROOT = Path(__file__).parents[1]
 PACKAGES = ("tabfrontier", "bench", "adapters", "analyses")
 AWAY = """
 import tabfrontier, bench, sklearn.datasets, sys
 from bench.profile import load_profile
-assert bench.__file__.startswith(sys.argv[1]) and load_profile("quick")
+assert bench.__file__.startswith(sys.argv[1]) and GeneratorStudy.load("quick")
 print(tabfrontier.synth(sklearn.datasets.load_iris(as_frame=True).frame, "difficl", 20).shape)
 """
 

@@ -4,20 +4,19 @@ import json
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
+from places import ROOT
 
 from tabfrontier.analyses.priors.study import read_study
-from tabfrontier.bench.tables.datasets import dataset_label
-from tabfrontier.bench.priors import comparison, features
+from tabfrontier.bench.plugins.generator_spec import resolve
 from tabfrontier.bench.plugins.prior_spec import resolve_prior
-from tabfrontier.bench.priors.study import every_pairing
-from tabfrontier.bench.runs.records import load_run
-from tabfrontier.bench.plugins.registry import resolve
+from tabfrontier.bench.priors import comparison, features
+from tabfrontier.bench.runs.records.generators import load_run
 from tabfrontier.bench.studies.suite import load_suite
+from tabfrontier.bench.tables.datasets import dataset_label
 
-RESULTS = Path(__file__).parents[1] / "results"
+RESULTS = ROOT / "results"
 SUITE = load_suite("cpu")
 
 
@@ -48,7 +47,7 @@ def test_every_table_compiles(tmp_path):
 @pytest.mark.parametrize("name", SUITE.runs)
 def test_each_run_has_the_suites_jobs_with_todays_generators(name):
     manifest, records = load_run(RESULTS / name.replace("main", "."))
-    profile = SUITE.profile(name)
+    profile = SUITE.generator_study(name)
     assert all(record and record.failure is None for record in records)
     wanted = [
         [dataset_label(dataset), seed, spec and spec.configuration()] for dataset, spec, seed in profile.schedule()
@@ -77,7 +76,7 @@ def test_each_source_was_scored_with_its_own_committed_weights():
 @pytest.mark.parametrize("name", SUITE.priors)
 def test_each_prior_study_is_complete_and_of_todays_features_and_priors(name):
     study, profile = read_study(RESULTS / name), SUITE.prior_study(name, None)
-    assert (len(study.comparisons), study.failures) == (len(every_pairing(profile)), [])
+    assert (len(study.comparisons), study.failures) == (len(profile.pairings()), [])
     configurations = [each.record.configuration for each in study.comparisons]
     configurations += [search.summary.configuration for search in study.searches]
     assert {(each["protocol"], each["features"]) for each in configurations} == {

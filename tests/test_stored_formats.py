@@ -1,19 +1,17 @@
 """Files in each released format, which every later release must open. Never regenerate them."""
 
-from pathlib import Path
-
 import pandas as pd
 import pytest
 from invented import read_text
+from places import ROOT
 
 import tabfrontier
 from tabfrontier.adapters.generators.difficl.model import Model
 from tabfrontier.adapters.generators.difficl.pretraining import PretrainingRecord
-from tabfrontier.bench.runs import records
-from tabfrontier.bench.priors.draws import plan_draws
 from tabfrontier.bench.plugins.prior_spec import resolve_prior
+from tabfrontier.bench.priors.draws import plan_draws
 
-STORED = Path(__file__).with_name("stored") / "format-1"
+STORED = ROOT / "tests" / "stored" / "format-1"
 
 
 @pytest.mark.parametrize(
@@ -35,7 +33,7 @@ def test_a_comparison_renders_its_scores(tmp_path, cli):
 
 
 def test_a_pretraining_folder_opens():
-    record = records.load(PretrainingRecord, STORED / "pretraining" / "pretraining.json")
+    record = PretrainingRecord.load(STORED / "pretraining" / "pretraining.json")
     assert Model.load(STORED / "pretraining" / "model.safetensors").preset == record.preset
 
 

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from tabfrontier.bench.plugins.generator import Generator, OnCheckpoint, TrainingData
+from tabfrontier.bench.plugins.generator import Generator, OnCheckpoint
+from tabfrontier.bench.tables.training_data import TrainingData
 
 
 class Leaf(NamedTuple):

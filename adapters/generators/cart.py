@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from tabfrontier.bench.plugins.generator import Generator, OnCheckpoint, TrainingData
+from tabfrontier.bench.plugins.generator import Generator, OnCheckpoint
+from tabfrontier.bench.tables.training_data import TrainingData
 
 MAX_ONE_HOT = 32
 

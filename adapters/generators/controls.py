@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from tabfrontier.adapters.generators.copula import Copula
-from tabfrontier.bench.plugins.generator import Generator, OnCheckpoint, TrainingData
+from tabfrontier.bench.plugins.generator import Generator, OnCheckpoint
+from tabfrontier.bench.tables.training_data import TrainingData
 
 
 def _cycle(count: int, rows: int, rng: np.random.Generator) -> np.ndarray:

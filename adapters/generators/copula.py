@@ -8,7 +8,8 @@ from scipy.special import ndtr, ndtri
 from scipy.stats import rankdata
 
 from tabfrontier.adapters.generators.smoothing import is_worth_smoothing, smooth_quantiles
-from tabfrontier.bench.plugins.generator import Generator, OnCheckpoint, TrainingData
+from tabfrontier.bench.plugins.generator import Generator, OnCheckpoint
+from tabfrontier.bench.tables.training_data import TrainingData
 
 QUANTILES = 1_000
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tabfrontier.bench.plugins.generator import TrainingData
+from tabfrontier.bench.tables.training_data import TrainingData
 
 
 def _standardise(column: np.ndarray) -> np.ndarray:

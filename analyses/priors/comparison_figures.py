@@ -12,7 +12,7 @@ from tabfrontier.analyses.priors.study import Comparison, Study
 from tabfrontier.bench.priors.comparison import QUANTILES
 from tabfrontier.bench.priors.coverage import PERCENTILE
 from tabfrontier.bench.priors.features import BINS, FINE_BINS
-from tabfrontier.bench.priors.records import Side
+from tabfrontier.bench.runs.records.priors import Side
 
 # Okabe and Ito's palette: warm for priors, cool for real tables.
 PRIOR_COLOURS, REAL_COLOURS = ("#D55E00", "#E69F00", "#CC79A7", "#882255"), ("#0072B2", "#009E73", "#555555", "#56B4E9")

@@ -9,7 +9,7 @@ from scipy import stats
 from tabfrontier.bench.priors.benchmark_tables import COVARIATES
 from tabfrontier.bench.priors.embeddings import EMBEDDINGS
 from tabfrontier.bench.priors.proximity import FEATURE_REPRESENTATIONS
-from tabfrontier.bench.priors.records import ProximityRecord
+from tabfrontier.bench.runs.records.priors import ProximityRecord
 
 MEASURES = {"rank": "Rank", "mean_relative": "Over rivals' mean", "best_relative": "Over rivals' best"}
 REPRESENTATIONS = (*FEATURE_REPRESENTATIONS, *EMBEDDINGS)

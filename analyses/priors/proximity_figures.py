@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from tabfrontier.analyses.figures import as_svg, house_style, panels
 from tabfrontier.analyses.priors.comparison_figures import PRIOR_COLOURS, REAL_COLOURS
 from tabfrontier.analyses.priors.correlations import MEASURES, table_frame
+from tabfrontier.bench.runs.records.priors import ProximityRecord
 from tabfrontier.bench.support.names import safe_name
-from tabfrontier.bench.priors.records import ProximityRecord
 
 BINS = 8
 

@@ -7,8 +7,8 @@ import pandas as pd
 
 from tabfrontier.analyses.display import percent
 from tabfrontier.analyses.text_tables import TextTable
-from tabfrontier.bench.runs import records
-from tabfrontier.bench.priors.search.records import METHODS, SUMMARY, SearchSummary, Winner, load_trials
+from tabfrontier.bench.runs.records.searches import METHODS, SUMMARY, TRIALS, SearchSummary, Winner
+from tabfrontier.bench.runs.store import Store
 
 QUARTERS, FEW_VALUES = 4, 8
 
@@ -21,7 +21,7 @@ class Search:
 
 def read_searches(folder: Path) -> list[Search]:
     return [
-        Search(records.load(SearchSummary, folder / SUMMARY.format(method)), load_trials(folder, method))
+        Search(SearchSummary.load(folder / SUMMARY.format(method)), Store(folder).load_table(TRIALS.format(method)))
         for method in METHODS
         if (folder / SUMMARY.format(method)).is_file()
     ]

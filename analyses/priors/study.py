@@ -6,11 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from tabfrontier.analyses.priors.searches import Search, read_searches
-from tabfrontier.bench.runs import records
 from tabfrontier.bench.priors.coverage import NEIGHBOURS, PERCENTILE
 from tabfrontier.bench.priors.features import BINS
-from tabfrontier.bench.priors.records import MANIFEST, ComparisonRecord, ProximityRecord, Side, StudyManifest
-from tabfrontier.bench.priors.search.records import SUMMARY
+from tabfrontier.bench.runs.records.priors import MANIFEST, ComparisonRecord, ProximityRecord, Side, StudyManifest
+from tabfrontier.bench.runs.records.searches import SUMMARY
 
 OF_NUMERIC_COLUMNS = ("histogram", "skewness", "kurtosis")
 
@@ -76,17 +75,15 @@ def holds_study(folder: Path) -> bool:
 
 def read_study(folder: Path) -> Study:
     is_only_searches = not (folder / MANIFEST).is_file()
-    manifest = (
-        StudyManifest(title="Prior search") if is_only_searches else records.load(StudyManifest, folder / MANIFEST)
-    )
+    manifest = StudyManifest(title="Prior search") if is_only_searches else StudyManifest.load(folder / MANIFEST)
     found = [
-        Comparison(entry.a, entry.b, entry.feature_set, records.load(ComparisonRecord, folder / entry.record))
+        Comparison(entry.a, entry.b, entry.feature_set, ComparisonRecord.load(folder / entry.record))
         for entry in manifest.comparisons
     ]
     return Study(
         manifest,
         [each for each in found if not each.record.failure],
         [each for each in found if each.record.failure],
-        {name: records.load(ProximityRecord, folder / path) for name, path in manifest.benchmarks.items()},
+        {name: ProximityRecord.load(folder / path) for name, path in manifest.benchmarks.items()},
         read_searches(folder),
     )

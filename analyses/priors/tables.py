@@ -7,7 +7,7 @@ from tabfrontier.analyses.priors.correlations import LEVEL, MEASURES, correlatio
 from tabfrontier.analyses.priors.study import Comparison, Study
 from tabfrontier.analyses.text_tables import TextTable
 from tabfrontier.bench.priors.classifiers import TABICL_WEIGHTS
-from tabfrontier.bench.priors.records import ProximityRecord
+from tabfrontier.bench.runs.records.priors import ProximityRecord
 
 EMBEDDING_COMMAND = f"repeat `tabfrontier prior study` or `prior proximity` with `--weights {TABICL_WEIGHTS}`"
 

@@ -8,8 +8,8 @@ from tabfrontier.analyses.priors import searches, tables
 from tabfrontier.analyses.priors.search_figures import search_figure
 from tabfrontier.analyses.priors.study import Comparison, Study
 from tabfrontier.analyses.results import MATCHED, Results
-from tabfrontier.bench.support.names import safe_name
 from tabfrontier.bench.studies.suite import PRIORS
+from tabfrontier.bench.support.names import safe_name
 
 READING = (
     "An AUC of 0.5 and a coverage of 95% both ways mean that two sources cannot be told apart. The AUC has its "

@@ -16,7 +16,8 @@ from tabfrontier.analyses.results import MATCHED, Results
 from tabfrontier.analyses.studies.ablations import effect
 from tabfrontier.analyses.styles import SPARE_STYLES
 from tabfrontier.analyses.text_tables import TextTable
-from tabfrontier.bench.studies.suite import REAL_TABLES, SHIPPED, SOURCES, UNTRAINED
+from tabfrontier.bench.studies.sources import REAL_TABLES, SHIPPED, UNTRAINED
+from tabfrontier.bench.studies.suite import SOURCES
 
 KEYS = ["xgboost", "whole_table", "detection_auc", "dcr_overfit", "membership_auc"]
 PLACES = {"auc": "Source's AUC against real tables", "covered": "Real tables that it covers (%)"}

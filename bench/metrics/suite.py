@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.metrics.detection import detection_auc
 from tabfrontier.bench.metrics.distance import dcr_overfit, exact_copies
 from tabfrontier.bench.metrics.keys import combine
@@ -11,6 +10,7 @@ from tabfrontier.bench.metrics.membership import membership
 from tabfrontier.bench.metrics.resemblance import shape, trend
 from tabfrontier.bench.metrics.support import alpha_precision_beta_recall
 from tabfrontier.bench.metrics.utility import Predictor, whole_table_skill
+from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.tables.table import Table
 
 Scores = dict[str, float]

@@ -4,24 +4,11 @@ import hashlib
 import pkgutil
 import sys
 import types
-from pathlib import Path
 from typing import Any
-
-from tabfrontier.bench.support.errors import InputError
 
 
 def text_hash(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
-
-
-def plugin_file(name: str, kind: str) -> tuple[str, str] | None:
-    """For `path/file.py:member`: that name less its folder, and the file's text."""
-    path, _, member = name.rpartition(":")
-    if not path.endswith(".py"):
-        return None
-    if not Path(path).is_file():
-        raise InputError(f"{kind} file {path} does not exist.")
-    return f"{Path(path).name}:{member}", Path(path).read_text(encoding="utf-8-sig")
 
 
 def import_class(location: str, source: str | None) -> Any:

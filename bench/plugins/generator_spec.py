@@ -1,20 +1,18 @@
-"""Finds generators by entry point or by `file.py:Class`, and describes them for other processes."""
+"""A generator with its options and steps, checked before any work starts."""
 
 import inspect
 import json
-import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from importlib.metadata import EntryPoint, entry_points
-from importlib.util import find_spec
 from typing import Any
 
-from tabfrontier.bench.support.errors import InputError, MissingPackagesError
-from tabfrontier.bench.support.names import safe_name
+from tabfrontier.bench.plugins.code import text_hash
 from tabfrontier.bench.plugins.generator import Generator
-from tabfrontier.bench.plugins.code import import_class, plugin_file, text_hash
+from tabfrontier.bench.plugins.registry import FILE_MARK, GENERATORS, Plugin
+from tabfrontier.bench.support.errors import InputError
+from tabfrontier.bench.support.names import safe_name
+from tabfrontier.bench.support.packages import require_packages
 
-GROUP = "tabfrontier.generators"
 MEMBER = "name"
 """The option that `family:NAME` sets."""
 
@@ -24,11 +22,9 @@ class GeneratorSpec:
     """All that is needed to build a generator on a machine that shares no disk with this one."""
 
     label: str
-    use: str
+    plugin: Plugin
     options: dict[str, Any]
     steps: tuple[int, ...]
-    source: str | None
-    """The text of the file, for `file.py:Class`."""
     revision: str
     knob: str
     control: bool
@@ -41,51 +37,26 @@ class GeneratorSpec:
     local_options: dict[str, Any] = field(default_factory=dict)
     """Paths on this machine. They stay out of records, and the revision stands for their content."""
 
+    @property
+    def use(self) -> str:
+        return self.plugin.use
+
     def build(self) -> Generator:
-        generator = load_class(self.use, self.source)(**self.options | self.local_options)
+        generator = self.plugin.load()(**self.options | self.local_options)
         if generator.environment is None:
             return generator
         from tabfrontier.bench.plugins.environments.host import Hosted
 
-        return Hosted(generator, self.use if self.source else installed()[self.use].value, self.source, self.options)
+        return Hosted(generator, self.plugin, self.options)
 
     def configuration(self) -> dict[str, Any]:
         extra = {"all_metrics_at": self.all_metrics_at} if self.all_metrics_at else {}
         return {"use": self.use, "options": self.options, "steps": self.steps, "revision": self.revision, **extra}
 
 
-def installed() -> dict[str, EntryPoint]:
-    return {point.name: point for point in sorted(entry_points(group=GROUP), key=lambda point: point.name)}
-
-
 def is_family(generator: type[Generator]) -> bool:
     member = inspect.signature(generator).parameters.get(MEMBER)
     return member is not None and member.default is member.empty
-
-
-def missing_requirements(requires: Mapping[str, str]) -> list[str]:
-    return [requirement for module, requirement in requires.items() if find_spec(module) is None]
-
-
-def install_command(requirements: Sequence[str]) -> str:
-    return "pip install " + " ".join(f'"{requirement}"' for requirement in requirements)
-
-
-def require_packages(requires: Mapping[str, str], who: str) -> None:
-    if missing := missing_requirements(requires):
-        raise MissingPackagesError(f"{who} needs an optional package. Run: {install_command(missing)}", missing)
-
-
-def check_all(checks: Iterable[Callable[[], object]], who: str) -> None:
-    """Missing packages are gathered, so that one command installs them all."""
-    missing: dict[str, None] = {}
-    for check in checks:
-        try:
-            check()
-        except MissingPackagesError as error:
-            missing |= dict.fromkeys(error.requirements)
-    if missing:
-        raise InputError(f"{who} needs optional packages. Run: {install_command(list(missing))}")
 
 
 def resolve(
@@ -95,17 +66,11 @@ def resolve(
     label: str | None = None,
 ) -> GeneratorSpec:
     """Check that `name` can run with these options, before any work is started."""
-    source = None
-    if found := plugin_file(name, "Generator"):
-        (use, source), label = found, label or name.rpartition(":")[2]
-    elif name.endswith(".py"):
-        raise InputError(f"Name the class too, as in {name}:MyGenerator.")
-    else:
-        family, _, member = name.partition(":")
-        use = family if family in installed() else family.lower()
-        if member:
-            options, label = {**(options or {}), MEMBER: member}, label or f"{use}:{member}"
-    generator_class = load_class(use, source)
+    family, _, member = (name, "", "") if FILE_MARK in name else name.partition(":")
+    plugin = GENERATORS.find(family)
+    use, generator_class = plugin.use, load_class(plugin)
+    if member:
+        options, label = {**(options or {}), MEMBER: member}, label or f"{use}:{member}"
     if is_family(generator_class) and MEMBER not in (options or {}):
         raise InputError(f"Say which one, as in {use}:NAME.")
     require_packages(generator_class.requires, f"Generator {name}")
@@ -123,15 +88,14 @@ def resolve(
     if not chosen or chosen[0] < least:
         raise InputError(f"Generator {name} needs one or more steps, each at least {least}.")
     return GeneratorSpec(
-        label=safe_name(label or use),
-        use=use,
+        label=safe_name(label or use.rpartition(":")[2]),
+        plugin=plugin,
         options=keywords | dict(options or {}),
         steps=tuple(chosen),
-        source=source,
-        revision=_revision(generator, use, source),
+        revision=_revision(generator, plugin),
         knob=generator.knob,
         control=generator.control,
-        packages=(*generator.requires, *_distribution(use, source)),
+        packages=(*generator.requires, *(plugin.package or ())[:1]),
         models_run_code=generator.pickles or generator.environment is not None,
     )
 
@@ -149,28 +113,14 @@ def _is_json(value: Any) -> bool:
     return True
 
 
-def _distribution(use: str, source: str | None) -> dict[str, str]:
-    """The name and version of the package that registers this generator, if one does."""
-    found = installed()[use].dist if source is None else None
-    return {found.name: found.version} if found else {}
-
-
-def _revision(generator: Generator, use: str, source: str | None) -> str:
-    """Our adapters declare their changes. For anyone else's, any edit or upgrade counts as one."""
-    distribution = _distribution(use, source)
-    if "tabfrontier" in distribution:
+def _revision(generator: Generator, plugin: Plugin) -> str:
+    if (code := plugin.watched_code()) is None:
         return generator.revision()
-    source = source or f"{distribution}{inspect.getsource(sys.modules[type(generator).__module__])}"
-    return f"{generator.revision()}-{text_hash(source)}"
+    release = str(dict([plugin.package])) if plugin.package else ""
+    return f"{generator.revision()}-{text_hash(release + code)}"
 
 
-def load_class(use: str, source: str | None = None) -> type[Generator]:
-    if source is None and use not in installed():
-        raise InputError(f"Unknown generator {use!r}. Choose from {', '.join(installed())}, or file.py:Class.")
-    try:
-        found = installed()[use].load() if source is None else import_class(use, source)
-    except Exception as error:
-        raise InputError(f"Generator {use} cannot be loaded: {type(error).__name__}: {error}") from error
-    if not (isinstance(found, type) and issubclass(found, Generator)):
-        raise InputError(f"{use} is not a subclass of tabfrontier.Generator.")
+def load_class(plugin: Plugin) -> type[Generator]:
+    if not (isinstance(found := plugin.load(), type) and issubclass(found, Generator)):
+        raise InputError(f"{plugin.use} is not a subclass of tabfrontier.Generator.")
     return found

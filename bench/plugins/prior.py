@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from tabfrontier.bench.plugins.generator import TrainingData
 from tabfrontier.bench.plugins.space import Options, Space
+from tabfrontier.bench.tables.training_data import TrainingData
 
 Prior = Callable[[int, int, np.random.Generator], TrainingData]
 """Draws a table with this many rows and at most this many columns. Options are further keyword arguments."""

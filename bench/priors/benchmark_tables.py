@@ -7,12 +7,12 @@ from pathlib import PurePosixPath
 import numpy as np
 from scipy.stats import entropy
 
+from tabfrontier.bench.priors.features import NAMES, Signature
+from tabfrontier.bench.support.errors import first_line
 from tabfrontier.bench.tables.corpora.entries import read_content
 from tabfrontier.bench.tables.corpora.sources import open_corpus
 from tabfrontier.bench.tables.corpora.whole_table import whole_table
-from tabfrontier.bench.support.errors import first_line
 from tabfrontier.bench.tables.limits import MIN_ROWS_TO_SPLIT
-from tabfrontier.bench.priors.features import NAMES, Signature
 from tabfrontier.bench.tables.table import Table
 
 MOST_CLASSES = 10

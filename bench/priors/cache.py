@@ -5,9 +5,9 @@ import sqlite3
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from tabfrontier.bench.priors.features import REVISION
 from tabfrontier.bench.runs.executors import Executor
 from tabfrontier.bench.support.cache import cache_folder
-from tabfrontier.bench.priors.features import REVISION
 
 BUSY_SECONDS = 60
 

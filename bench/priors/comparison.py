@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from tabfrontier.bench.support.names import safe_name
-from tabfrontier.bench.runs.isolation import Failure
 from tabfrontier.bench.priors import coverage
 from tabfrontier.bench.priors.discriminator import discriminate
 from tabfrontier.bench.priors.feature_sets import FEATURE_SETS, Cloud
 from tabfrontier.bench.priors.features import REVISION, Signature
-from tabfrontier.bench.priors.records import ComparisonRecord, Side
 from tabfrontier.bench.priors.samples import Sample
-from tabfrontier.bench.runs.records import key_of
+from tabfrontier.bench.runs.isolation import Failure
+from tabfrontier.bench.runs.records.priors import ComparisonRecord, Side
 from tabfrontier.bench.runs.work import Work
+from tabfrontier.bench.support.names import safe_name
+from tabfrontier.bench.support.stored import key_of
 
 PROTOCOL = 1
 """Part of every key. Raise it with any change to the discriminator or to coverage."""

@@ -9,15 +9,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from tabfrontier.bench.tables.corpora.entries import INDEX, as_parquet
-from tabfrontier.bench.support.errors import GeneratorError
+from tabfrontier.bench.plugins.prior_spec import PriorSpec
+from tabfrontier.bench.priors.features import MOST_ROWS
 from tabfrontier.bench.runs.executors import Executor
 from tabfrontier.bench.support.atomic import replacing
-from tabfrontier.bench.plugins.generator import has_stray_codes
-from tabfrontier.bench.priors.features import MOST_ROWS
-from tabfrontier.bench.plugins.prior_spec import PriorSpec
+from tabfrontier.bench.support.errors import GeneratorError
 from tabfrontier.bench.support.seeding import seeded
+from tabfrontier.bench.tables.corpora.entries import INDEX, as_parquet
 from tabfrontier.bench.tables.table import Table
+from tabfrontier.bench.tables.training_data import has_stray_codes
 
 Shape = tuple[int, int]
 LEAST_SHAPE, MOST_SHAPE = (10, 2), (MOST_ROWS, 100)

@@ -10,18 +10,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tabfrontier.bench.priors.classifiers import REQUIRES, Classifier, weights_file
+from tabfrontier.bench.runs.records.priors import ModelRecord
+from tabfrontier.bench.runs.work import Work
+from tabfrontier.bench.support.digest import file_digest
+from tabfrontier.bench.support.errors import InputError
+from tabfrontier.bench.support.names import safe_name
+from tabfrontier.bench.support.stored import key_of
 from tabfrontier.bench.tables.columns.identifiers import FEW
 from tabfrontier.bench.tables.columns.inference import ReadOptions, load
-from tabfrontier.bench.support.errors import InputError
-from tabfrontier.bench.support.digest import file_digest
-from tabfrontier.bench.support.names import safe_name
 from tabfrontier.bench.tables.files.reading import read
-from tabfrontier.bench.priors.classifiers import REQUIRES, Classifier, weights_file
-from tabfrontier.bench.priors.records import ModelRecord
-from tabfrontier.bench.runs.records import key_of
 from tabfrontier.bench.tables.split import split
 from tabfrontier.bench.tables.table import Table
-from tabfrontier.bench.runs.work import Work
 
 PROTOCOL = 1
 """Part of every key. Raise it with any change to a model's settings or inputs."""

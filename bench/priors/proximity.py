@@ -6,11 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from rich.console import Console
+from pydantic import Field
 
-from tabfrontier.bench.runs import records
-from tabfrontier.bench.support.errors import InputError
-from tabfrontier.bench.runs.executors import Executor
+from tabfrontier.bench.plugins.prior_spec import PriorSpec
 from tabfrontier.bench.priors.benchmark_tables import covariates_of, read_tables
 from tabfrontier.bench.priors.cache import FeatureCache
 from tabfrontier.bench.priors.classifiers import MODELS, REQUIRES, RIVALS, TABICL_WEIGHTS
@@ -20,16 +18,46 @@ from tabfrontier.bench.priors.draws import Draw, plan_draws
 from tabfrontier.bench.priors.embeddings import embed, representations_of
 from tabfrontier.bench.priors.feature_sets import Cloud, points_of
 from tabfrontier.bench.priors.features import signature
-from tabfrontier.bench.priors.performance import SCORES, ModelJob, for_models, read_columns, read_scores, standing_of, weights_digest
-from tabfrontier.bench.priors.records import BenchmarkTable, ModelRecord, ProximityRecord, Representation
-from tabfrontier.bench.plugins.prior_spec import PriorSpec
+from tabfrontier.bench.priors.performance import (
+    SCORES,
+    ModelJob,
+    for_models,
+    read_columns,
+    read_scores,
+    standing_of,
+    weights_digest,
+)
 from tabfrontier.bench.priors.samples import sample_prior
-from tabfrontier.bench.priors.settings import BenchmarkSettings
-from tabfrontier.bench.plugins.registry import require_packages
-from tabfrontier.bench.runs.runner import execute
+from tabfrontier.bench.runs.executors import Executor
+from tabfrontier.bench.runs.records.priors import BenchmarkTable, ProximityRecord, Representation
+from tabfrontier.bench.runs.runner import Runner
+from tabfrontier.bench.support.errors import InputError
+from tabfrontier.bench.support.packages import require_packages
+from tabfrontier.bench.support.settings_files import Settings
 from tabfrontier.bench.tables.table import Table
 
 FEATURE_REPRESENTATIONS = ("full", "columns", "correlations")
+
+
+class BenchmarkSettings(Settings):
+    tables: list[str] = Field(min_length=1)
+    """Corpora that hold its tables."""
+    scores: list[str] = []
+    """Files of published scores. With none, the models are run."""
+    matches: str | None = None
+    """A file that pairs each `dataset` of the scores with a `table`, where their names differ."""
+    subject: str = "tabicl"
+    rivals: list[str] = []
+    """By default, appendix D's models, or every other model in the scores."""
+    weights: str | None = None
+    standing: str = ""
+    seeds: int = Field(default=3, ge=1)
+    most_tables: int = Field(default=1_000, ge=1)
+
+    @property
+    def models(self) -> list[str]:
+        """The subject, then its rivals."""
+        return list(dict.fromkeys([self.subject, *(self.rivals or RIVALS)]))
 
 
 @dataclass
@@ -41,19 +69,14 @@ class Scored:
     sizes: dict[str, dict[str, float]] = field(default_factory=dict)
 
 
-def models_of(settings: BenchmarkSettings) -> list[str]:
-    """The subject, then its rivals."""
-    return list(dict.fromkeys([settings.subject, *(settings.rivals or RIVALS)]))
-
-
 def require_model(model: str) -> None:
     if model not in MODELS:
         raise InputError(f"Unknown model {model!r}. Choose from {', '.join(MODELS)}.")
     require_packages(REQUIRES.get(model, {}), f"Model {model}")
 
 
-def _run_models(settings: BenchmarkSettings, seed: int, out: Path, executor: Executor, console: Console) -> Scored:
-    _, *rivals = models = models_of(settings)
+def _run_models(settings: BenchmarkSettings, seed: int, runner: Runner) -> Scored:
+    _, *rivals = models = settings.models
     for model in models:
         require_model(model)
     tables, left_out = read_tables(settings.tables, None, settings.most_tables, seed)
@@ -63,10 +86,8 @@ def _run_models(settings: BenchmarkSettings, seed: int, out: Path, executor: Exe
         for name, table in tables.items()
         for model in (settings.subject, *rivals)
     ]
-    execute(jobs, out, executor, console)
     rows = []
-    for job in jobs:
-        record = records.load(ModelRecord, out / job.path)
+    for job, record in zip(jobs, runner.complete(jobs), strict=True):
         rows.append((job.name, job.model, "roc_auc", record.auc))
         if record.failure:
             left_out[job.name] = f"{job.model} failed: {record.failure}"
@@ -144,30 +165,21 @@ def _embedded(sources: list[Table] | list[Draw], weights: str, executor: Executo
 
 
 def measure_proximity(
-    name: str,
-    settings: BenchmarkSettings,
-    prior: PriorSpec,
-    count: int,
-    seed: int,
-    out: Path,
-    executor: Executor,
-    console: Console,
+    name: str, settings: BenchmarkSettings, prior: PriorSpec, count: int, seed: int, runner: Runner
 ) -> ProximityRecord:
     runs_tabicl = not settings.scores and "tabicl" in (settings.subject, *settings.rivals)
     settings = settings.model_copy(update={"weights": settings.weights or (TABICL_WEIGHTS if runs_tabicl else None)})
     if weights := settings.weights:
         require_packages(REQUIRES["tabicl"], "TabICL")
         weights_digest(weights)  # Missing weights are reported before any work.
-    scored = (
-        _published(name, settings, seed) if settings.scores else _run_models(settings, seed, out, executor, console)
-    )
+    scored = _published(name, settings, seed) if settings.scores else _run_models(settings, seed, runner)
     if not (standings := _standings(scored, settings.subject)):
         example = "".join(f" {dataset}: {reason}" for dataset, reason in list(scored.left_out.items())[:1])
         raise InputError(f"No table of {name} has a score from every model.{example}")
 
     signatures = {dataset: signature(scored.tables[dataset]) for dataset in standings}
     draws = plan_draws(prior, count, seed, [each.shape for each in signatures.values()])
-    drawn, rng = sample_prior(prior.use, draws, executor).signatures, np.random.default_rng(seed)
+    drawn, rng = sample_prior(prior.plugin.use, draws, runner.executor).signatures, np.random.default_rng(seed)
     spaces = {
         space: (
             {dataset: points_of(each, space) for dataset, each in signatures.items()},
@@ -176,8 +188,8 @@ def measure_proximity(
         for space in FEATURE_REPRESENTATIONS
     }
     if weights:
-        real = _embedded([for_models(scored.tables[dataset]) for dataset in standings], weights, executor)
-        invented = _embedded(draws, weights, executor)
+        real = _embedded([for_models(scored.tables[dataset]) for dataset in standings], weights, runner.executor)
+        invented = _embedded(draws, weights, runner.executor)
         for space in real[0]:
             points = {dataset: each[space] for dataset, each in zip(standings, real, strict=True)}
             spaces[space] = points, np.vstack([each[space] for each in invented])

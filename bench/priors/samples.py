@@ -6,13 +6,15 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from tabfrontier.bench.tables.corpora.reading import WHOLE, read_each
-from tabfrontier.bench.support.errors import InputError
-from tabfrontier.bench.runs.executors import Executor
 from tabfrontier.bench.priors.cache import FeatureCache
 from tabfrontier.bench.priors.draws import Draw, Shape
 from tabfrontier.bench.priors.features import Signature, signature
+from tabfrontier.bench.runs.executors import Executor
+from tabfrontier.bench.support.errors import InputError
+from tabfrontier.bench.tables.corpora.reading import WHOLE, read_each
 from tabfrontier.bench.tables.table import Table
+
+MOST_TABLES = 100_000
 
 
 @dataclass(frozen=True)

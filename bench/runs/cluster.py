@@ -6,18 +6,18 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import ConfigDict, Field
 
-from tabfrontier.bench.support.errors import InputError, first_line
 from tabfrontier.bench.support.cache import cache_folder
-from tabfrontier.bench.plugins.registry import require_packages
-from tabfrontier.bench.support.settings_files import read_settings
+from tabfrontier.bench.support.errors import InputError, first_line
+from tabfrontier.bench.support.packages import require_packages
+from tabfrontier.bench.support.settings_files import Settings
 
 CONNECT_SECONDS = 10
 SUBMITTERS = {"slurm": "sbatch", "pbs": "qsub"}
 
 
-class QueueSettings(BaseModel):
+class QueueSettings(Settings):
     """Any further key goes to dask-jobqueue."""
 
     model_config = ConfigDict(extra="allow")
@@ -53,7 +53,7 @@ def connect(scheduler: str) -> Iterator[Any]:
     with ExitStack() as opened:
         target: Any = scheduler
         if scheduler.lower().endswith(".toml"):
-            settings = read_settings(QueueSettings, Path(scheduler))
+            settings = QueueSettings.read(Path(scheduler))
             if shutil.which(SUBMITTERS[settings.kind]) is None:
                 raise InputError(f"There is no {SUBMITTERS[settings.kind]} here. Run this on the cluster's login node.")
             target = opened.enter_context(queue_cluster(settings))

@@ -8,8 +8,8 @@ from functools import cache, partial
 from typing import Any
 
 from tabfrontier.bench.runs.cluster import connect
-from tabfrontier.bench.support.errors import GeneratorError, InputError
 from tabfrontier.bench.runs.isolation import Failure, Limits, Pool
+from tabfrontier.bench.support.errors import GeneratorError, InputError
 
 BATCH = 20
 Outcomes = Generator[tuple[int, Any], None, None]

@@ -8,7 +8,6 @@ import math
 import os
 import pickle
 import queue
-import signal
 import subprocess
 import sys
 import threading
@@ -21,6 +20,7 @@ from typing import IO, Any
 import psutil
 
 from tabfrontier.bench.support.errors import first_line, stack_of
+from tabfrontier.bench.support.processes import describe_exit, family_of, kill_family
 
 POLL_SECONDS = 0.25
 FAMILY_SECONDS = 2
@@ -30,9 +30,13 @@ ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_
 
 @dataclass(frozen=True)
 class Limits:
-    seconds: float
+    seconds: float | None = None
+    """By default, an hour."""
     memory_gib: float | None = None
     """By default, an equal share of 80% of the machine's memory."""
+
+    def or_else(self, seconds: float, memory_gib: float | None) -> "Limits":
+        return Limits(self.seconds or seconds, self.memory_gib or memory_gib)
 
 
 @dataclass(frozen=True)
@@ -83,7 +87,7 @@ class _Child:
     def _memory_gib(self) -> float:
         if time.monotonic() - self._family_found_at > FAMILY_SECONDS:
             with suppress(psutil.Error):
-                self._family, self._family_found_at = _family(self._process.pid), time.monotonic()
+                self._family, self._family_found_at = family_of(self._process.pid), time.monotonic()
         used = 0
         for process in self._family:
             with suppress(psutil.Error):
@@ -97,24 +101,6 @@ class _Child:
         with suppress(OSError):
             assert self._process.stdin
             self._process.stdin.close()
-
-
-def _family(pid: int) -> list[psutil.Process]:
-    parent = psutil.Process(pid)
-    return [*parent.children(recursive=True), parent]
-
-
-def kill_family(pid: int) -> None:
-    with suppress(psutil.NoSuchProcess):
-        for process in _family(pid):
-            with suppress(psutil.NoSuchProcess):
-                process.kill()
-
-
-def describe_exit(status: int) -> str:
-    if status == -9:
-        return "The process was killed, most likely for running out of memory."
-    return f"The process crashed: {signal.strsignal(-status) if status < 0 else f'exit status {status}'}."
 
 
 class Pool:
@@ -132,7 +118,7 @@ class Pool:
             self._idle = [child for child in self._idle if child.is_alive]
             child = self._idle.pop() if self._idle else _Child()
             self._busy.add(child)
-        outcome = child.call(function, argument, limits.seconds, limits.memory_gib or self._memory_share_gib)
+        outcome = child.call(function, argument, limits.seconds or 3_600, limits.memory_gib or self._memory_share_gib)
         if isinstance(outcome, Failure):
             child.kill()
         with self._lock:

@@ -3,17 +3,20 @@
 import time
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
-from tabfrontier.bench.synthesis.checkpoints import train
-from tabfrontier.bench.tables.datasets import Dataset
-from tabfrontier.bench.support.names import safe_name
-from tabfrontier.bench.runs.records import REAL, CheckpointScores, Record, key_of
-from tabfrontier.bench.plugins.registry import GeneratorSpec
 from tabfrontier.bench.metrics.selection import Selection
+from tabfrontier.bench.plugins.generator_spec import GeneratorSpec
+from tabfrontier.bench.runs.records.generators import REAL, CheckpointScores, Record
+from tabfrontier.bench.runs.work import Work
+from tabfrontier.bench.support.errors import GeneratorError
+from tabfrontier.bench.support.names import safe_name
+from tabfrontier.bench.support.stored import key_of
+from tabfrontier.bench.synthesis.checkpoints import train
+from tabfrontier.bench.synthesis.release import Release, RowGuard, release
+from tabfrontier.bench.tables.datasets import Dataset
 from tabfrontier.bench.tables.split import split
 from tabfrontier.bench.tables.table import Table
-from tabfrontier.bench.runs.work import Work
 
 PROTOCOL = 1
 """Part of every key. Raise it with any change to the split, the codec or a metric that changes a score."""
@@ -109,3 +112,27 @@ def run_job(job: Job) -> Record:
             scores.test |= _rounded(suite.detail_scores(rows.train, rows.test, sample, job.seed))
             scores.score_seconds = round(scores.score_seconds + time.perf_counter() - scoring, 3)
     return job.record(time.perf_counter() - started, checkpoints=scored, split_rows=sizes)
+
+
+class ReleaseOrder(NamedTuple):
+    job: Job
+    step: int
+    scored_digest: str
+    rows: int
+
+
+def release_scored_checkpoint(order: ReleaseOrder) -> Release:
+    """Repeat a job's training, prove that the checkpoint is the one that was scored, and sample it.
+
+    Keeping every checkpoint until one is chosen would put real rows on disk: some states hold them.
+    """
+    job, spec = order.job, order.job.generator
+    assert spec is not None
+    rows = split(job.dataset.table, job.seed, job.train_rows).train
+    checkpoint = train(spec.build(), rows, spec.steps, job.seed)[spec.steps.index(order.step)]
+    if sample_digest(checkpoint.sample(job.sample_rows, job.seed)) != order.scored_digest:
+        raise GeneratorError(
+            "The same seed gave other rows than those that were scored. If packages or hardware have changed, "
+            "use a new output folder; otherwise run `tabfrontier check`."
+        )
+    return release(checkpoint, order.rows, job.seed, RowGuard.fit(job.dataset.table))

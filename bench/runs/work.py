@@ -1,27 +1,13 @@
 """What every kind of job shares: a configuration that keys it, and one record that it leaves."""
 
-import platform
 from abc import ABC, abstractmethod
-from functools import cache
-from importlib.metadata import PackageNotFoundError, version
 from typing import Any, Generic, TypeVar
 
 from tabfrontier.bench.runs.isolation import Failure
 from tabfrontier.bench.runs.records import Outcome
+from tabfrontier.bench.support.packages import package_versions
 
-PACKAGES = ("tabfrontier", "numpy", "pandas", "scipy", "scikit-learn", "xgboost-cpu", "xgboost", "catboost", "torch")
 RecordType = TypeVar("RecordType", bound=Outcome)
-
-
-@cache
-def package_versions(extra: tuple[str, ...] = ()) -> dict[str, str]:
-    versions = {"python": platform.python_version()}
-    for package in PACKAGES + extra:
-        try:
-            versions[package] = version(package)
-        except PackageNotFoundError:
-            continue
-    return versions
 
 
 class Work(ABC, Generic[RecordType]):

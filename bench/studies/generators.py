@@ -1,59 +1,56 @@
-"""Profiles: TOML files that say which datasets, generators and seeds a run covers."""
+"""The study of generators on datasets, over several seeds."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field, PositiveInt
 
-from tabfrontier.bench.tables.datasets import load_dataset
+from tabfrontier.bench.plugins.generator_spec import GeneratorSpec, resolve
+from tabfrontier.bench.plugins.registry import beside
+from tabfrontier.bench.runs.plan import Plan, describe_job, require_distinct, schedule
+from tabfrontier.bench.runs.records.generators import Record
+from tabfrontier.bench.runs.runner import Runner
+from tabfrontier.bench.runs.store import Store
+from tabfrontier.bench.studies.study import Check, Listed, Study
 from tabfrontier.bench.support.errors import InputError
+from tabfrontier.bench.support.settings_files import Settings
+from tabfrontier.bench.tables.datasets import dataset_label, load_dataset
 from tabfrontier.bench.tables.limits import MAX_ROWS, MIN_ROWS_TO_TRAIN
-from tabfrontier.bench.plugins.registry import GeneratorSpec, resolve
-from tabfrontier.bench.runs.runner import Plan, require_distinct, schedule
-from tabfrontier.bench.support.settings_files import find_settings, packaged_settings, read_settings
 
 
-class GeneratorSettings(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class GeneratorSettings(Settings):
     use: str | None = None
     steps: list[int] | None = None
     options: dict[str, Any] = {}
     all_metrics_at: list[int] = []
-    seeds: int | None = Field(default=None, ge=1)
-    """Fewer than the profile's, for a generator that is slow."""
+    seeds: PositiveInt | None = None
+    """Fewer than the study's, for a generator that is slow."""
+
+    def resolved(self, name: str) -> GeneratorSpec:
+        spec = resolve(self.use or name, self.options, self.steps, name if self.use else None)
+        if strays := set(self.all_metrics_at) - set(spec.steps):
+            raise InputError(f"{name}: all_metrics_at names {min(strays)}, which is not among its steps.")
+        return replace(spec, all_metrics_at=tuple(sorted(self.all_metrics_at)))
 
 
-class Profile(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+class GeneratorStudy(Study):
+    kind = "generators"
 
     title: str = "tabfrontier run"
     scale: str = ""
     """Shown at the top of the report: how this run is smaller than the paper's, if it is."""
     datasets: list[str]
     generators: dict[str, GeneratorSettings]
-    seeds: int = Field(5, ge=1)
-    sample_rows: int = Field(2_500, ge=MIN_ROWS_TO_TRAIN, le=MAX_ROWS)
-    train_rows: int | None = Field(None, ge=MIN_ROWS_TO_TRAIN)
+    seeds: PositiveInt = 5
+    sample_rows: int = Field(default=2_500, ge=MIN_ROWS_TO_TRAIN, le=MAX_ROWS)
+    train_rows: int | None = Field(default=None, ge=MIN_ROWS_TO_TRAIN)
     all_metrics: bool = False
-    timeout_seconds: float = Field(3_600, gt=0)
-    memory_gib: float | None = Field(None, gt=0)
 
-    def plan(
-        self,
-        data_dir: Path | None = None,
-        generators: Sequence[str] = (),
-        datasets: Sequence[str] = (),
-        seeds: int | None = None,
-    ) -> Plan:
-        return self.narrowed(generators, datasets, seeds)._plan(data_dir)
-
-    def narrowed(
-        self, generators: Sequence[str] = (), datasets: Sequence[str] = (), seeds: int | None = None
-    ) -> "Profile":
-        """Named generators and datasets replace the profile's lists. Generators that it knows keep its settings."""
+    def narrowed(self, generators: Sequence[str] = (), datasets: Sequence[str] = (), seeds: int | None = None) -> Self:
+        """Named generators and datasets replace the study's lists. Generators that it knows keep its settings."""
         require_distinct(generators)
         chosen = {name: self.generators.get(name, GeneratorSettings()) for name in generators or self.generators}
         changes: dict[str, Any] = {"generators": chosen, "datasets": list(datasets or self.datasets)}
@@ -62,46 +59,34 @@ class Profile(BaseModel):
             changes |= {"seeds": seeds, "generators": alike}
         return self.model_copy(update=changes)
 
+    def place_plugins(self, folder: Path) -> None:
+        for each in self.generators.values():
+            each.use = each.use and beside(folder, each.use)
+
+    def checks(self) -> Iterator[Check]:
+        yield from (partial(each.resolved, name) for name, each in self.generators.items())
+
+    def _seeds_of_each(self) -> list[tuple[GeneratorSpec, int]]:
+        return [
+            (each.resolved(name), min(each.seeds or self.seeds, self.seeds)) for name, each in self.generators.items()
+        ]
+
     def schedule(self) -> Iterator[tuple[str, GeneratorSpec | None, int]]:
         """Its jobs, with no need of the data."""
-        specs, fewer_seeds = self._specs()
-        return schedule(self.datasets, specs, self.seeds, fewer_seeds)
+        return schedule(self.datasets, self._seeds_of_each())
 
-    def _specs(self) -> tuple[list[GeneratorSpec], dict[str, int]]:
-        specs = list(map(self.resolved, self.generators))
-        own_seeds = zip(specs, (each.seeds for each in self.generators.values()), strict=True)
-        return specs, {spec.label: count for spec, count in own_seeds if count}
+    def plan(self, data_dir: Path | None = None) -> Plan:
+        generators, datasets = self._seeds_of_each(), [load_dataset(name, data_dir) for name in self.datasets]
+        return Plan(self.title, datasets, generators, self.sample_rows, self.train_rows, self.all_metrics, self.scale)
 
-    def _plan(self, data_dir: Path | None) -> Plan:
-        specs, fewer_seeds = self._specs()
-        return Plan(
-            title=self.title,
-            scale=self.scale,
-            generators=specs,
-            datasets=[load_dataset(name, data_dir) for name in self.datasets],
-            seeds=self.seeds,
-            fewer_seeds=fewer_seeds,
-            sample_rows=self.sample_rows,
-            train_rows=self.train_rows,
-            all_metrics=self.all_metrics,
-        )
+    def listing(self, store: Store, data_dir: Path | None) -> Iterator[Listed]:
+        """Only a dataset that has records is loaded, since their keys depend on its content."""
+        folders = {path.name for folder in store.searched for path in folder.glob("records/*")}
+        recorded = [name for name in self.datasets if dataset_label(name) in folders]
+        jobs = self.narrowed(datasets=recorded).plan(data_dir).jobs() if recorded else []
+        done = {describe_job(job.dataset.name, job.generator, job.seed) for job in jobs if store.find(job)}
+        for name, spec, seed in self.schedule():
+            yield (job := describe_job(dataset_label(name), spec, seed)), job in done
 
-    def resolved(self, name: str) -> GeneratorSpec:
-        settings = self.generators[name]
-        spec = resolve(settings.use or name, settings.options, settings.steps, name if settings.use else None)
-        if strays := set(settings.all_metrics_at) - set(spec.steps):
-            raise InputError(f"{name}: all_metrics_at names {min(strays)}, which is not among its steps.")
-        return replace(spec, all_metrics_at=tuple(sorted(settings.all_metrics_at)))
-
-
-def builtin_profiles() -> dict[str, Path]:
-    return packaged_settings("bench", "profiles")
-
-
-def load_profile(name: str) -> Profile:
-    path = find_settings(name, builtin_profiles(), "profile")
-    profile = read_settings(Profile, path)
-    for settings in profile.generators.values():
-        if settings.use and ".py:" in settings.use:
-            settings.use = str(path.parent / settings.use)
-    return profile
+    def compute(self, runner: Runner, data_dir: Path | None) -> list[Record]:
+        return self.plan(data_dir).run(runner)

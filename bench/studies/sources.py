@@ -6,25 +6,34 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from tabfrontier.adapters.generators.difficl.preset import load_preset
-from tabfrontier.bench.tables.datasets import dataset_label, load_dataset
-from tabfrontier.bench.runs.executors import Executor
-from tabfrontier.bench.support.names import safe_name
-from tabfrontier.bench.runs.jobs import Job
-from tabfrontier.bench.plugins.prior_spec import resolve_prior
-from tabfrontier.bench.plugins.registry import GeneratorSpec, resolve
-from tabfrontier.bench.runs.runner import Plan, describe_job, require_distinct, schedule
-from tabfrontier.bench.studies.suite import REAL_TABLES, SHIPPED, SOURCES, UNTRAINED, SourceSettings
-from tabfrontier._defaults import DEFAULT_TIMEOUT
-from tabfrontier._suite.studies import Bench, Check, Listed, Study
+from pydantic import PositiveInt
 
-WHOLE_CONTEXT = [100]
-HEADLESS: dict[str, Any] = {"target_head": False}
-"""The head is fitted to the table at hand, so it would hide what pretraining does for utility."""
+from tabfrontier.bench.plugins.generator_spec import GeneratorSpec, resolve
+from tabfrontier.bench.plugins.prior_spec import resolve_prior
+from tabfrontier.bench.plugins.registry import FILE_MARK, GENERATORS
+from tabfrontier.bench.runs.executors import Executor
+from tabfrontier.bench.runs.jobs import Job
+from tabfrontier.bench.runs.plan import Plan, describe_job, require_distinct, schedule
+from tabfrontier.bench.runs.records.generators import Record
+from tabfrontier.bench.runs.runner import Runner
+from tabfrontier.bench.runs.store import Store
+from tabfrontier.bench.studies.study import Check, Listed, Study
+from tabfrontier.bench.support.names import safe_name
+from tabfrontier.bench.tables.corpora.sources import place_corpora
+from tabfrontier.bench.tables.datasets import dataset_label, load_dataset
+
+GENERATOR, WHOLE_CONTEXT = "difficl", [100]
+REAL_TABLES, UNTRAINED, SHIPPED = "real-tables", "untrained", "shipped"
+"""The labels besides the priors'."""
 
 
 def _label(source: str) -> str:
-    return safe_name(source if ".py:" not in source else Path(source.rpartition(":")[0]).stem)
+    return safe_name(Path(source.rpartition(":")[0]).stem if FILE_MARK in source else source)
+
+
+def _headless(label: str, **options: Any) -> GeneratorSpec:
+    """The head is fitted to the table at hand, so it would hide what pretraining does for utility."""
+    return resolve(GENERATOR, {"target_head": False} | options, WHOLE_CONTEXT, label)
 
 
 @dataclass(frozen=True)
@@ -39,60 +48,63 @@ class _PairedPlan(Plan):
         ]
 
 
-@dataclass(frozen=True)
 class SourceStudy(Study):
-    settings: SourceSettings
-    name: str = SOURCES
+    title: str = "DiffICL pretrained on each source"
+    scale: str = ""
+    datasets: list[str]
+    seeds: PositiveInt
+    """Each one seeds a pretraining run, and the split that it is scored on."""
+    sample_rows: int = 2_500
+    priors: list[str]
+    real: list[str] = []
+    preset: dict[str, Any] = {}
+    """Changes to the compact preset, for pretraining only."""
+
+    def place_corpora(self, folder: Path) -> None:
+        self.real = place_corpora(self.real, folder)
+
+    def corpora_read(self) -> list[str]:
+        return self.real
 
     @property
-    def corpora(self) -> list[str]:
-        return self.settings.real
+    def _sources(self) -> list[str]:
+        return [*self.priors, *[REAL_TABLES] * bool(self.real)]
 
-    @property
-    def _runs(self) -> list[tuple[str, int]]:
-        sources = [*self.settings.priors, *[REAL_TABLES] * bool(self.corpora)]
-        return [(source, seed) for seed in range(self.settings.seeds) for source in sources]
-
-    def _generators(self) -> list[GeneratorSpec]:
-        options = [(_label(source), HEADLESS) for source, seed in self._runs if seed == 0]
-        options += [(UNTRAINED, HEADLESS | {"pretraining": "none"}), (SHIPPED, HEADLESS)]
-        return [resolve("difficl", each, WHOLE_CONTEXT, label) for label, each in options]
+    def _generators(self) -> list[tuple[GeneratorSpec, int]]:
+        controls = [_headless(UNTRAINED, pretraining="none"), _headless(SHIPPED)]
+        return [(spec, self.seeds) for spec in (*(_headless(_label(each)) for each in self._sources), *controls)]
 
     def checks(self) -> Iterator[Check]:
         yield from super().checks()
-        yield from (partial(resolve_prior, name) for name in self.settings.priors)
-        yield partial(load_preset("compact").changed, self.settings.preset)
-        yield lambda: require_distinct([spec.label for spec in self._generators()])
+        yield from (partial(resolve_prior, name) for name in self.priors)
+        yield partial(resolve, GENERATOR, {"settings": self.preset})
+        yield lambda: require_distinct([spec.label for spec, _ in self._generators()])
 
-    def listing(self, bench: Bench) -> Iterator[Listed]:
-        yield from ((f"pretraining on {source}\tseed {seed}", None) for source, seed in self._runs)
-        for name, spec, seed in schedule(self.settings.datasets, self._generators(), self.settings.seeds, {}):
+    def listing(self, store: Store, data_dir: Path | None) -> Iterator[Listed]:
+        for seed in range(self.seeds):
+            yield from ((f"pretraining on {source}\tseed {seed}", None) for source in self._sources)
+        for name, spec, seed in schedule(self.datasets, self._generators()):
             yield describe_job(dataset_label(name), spec, seed), None
 
-    def _pretrained(self, source: str, seed: int, bench: Bench) -> GeneratorSpec:
-        from tabfrontier.adapters.generators.difficl.pretraining import pretrain
-
-        usual, is_real = load_preset("compact"), source == REAL_TABLES
-        preset = usual.changed(self.settings.preset | {"training.priors": [] if is_real else [source]})
-        folder = bench.out / SOURCES / "weights" / (name := f"{_label(source)}-seed{seed}")
+    def _pretrained(self, source: str, seed: int, runner: Runner) -> GeneratorSpec:
+        folder = runner.store.folder / "weights" / (name := f"{_label(source)}-seed{seed}")
         if not folder.exists():
-            bench.take_over(SOURCES, f"weights/{name}/*")
-        corpora = list(map(Path, bench.placed(self.corpora))) if is_real else []
-        pretrain(preset, corpora, folder, seed, None, bench.console)
-        reading = {"settings": {"sampling.max_context_rows": usual.sampling.max_context_rows}}
-        spec = resolve("difficl", HEADLESS | reading | {"weights": str(folder)}, WHOLE_CONTEXT, _label(source))
+            runner.store.inherit(f"weights/{name}/*")
+        priors, corpora = ([], list(map(Path, self.real))) if source == REAL_TABLES else ([source], [])
+        pretrain = GENERATORS.find(GENERATOR).load().pretrain
+        settings = pretrain(self.preset | {"training.priors": priors}, corpora, folder, seed, runner.console)
+        spec = _headless(_label(source), settings=settings, weights=str(folder))
         return replace(spec, options=spec.options | {"weights": name}, local_options={"weights": str(folder.resolve())})
 
-    def run(self, bench: Bench) -> None:
-        settings = self.settings
+    def compute(self, runner: Runner, data_dir: Path | None) -> list[Record]:
+        datasets = [load_dataset(name, data_dir) for name in self.datasets]
+        trained = {
+            (_label(source), seed): self._pretrained(source, seed, runner)
+            for seed in range(self.seeds)
+            for source in self._sources
+        }
         plan = _PairedPlan(
-            title=settings.title,
-            scale=settings.scale,
-            datasets=[load_dataset(name, bench.data_dir) for name in settings.datasets],
-            generators=self._generators(),
-            seeds=settings.seeds,
-            sample_rows=settings.sample_rows,
-            trained={(_label(source), seed): self._pretrained(source, seed, bench) for source, seed in self._runs},
+            self.title, datasets, self._generators(), self.sample_rows, scale=self.scale, trained=trained
         )
         # The new weights are on this machine alone.
-        bench.run_plan(plan, SOURCES, Executor(bench.limited(DEFAULT_TIMEOUT).limits, bench.executor.jobs))
+        return plan.run(replace(runner, executor=Executor(runner.executor.limits, runner.executor.jobs)))

@@ -1,69 +1,76 @@
 """Suites: TOML files that list every study of a report, each with the folder that it writes."""
 
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt
+from pydantic import Field
 
+from tabfrontier.bench.runs.store import Store
+from tabfrontier.bench.studies.generators import GeneratorStudy
+from tabfrontier.bench.studies.priors import PriorStudy
+from tabfrontier.bench.studies.search import SearchStudy
+from tabfrontier.bench.studies.sources import SourceStudy
+from tabfrontier.bench.studies.study import Study
 from tabfrontier.bench.support.errors import InputError
-from tabfrontier.bench.priors.settings import StudySettings, load_study
-from tabfrontier.bench.studies.profile import Profile, load_profile
-from tabfrontier.bench.priors.search.search import SearchSettings
-from tabfrontier.bench.support.settings_files import find_settings, packaged_settings, read_settings, validate
+from tabfrontier.bench.support.settings_files import Settings, find_settings, settings_in
 
 MAIN, SOURCES, PRIORS = "main", "sources", "priors"
-REAL_TABLES, UNTRAINED, SHIPPED = "real-tables", "untrained", "shipped"
-"""In the study of sources, the labels besides the priors'."""
 Folder = Annotated[str, Field(pattern=r"^[\w-]+(/[\w-]+)*$")]
 
 
-class SourceSettings(BaseModel):
-    """DiffICL pretrained at one budget on each source of tables."""
+class Part(NamedTuple):
+    name: str
+    folder: str
+    study: Study
 
-    model_config = ConfigDict(extra="forbid")
-
-    title: str = "DiffICL pretrained on each source"
-    scale: str = ""
-    datasets: list[str]
-    seeds: PositiveInt
-    """Each one seeds a pretraining run, and the split that it is scored on."""
-    sample_rows: int = 2_500
-    priors: list[str]
-    real: list[str] = []
-    preset: dict[str, Any] = {}
-    """Changes to the compact preset, for pretraining only."""
+    def store(self, out: Path, reuse: Path | None) -> Store:
+        roots = [out, *filter(None, [reuse])]
+        others = [each for root in roots for each in (root, *sorted(path.parent for path in root.glob("*/records")))]
+        return Store(out / self.folder, reuse and reuse / self.folder, others)
 
 
-class Suite(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+class Suite(Settings):
+    """A run or a prior study names its `profile`, and any other key changes that profile."""
 
     runs: dict[Folder, dict[str, Any]]
     priors: dict[Folder, dict[str, Any]] = {}
     searches: dict[str, dict[str, Any]] = {}
-    sources: SourceSettings | None = None
+    sources: SourceStudy | None = None
 
-    def profile(self, name: str) -> Profile:
-        """The named profile with the study's changes. A list of generators keeps that profile's settings for them."""
+    def generator_study(self, name: str) -> GeneratorStudy:
         changes = dict(self.runs[name])
-        base = load_profile(changes.pop("profile", ""))
-        if isinstance(changes.get("generators"), list):
+        base = GeneratorStudy.load(changes.pop("profile", ""))
+        if isinstance(changes.get("generators"), list):  # These keep the profile's settings.
             base = base.narrowed(changes.pop("generators"))
-        return validate(Profile, base.model_dump() | changes, f"Study {name}")
+        return base.changed(changes, f"Study {name}")
 
-    def prior_study(self, name: str, corpora_dir: Path | None) -> StudySettings:
+    def prior_study(self, name: str, corpora_dir: Path | None) -> PriorStudy:
         changes = dict(self.priors[name])
-        return load_study(changes.pop("profile", ""), corpora_dir, changes)
+        return PriorStudy.load(changes.pop("profile", ""), changes, corpora_dir)
 
-    def search(self, method: str) -> SearchSettings:
-        return validate(SearchSettings, self.searches[method] | {"method": method}, f"Search {method}")
+    def parts(self, corpora_dir: Path | None, **narrowing: Any) -> Iterator[Part]:
+        for name in self.runs:
+            yield Part(name, "." if name == MAIN else name, self.generator_study(name).narrowed(**narrowing))
+        for name in self.priors:
+            yield Part(name, name, self.prior_study(name, corpora_dir))
+        others = [
+            Part(method, PRIORS, SearchStudy.parse(settings | {"method": method}, f"Search {method}"))
+            for method, settings in self.searches.items()
+        ]
+        if self.sources:
+            others.append(Part(SOURCES, SOURCES, self.sources.model_copy()))
+        for part in others:
+            part.study.place_corpora(corpora_dir or Path())
+            yield part
 
 
 def builtin_suites() -> dict[str, Path]:
-    return packaged_settings("bench", "suites")
+    return settings_in(Path(__file__).with_name("suites"))
 
 
 def load_suite(name: str) -> Suite:
-    suite = read_settings(Suite, find_settings(name, builtin_suites(), "suite"))
+    suite = Suite.read(find_settings(name, builtin_suites(), "suite"))
     if MAIN not in suite.runs:
         raise InputError(f"A suite needs [runs.{MAIN}].")
     return suite

@@ -1,20 +1,35 @@
-"""Profiles and presets: TOML files, built in or the user's own, validated on load."""
+"""Profiles, suites and presets: TOML files, built in or the user's own, validated on load."""
 
 import tomllib
 from collections.abc import Mapping
-from importlib.resources import files
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from tabfrontier.bench.support.errors import InputError, explain
 
-Settings = TypeVar("Settings", bound=BaseModel)
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    @classmethod
+    def parse(cls, content: Any, what: str) -> Self:
+        try:
+            return cls.model_validate(content)
+        except ValidationError as error:
+            raise InputError(f"{what}: {explain(error)}") from error
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        try:
+            return cls.parse(tomllib.loads(path.read_text(encoding="utf-8-sig")), path.name)
+        except (tomllib.TOMLDecodeError, UnicodeError) as error:
+            raise InputError(f"{path.name} is not valid TOML: {error}") from error
 
 
-def packaged_settings(package: str, folder: str) -> dict[str, Path]:
-    return {path.stem: path for path in sorted(Path(str(files(package) / folder)).glob("*.toml"))}
+def settings_in(folder: Path) -> dict[str, Path]:
+    return {path.stem: path for path in sorted(folder.glob("*.toml"))}
 
 
 def find_settings(name: str, builtin: Mapping[str, Path], what: str) -> Path:
@@ -22,17 +37,3 @@ def find_settings(name: str, builtin: Mapping[str, Path], what: str) -> Path:
     if not path.is_file():
         raise InputError(f"No {what} {name!r}. Give a TOML file, or one of {', '.join(builtin)}.")
     return path
-
-
-def validate(kind: type[Settings], content: Any, what: str) -> Settings:
-    try:
-        return kind.model_validate(content)
-    except ValidationError as error:
-        raise InputError(f"{what}: {explain(error)}") from error
-
-
-def read_settings(kind: type[Settings], path: Path) -> Settings:
-    try:
-        return validate(kind, tomllib.loads(path.read_text(encoding="utf-8-sig")), path.name)
-    except (tomllib.TOMLDecodeError, UnicodeError) as error:
-        raise InputError(f"{path.name} is not valid TOML: {error}") from error

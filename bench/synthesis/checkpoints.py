@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from tabfrontier.bench.tables.codec import Codec
+from tabfrontier.bench.plugins.generator import Generator
 from tabfrontier.bench.support.errors import GeneratorError
-from tabfrontier.bench.plugins.generator import Generator, has_stray_codes
 from tabfrontier.bench.support.seeding import seeded
+from tabfrontier.bench.tables.codec import Codec
 from tabfrontier.bench.tables.table import Table
+from tabfrontier.bench.tables.training_data import has_stray_codes
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from tabfrontier.bench.synthesis.checkpoints import Checkpoint, train
+from tabfrontier.bench.plugins.generator_spec import GeneratorSpec, load_class
 from tabfrontier.bench.support.errors import GeneratorError
-from tabfrontier.bench.plugins.registry import GeneratorSpec, load_class
+from tabfrontier.bench.synthesis.checkpoints import Checkpoint, train
 from tabfrontier.bench.tables.table import Table
 
 SHORT_STEPS = (2, 4)
@@ -51,7 +51,7 @@ class Trial:
     def __init__(self, spec: GeneratorSpec) -> None:
         self.spec, self.table = spec, _table(90, [0, 1, 2, 3, 4], target=4)
         is_long = spec.knob == "step" and max(spec.steps[:2]) > LONGEST_OWN_STEP
-        self.steps = load_class(spec.use, spec.source).trial_steps or (SHORT_STEPS if is_long else spec.steps[:2])
+        self.steps = load_class(spec.plugin).trial_steps or (SHORT_STEPS if is_long else spec.steps[:2])
 
     def train(self, steps: tuple[int, ...] | None = None, table: Table | None = None) -> list[Checkpoint]:
         return train(self.spec.build(), table or self.table, steps or self.steps, seed=0)

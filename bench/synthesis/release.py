@@ -6,10 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tabfrontier.bench.synthesis.checkpoints import Checkpoint, train
 from tabfrontier.bench.support.errors import GeneratorError
-from tabfrontier.bench.runs.jobs import Job, sample_digest
-from tabfrontier.bench.tables.split import split
+from tabfrontier.bench.synthesis.checkpoints import Checkpoint
 from tabfrontier.bench.tables.table import Table
 
 COMMON = 5
@@ -73,27 +71,3 @@ def _withhold_copies(checkpoint: Checkpoint, table: Table, seed: int, guard: Row
     if len(to_replace):
         raise GeneratorError("The generator keeps reproducing real rows. Choose another generator or step.")
     return Release(table, notes)
-
-
-class ReleaseOrder(NamedTuple):
-    job: Job
-    step: int
-    scored_digest: str
-    rows: int
-
-
-def release_scored_checkpoint(order: ReleaseOrder) -> Release:
-    """Repeat a job's training, prove that the checkpoint is the one that was scored, and sample it.
-
-    Keeping every checkpoint until one is chosen would put real rows on disk: some states hold them.
-    """
-    job, spec = order.job, order.job.generator
-    assert spec is not None
-    rows = split(job.dataset.table, job.seed, job.train_rows).train
-    checkpoint = train(spec.build(), rows, spec.steps, job.seed)[spec.steps.index(order.step)]
-    if sample_digest(checkpoint.sample(job.sample_rows, job.seed)) != order.scored_digest:
-        raise GeneratorError(
-            "The same seed gave other rows than those that were scored. If packages or hardware have changed, "
-            "use a new output folder; otherwise run `tabfrontier check`."
-        )
-    return release(checkpoint, order.rows, job.seed, RowGuard.fit(job.dataset.table))

@@ -7,19 +7,20 @@ from typing import Any
 
 import numpy as np
 
+from tabfrontier.bench.plugins.generator_spec import GeneratorSpec, resolve
+from tabfrontier.bench.plugins.registry import FILE_MARK
 from tabfrontier.bench.support import plain_data
-from tabfrontier.bench.runs import records
+from tabfrontier.bench.support.errors import InputError
+from tabfrontier.bench.support.stored import Stored
 from tabfrontier.bench.synthesis.checkpoints import Checkpoint
+from tabfrontier.bench.synthesis.release import RowGuard
 from tabfrontier.bench.tables.codec import Codec
 from tabfrontier.bench.tables.columns.schema import Schema
-from tabfrontier.bench.support.errors import InputError
-from tabfrontier.bench.plugins.registry import GeneratorSpec, resolve
-from tabfrontier.bench.synthesis.release import RowGuard
 
 DESCRIPTION = "model.json"
 
 
-class Description(records.Stored):
+class Description(Stored):
     use: str
     options: dict[str, Any]
     revision: str
@@ -54,7 +55,7 @@ class SavedModel:
             (staged / "generator").mkdir(parents=True)
             checkpoint.generator.save(checkpoint.state, staged / "generator")
             plain_data.save(columns, staged / "columns.npz")
-            records.save(description, staged / DESCRIPTION)
+            description.save(staged / DESCRIPTION)
             staged.replace(folder)
 
     @classmethod
@@ -62,8 +63,8 @@ class SavedModel:
         """A model never runs code unasked: one that could, or that `file.py:Class` made, needs `generator` named."""
         if not (folder / DESCRIPTION).is_file():
             raise InputError(f"{folder} holds no {DESCRIPTION}: it is not a saved model.")
-        saved = records.load(Description, folder / DESCRIPTION)
-        if generator is None and ".py:" in saved.use:
+        saved = Description.load(folder / DESCRIPTION)
+        if generator is None and FILE_MARK in saved.use:
             raise InputError(f"This model was made by {saved.use}. Give the path to that file with --generator.")
         spec = resolve(generator or saved.use, saved.options, [saved.step])
         if generator is None and spec.models_run_code:

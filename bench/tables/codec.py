@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from tabfrontier.bench.support.errors import InputError
-from tabfrontier.bench.plugins.generator import TrainingData
 from tabfrontier.bench.tables.table import Table
+from tabfrontier.bench.tables.training_data import TrainingData
 
 MAX_LEVELS = 200
 """Generators see at most this many categories a column; the rarest share the last code."""

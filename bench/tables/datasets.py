@@ -7,7 +7,6 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from importlib.resources import files
 from itertools import compress
 from pathlib import Path
 from typing import Literal
@@ -16,12 +15,11 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from tabfrontier.bench.tables.columns.inference import ReadOptions, infer
 from tabfrontier.bench.support.errors import InputError, first_line
 from tabfrontier.bench.support.names import safe_name
+from tabfrontier.bench.tables.columns.inference import ReadOptions, infer
 from tabfrontier.bench.tables.files.reading import Source, read
 from tabfrontier.bench.tables.limits import MIN_ROWS_TO_SPLIT, MIN_ROWS_TO_TRAIN, require_rows
-from tabfrontier.bench.runs.records import DatasetEntry
 from tabfrontier.bench.tables.split import split
 from tabfrontier.bench.tables.table import Table
 
@@ -63,18 +61,6 @@ class Dataset:
     def digest(self) -> str:
         return self.table.digest()
 
-    def entry(self, train_rows: int | None = None) -> DatasetEntry:
-        assert self.table.target is not None
-        return DatasetEntry(
-            rows=len(self.table),
-            columns=len(self.table.names),
-            task="classification" if self.table.is_classification else "regression",
-            target=self.table.names[self.table.target],
-            credit=self.credit,
-            cut_from=self.cut_from,
-            train_rows=self.train_rows or train_rows,
-        )
-
 
 def check_target(table: Table, what: str) -> None:
     if table.target is None:
@@ -88,7 +74,7 @@ def check_target(table: Table, what: str) -> None:
 
 @cache
 def registry() -> dict[str, Registered]:
-    entries = tomllib.loads(files("bench").joinpath("datasets.toml").read_text(encoding="utf-8"))
+    entries = tomllib.loads(Path(__file__).with_name("datasets.toml").read_text(encoding="utf-8"))
     return {name: Registered(**entry) for name, entry in entries.items()}
 
 

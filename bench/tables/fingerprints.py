@@ -1,7 +1,7 @@
 """Recognises the benchmark's tables by content, from hashes that ship with the package.
 
 Names and the order of rows and columns play no part. Run this module to make the hashes again:
-`python -m bench.fingerprints DATA_DIR`.
+`python -m tabfrontier.bench.tables.fingerprints DATA_DIR`.
 """
 
 import sys

@@ -33,6 +33,7 @@ def print_listing(jobs: Sequence[tuple[str, bool | None]], studies: Sequence[str
 
 
 def run(
+    context: typer.Context,
     out: Annotated[Path, Option(help="The folder for records and the report. A second run resumes.")],
     profile: Annotated[str, Option(help="A name from `tabfrontier list`, or a TOML file.")] = "cpu",
     data_dir: DataDir = None,
@@ -46,26 +47,20 @@ def run(
     memory_gib: shared.MemoryGib = None,
 ) -> None:
     """Run datasets x generators x seeds x checkpoints, then render the report."""
-    from tabfrontier.bench.runs import records
-    from tabfrontier.bench.runs.executors import Executor
-    from tabfrontier.bench.runs.isolation import Limits
-    from tabfrontier.bench.studies.profile import load_profile
-    from tabfrontier.bench.runs.runner import describe_job, execute, is_done
+    from tabfrontier.bench.runs.store import holding
+    from tabfrontier.bench.studies.generators import GeneratorStudy
 
-    settings = load_profile(profile)
-    limits = Limits(
-        settings.timeout_seconds if timeout is None else timeout,
-        settings.memory_gib if memory_gib is None else memory_gib,
-    )
-    executor = Executor(limits, jobs, scheduler)
-    plan = settings.plan(data_dir, shared.names(generators), shared.names(datasets), seeds)
+    study = GeneratorStudy.load(profile).narrowed(shared.names(generators), shared.names(datasets), seeds)
+    runner = shared.runner(context.params, out)
     if dry_run:
-        print_listing([(describe_job(j.dataset.name, j.generator, j.seed), is_done(j, out)) for j in plan.jobs()])
+        study.plan(data_dir)  # Refuses a dataset that cannot be had.
+        print_listing(list(study.listing(runner.store, data_dir)))
         return
-    records.save(plan.manifest(), out / records.MANIFEST)
-    execute(plan.jobs(), out, executor, make_console())
-    if failed := _show_run(out, out, None):
-        say(make_console(), [f"{failed} of {len(plan.jobs())} jobs failed. The report gives the reasons."])
+    with holding(out):
+        records = study.run(runner, data_dir)
+        failed = _show_run(out, out, None)
+    if failed:
+        say(runner.console, [f"{failed} of {len(records)} jobs failed. The report gives the reasons."])
         raise typer.Exit(1)
 
 
@@ -78,21 +73,22 @@ def report(
 ) -> None:
     """Render tables, figures and report.html again from the records. Needs no data."""
     from tabfrontier._arguments import make_selection
-
-    selection = make_selection(weight, privacy_floor)
-    if against is None:
-        show_report(folder, out or folder, selection)
-        return
     from tabfrontier.analyses.side_by_side import render_pair
+    from tabfrontier.bench.runs.store import holding
 
-    lines, page = render_pair(folder, against, selection, out or folder)
+    selection, out = make_selection(weight, privacy_floor), out or folder
+    with holding(out):
+        if against is None:
+            show_report(folder, out, selection)
+            return
+        lines, page = render_pair(folder, against, selection, out)
     say(make_console(stderr=False), [*lines, f"Report: {page}"])
 
 
 def show_report(folder: Path, out: Path, selection: "Selection | None") -> None:
     """Of every study in the folder."""
     from tabfrontier.analyses.results import prior_folders
-    from tabfrontier.bench.runs.records import MANIFEST
+    from tabfrontier.bench.runs.records.generators import MANIFEST
 
     studies = prior_folders(folder)
     has_main = (folder / MANIFEST).is_file() or not studies

@@ -2,11 +2,17 @@
 
 import csv
 import json
-from typing import Annotated, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from tabfrontier._console import make_console
 from tabfrontier.bench.support.errors import InputError
+
+if TYPE_CHECKING:
+    from tabfrontier.bench.runs.executors import Executor
+    from tabfrontier.bench.runs.runner import Runner
 
 READING, RUNNING, SELECTING = "Reading the table", "Running", "Selecting a checkpoint"
 
@@ -75,3 +81,18 @@ def key_values(pairs: list[str] | None, flag: str = "--option") -> dict[str, Any
         except json.JSONDecodeError:
             options[key] = value
     return options
+
+
+def executor(given: dict[str, Any]) -> "Executor":
+    """From the running options among a command's parameters."""
+    from tabfrontier.bench.runs.executors import Executor
+    from tabfrontier.bench.runs.isolation import Limits
+
+    return Executor(Limits(given.get("timeout"), given.get("memory_gib")), given.get("jobs"), given.get("scheduler"))
+
+
+def runner(given: dict[str, Any], out: Path) -> "Runner":
+    from tabfrontier.bench.runs.runner import Runner
+    from tabfrontier.bench.runs.store import Store
+
+    return Runner(Store(out), executor(given), make_console())

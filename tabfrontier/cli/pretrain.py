@@ -26,9 +26,9 @@ def pretrain(
     limix_checkpoint: Annotated[Path | None, Option(help="LimiX's weights, for the paper preset.")] = None,
 ) -> None:
     """Pretrain DiffICL on corpora of real tables and on priors."""
+    from tabfrontier._arguments import check_seed
     from tabfrontier.adapters.generators.difficl.limix_files import find_limix
     from tabfrontier.adapters.generators.difficl.preset import load_preset
-    from tabfrontier._arguments import check_seed
 
     check_seed(seed)
     settings = shared.key_values(changes, "--set")

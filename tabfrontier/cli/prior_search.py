@@ -3,17 +3,18 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
-from tabfrontier.bench.support.errors import InputError
 from tabfrontier._console import make_console, say
+from tabfrontier.bench.support.errors import InputError
 from tabfrontier.cli import options as shared
-from tabfrontier.cli.priors import CORPUS, SHOWN_SKIPS, Options, Out, make_executor, show
+from tabfrontier.cli.priors import CORPUS, SHOWN_SKIPS, Options, Out, run_and_show
 
 PAPERS = "the paper's"
 
 
 def search(
+    context: Context,
     method: Annotated[str, Option(help="grid, tpe, genetic or joint.")],
     real: Annotated[list[str], Option(metavar="CORPUS", help=f"The real tables: {CORPUS}. Repeat it to pool several.")],
     out: Out,
@@ -38,19 +39,15 @@ def search(
     timeout: shared.Timeout = None,
 ) -> None:
     """Search a prior's options for those whose tables look most real."""
-    from tabfrontier.bench.priors.search.search import SEARCH_TIMEOUT, SearchSettings, run_search
-    from tabfrontier.bench.support.settings_files import validate
+    from tabfrontier.bench.studies.search import SearchStudy
 
     if method == "grid" and (trials or studies):
         raise InputError("The grid has no --trials or --studies. Set its size with --resolution.")
     if method != "grid" and resolution:
         raise InputError("--resolution is for the grid.")
-    sizes = {"tables": tables, "fresh_tables": fresh_tables, "trials": trials, "studies": studies, "at_once": at_once}
+    given = {name: value for name, value in context.params.items() if name in SearchStudy.model_fields}
     choices = {"options": shared.key_values(option), "resolution": shared.key_values(resolution, "--resolution")}
-    given = {"method": method, "real": real, "prior": prior, "seed": seed, "resamples": resamples} | sizes | choices
-    executor = make_executor(jobs, scheduler, SEARCH_TIMEOUT if timeout is None else timeout)
-    run_search(validate(SearchSettings, given, "The options"), storage, out, executor, make_console())
-    show(out, out)
+    run_and_show(SearchStudy.parse(given | choices, "The options"), context, out)
 
 
 def fit(

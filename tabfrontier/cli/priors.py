@@ -3,19 +3,17 @@
 import json
 import tempfile
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
-from tabfrontier.bench.support.errors import GeneratorError, InputError
 from tabfrontier._console import make_console, say
-from tabfrontier._defaults import DEFAULT_TIMEOUT
+from tabfrontier.bench.support.errors import GeneratorError, InputError
 from tabfrontier.cli import options as shared
 
 if TYPE_CHECKING:
-    from tabfrontier.bench.runs.executors import Executor
-    from tabfrontier.bench.priors.settings import StudySettings
+    from tabfrontier.bench.studies.study import Study
 
 app = typer.Typer(
     help="Draw from the priors of tabular foundation models, and compare them with real tables.", no_args_is_help=True
@@ -28,20 +26,6 @@ Options = Annotated[
 ]
 Out = Annotated[Path, Option(help="The folder for records, tables and figures. A second run resumes.")]
 SHOWN_SKIPS = 5
-
-
-def make_executor(jobs: int | None, scheduler: str | None, seconds: float = DEFAULT_TIMEOUT) -> "Executor":
-    from tabfrontier.bench.runs.executors import Executor
-    from tabfrontier.bench.runs.isolation import Limits
-
-    return Executor(Limits(seconds), jobs, scheduler)
-
-
-def _settings(**fields: Any) -> "StudySettings":
-    from tabfrontier.bench.priors.settings import StudySettings
-    from tabfrontier.bench.support.settings_files import validate
-
-    return validate(StudySettings, fields, "The options")
 
 
 def show(folder: Path, out: Path, quiet: bool = False) -> int:
@@ -62,8 +46,19 @@ def show(folder: Path, out: Path, quiet: bool = False) -> int:
     return len(study.failures)
 
 
+def run_and_show(study: "Study", context: typer.Context, out: Path) -> None:
+    from tabfrontier.bench.runs.store import holding
+
+    runner = shared.runner(context.params, out)
+    with holding(out):
+        study.run(runner)
+        if show(out, out):
+            raise typer.Exit(1)
+
+
 @app.command()
 def sample(
+    context: typer.Context,
     name: Annotated[str, Argument(help="A name from `tabfrontier list`, or file.py:function.")],
     out: Annotated[Path, Option(help="A zip, with one Parquet file a table.")],
     tables: Annotated[int, Option(help="How many.")] = 100,
@@ -74,11 +69,10 @@ def sample(
     scheduler: shared.Scheduler = None,
 ) -> None:
     """Draw tables from a prior."""
-    from tabfrontier.bench.priors.draws import plan_draws, write_draws
-    from tabfrontier.bench.plugins.prior_spec import resolve_prior
-    from tabfrontier.bench.priors.samples import sample_corpus
-    from tabfrontier.bench.priors.settings import MOST_TABLES
     from tabfrontier._arguments import check_seed
+    from tabfrontier.bench.plugins.prior_spec import resolve_prior
+    from tabfrontier.bench.priors.draws import plan_draws, write_draws
+    from tabfrontier.bench.priors.samples import MOST_TABLES, sample_corpus
 
     check_seed(seed)
     if not 1 <= tables <= MOST_TABLES:
@@ -87,7 +81,7 @@ def sample(
         raise InputError(f"Cannot write {out}: name a file that ends in .zip.")
     if like and Path(like).exists() and out.exists() and out.samefile(like):
         raise InputError(f"{out} is the input corpus. Choose another place for the output.")
-    prior, executor = resolve_prior(name, shared.key_values(option)), make_executor(jobs, scheduler)
+    prior, executor = resolve_prior(name, shared.key_values(option)), shared.executor(context.params)
     shapes = sample_corpus(like, like, max(tables, 1_000), seed).shapes if like else []
     write_draws(plan_draws(prior, tables, seed, shapes), out, executor)
     say(make_console(), [f"Wrote {tables:,} tables to {out}."])
@@ -104,6 +98,7 @@ def _labelled(a: str, b: str) -> tuple[str, str]:
 
 @app.command()
 def compare(
+    context: typer.Context,
     a: Source,
     b: Source,
     as_json: Annotated[bool, Option("--json", help="Print the figures as JSON.")] = False,
@@ -128,10 +123,12 @@ def compare(
     from tabfrontier.analyses.priors.giveaways import giveaways
     from tabfrontier.analyses.priors.study import read_study
     from tabfrontier.analyses.priors.tables import comparison_table
-    from tabfrontier.bench.tables.corpora.sources import is_named_corpus
+    from tabfrontier.bench.plugins.prior_spec import is_prior
+    from tabfrontier.bench.plugins.registry import PRIORS
     from tabfrontier.bench.priors.feature_sets import FEATURE_SETS
-    from tabfrontier.bench.plugins.prior_spec import installed_priors, is_prior
-    from tabfrontier.bench.priors.study import run_study
+    from tabfrontier.bench.runs.store import holding
+    from tabfrontier.bench.studies.priors import PriorStudy
+    from tabfrontier.bench.tables.corpora.sources import is_named_corpus
 
     labels, options = _labelled(a, b), shared.key_values(option)
     sources = dict(zip(labels, (a, b), strict=True))
@@ -139,21 +136,22 @@ def compare(
     corpora = {label: name for label, name in sources.items() if label not in priors}
     for name in corpora.values():
         if not (Path(name).exists() or is_named_corpus(name)):
-            raise InputError(f"{name} is neither a corpus that exists nor a prior ({', '.join(installed_priors())}).")
+            raise InputError(f"{name} is neither a corpus that exists nor a prior ({', '.join(PRIORS.installed())}).")
     if options and not priors:
         raise InputError("--option is for a prior, and neither side is one.")
     sets = shared.names(features) or (list(FEATURE_SETS) if out else ["full"])
-    sizes = {"tables": tables, "resamples": resamples, "seed": seed}
-    settings = _settings(title=" against ".join(labels), priors=priors, corpora=corpora, feature_sets=sets, **sizes)
-    with tempfile.TemporaryDirectory() as scratch:
-        pairings = [(*labels, each) for each in settings.feature_sets]
-        run_study(settings, pairings, out or Path(scratch), make_executor(jobs, scheduler), make_console())
-        study = read_study(out or Path(scratch))
+    fields = {"title": " against ".join(labels), "priors": priors, "corpora": corpora, "pairs": [labels]}
+    sizes = {"feature_sets": sets, "tables": tables, "resamples": resamples, "seed": seed}
+    settings = PriorStudy.parse(fields | sizes, "The options")
+    with tempfile.TemporaryDirectory() as scratch, holding(folder := out or Path(scratch)):
+        settings.run(shared.runner(context.params, folder))
+        study = read_study(folder)
+        if out:
+            report.render(study, out)
     skipped = {label: source.skipped for label, source in study.manifest.sources.items() if source.skipped}
     for label, reasons in skipped.items():
         say(make_console(), [f"Skipped {name} of {label}: {why}" for name, why in list(reasons.items())[:SHOWN_SKIPS]])
     if out:
-        report.render(study, out)
         say(make_console(), [f"Report: {out / report.PAGE}"])
     if not study.comparisons or study.comparisons[0].feature_set != settings.feature_sets[0]:
         raise GeneratorError(study.failures[0].record.failure)
@@ -168,6 +166,7 @@ def compare(
 
 @app.command()
 def proximity(
+    context: typer.Context,
     corpus: Annotated[list[str], Argument(help=f"The benchmark's tables: {CORPUS}.")],
     out: Out,
     prior: Annotated[str, Option(help="The prior to measure the distance to.")] = "tabicl",
@@ -194,30 +193,22 @@ def proximity(
     timeout: shared.Timeout = None,
 ) -> None:
     """Does a model do worse on tables that are far from its prior?"""
-    from tabfrontier.bench.priors.study import run_study
+    from tabfrontier.bench.studies.priors import PriorStudy
 
     benchmark = {"tables": corpus, "scores": scores or [], "matches": matches, "weights": weights, "seeds": seeds}
-    settings = _settings(
-        title="Proximity to the prior against performance",
-        priors={"prior": {"use": prior, "options": shared.key_values(option)}},
-        benchmarks={
-            Path(scores[0]).stem if scores else "benchmark": benchmark
-            | {"subject": subject, "rivals": shared.names(rivals)}
-        },
-        tables=draws,
-    )
-    run_study(
-        settings,
-        [],
-        out,
-        make_executor(jobs, scheduler, DEFAULT_TIMEOUT if timeout is None else timeout),
-        make_console(),
-    )
-    show(out, out)
+    models = {"subject": subject, "rivals": shared.names(rivals)}
+    fields = {
+        "title": "Proximity to the prior against performance",
+        "priors": {"prior": {"use": prior, "options": shared.key_values(option)}},
+        "benchmarks": {Path(scores[0]).stem if scores else "benchmark": benchmark | models},
+        "tables": draws,
+    }
+    run_and_show(PriorStudy.parse(fields, "The options"), context, out)
 
 
 @app.command()
 def study(
+    context: typer.Context,
     out: Out,
     profile: Annotated[str, Option(help="A name from `tabfrontier list`, or a TOML file.")] = "quick",
     data_dir: Annotated[
@@ -229,13 +220,9 @@ def study(
     scheduler: shared.Scheduler = None,
 ) -> None:
     """Compare every prior of a profile with every corpus, and measure proximity on its benchmarks."""
-    from tabfrontier.bench.priors.settings import load_study
-    from tabfrontier.bench.priors.study import every_pairing, run_study
+    from tabfrontier.bench.studies.priors import PriorStudy
 
-    settings = load_study(profile, data_dir)
+    settings = PriorStudy.load(profile, corpora_dir=data_dir)
     for benchmark in settings.benchmarks.values():
         benchmark.weights = weights or benchmark.weights
-    executor = make_executor(jobs, scheduler, settings.timeout_seconds)
-    run_study(settings, every_pairing(settings), out, executor, make_console())
-    if show(out, out):
-        raise typer.Exit(1)
+    run_and_show(settings, context, out)

@@ -1,15 +1,14 @@
 """reproduce."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
-from tabfrontier.bench.support.errors import GeneratorError, InputError
 from tabfrontier._console import make_console, say
-from tabfrontier._defaults import DEFAULT_TIMEOUT
+from tabfrontier.bench.support.errors import GeneratorError, InputError
+from tabfrontier.bench.support.wording import counted
 from tabfrontier.cli import options as shared
 from tabfrontier.cli.benchmark import DataDir, Datasets, DryRun, Seeds, print_listing, show_report
 
@@ -17,6 +16,7 @@ CORPORA_VARIABLE = "TABFRONTIER_CORPORA_DIR"
 
 
 def reproduce(
+    context: typer.Context,
     suite: Annotated[str, Argument(help="quick, cpu, paper or a TOML file.")],
     out: Annotated[Path, Option(help="The folder for every study's records and the report. A second run resumes.")],
     data_dir: DataDir = None,
@@ -38,47 +38,44 @@ def reproduce(
 ) -> None:
     """Run every study of a suite, then render the report. --generators and --datasets run the main study alone."""
     from tabfrontier.analyses.results import holds_report
-    from tabfrontier.bench.runs.executors import Executor
-    from tabfrontier.bench.runs.isolation import Limits
-    from tabfrontier.bench.plugins.registry import check_all
+    from tabfrontier.bench.runs.runner import Runner
+    from tabfrontier.bench.runs.store import holding
     from tabfrontier.bench.studies.suite import MAIN, load_suite
-    from tabfrontier._suite.sources import SourceStudy
-    from tabfrontier._suite.studies import Bench, GeneratorStudy, PriorStudy, SearchStudy, Study
+    from tabfrontier.bench.support.packages import check_all
+    from tabfrontier.bench.tables.corpora.sources import is_named_corpus
 
-    listed, narrowing = load_suite(suite), (shared.names(generators), shared.names(datasets), seeds)
-    studies: list[Study] = [GeneratorStudy(name, listed.profile(name).narrowed(*narrowing)) for name in listed.runs]
-    studies += [PriorStudy(name, listed.prior_study(name, corpora_dir)) for name in listed.priors]
-    studies += [SearchStudy(method, listed.search(method)) for method in listed.searches]
-    studies += [SourceStudy(listed.sources)] if listed.sources else []
-    names = [study.name for study in studies]
+    narrowing = {"generators": shared.names(generators), "datasets": shared.names(datasets), "seeds": seeds}
+    parts = list(load_suite(suite).parts(corpora_dir, **narrowing))
+    names = [part.name for part in parts]
     chosen = shared.names(only) or ([MAIN] if generators or datasets else names)
     if unknown := [name for name in chosen if name not in names]:
         raise InputError(f"{suite} has no study {unknown[0]!r}. Choose from {', '.join(names)}.")
     if reuse and not reuse.is_dir():
         raise InputError(f"{reuse} is not a folder.")
-    studies = [study for study in studies if study.name in chosen]
-    executor = Executor(Limits(DEFAULT_TIMEOUT if timeout is None else timeout, memory_gib), jobs, scheduler)
-    bench = Bench(out, reuse, data_dir, corpora_dir, executor, timeout, make_console())
+    parts = [part for part in parts if part.name in chosen]
+    executor, console = shared.executor(context.params), make_console()
     if dry_run:
-        listing = [(job, study.name) for study in studies for job in study.listing(bench)]
+        listing = [(job, part.name) for part in parts for job in part.study.listing(part.store(out, reuse), data_dir)]
         print_listing([job for job, _ in listing], [name for _, name in listing])
         return
 
-    if left_out := [study.name for study in studies if study.needs_corpora_dir and corpora_dir is None]:
-        say(bench.console, [f"{name} is left out: give --corpora-dir or set {CORPORA_VARIABLE}." for name in left_out])
-    studies = [study for study in studies if study.name not in left_out]
-    check_all((check for study in studies for check in study.checks()), f"The suite {suite}")
+    for part in list(parts):
+        if corpora_dir is None and not all(map(is_named_corpus, part.study.corpora_read())):
+            say(console, [f"{part.name} is left out: give --corpora-dir or set {CORPORA_VARIABLE}."])
+            parts.remove(part)
+    check_all((check for part in parts for check in part.study.checks()), f"The suite {suite}")
     problems = []
-    with executor.opened() as workers:
-        bench = replace(bench, executor=workers)
-        for study in studies:
-            say(bench.console, ["", f"Study: {study.name}"])
+    with holding(out), executor.opened() as workers:
+        for part in parts:
+            say(console, ["", f"Study: {part.name}"])
             try:
-                study.run(bench)
+                records = part.study.run(Runner(part.store(out, reuse), workers, console), data_dir)
+                if failed := sum(bool(record.failure) for record in records):
+                    raise GeneratorError(f"{counted(failed, 'job')} failed. The report gives the reasons.")
             except GeneratorError as error:  # No reason to skip the other studies.
-                problems.append(f"{study.name}: {error}")
-    if holds_report(out):
-        show_report(out, out, None)
+                problems.append(f"{part.name}: {error}")
+        if holds_report(out):
+            show_report(out, out, None)
     if problems:
-        say(bench.console, problems)
+        say(console, problems)
         raise typer.Exit(1)

@@ -7,9 +7,10 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from made_up_runs import point, write_run
+from places import ROOT
 from playwright.sync_api import sync_playwright
 
-RESULTS = Path(__file__).parents[1] / "results"
+RESULTS = ROOT / "results"
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Needs Chromium, which .ci/run installs.")
 

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from tabfrontier.bench.plugins.registry import installed, is_family, load_class
+from tabfrontier.bench.plugins.generator_spec import is_family
+from tabfrontier.bench.plugins.registry import GENERATORS
 from tabfrontier.bench.tables.table import Table
 
 
@@ -48,7 +49,10 @@ def read_text(path):
 
 def every_generator():
     """synthcity would be a download of gigabytes: test_environments.py and test_baselines.py cover its parts."""
-    return [name for name in installed() if not is_family(load_class(name))] + ["sdv:GaussianCopula", "sdv:CTGAN"]
+    return [name for name in GENERATORS.installed() if not is_family(GENERATORS.find(name).load())] + [
+        "sdv:GaussianCopula",
+        "sdv:CTGAN",
+    ]
 
 
 def small_settings(name):

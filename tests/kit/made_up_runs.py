@@ -1,7 +1,7 @@
 """Run folders with made-up scores."""
 
-from tabfrontier.bench.runs import records
 from tabfrontier.bench.metrics.selection import Selection
+from tabfrontier.bench.runs.records import generators as records
 
 CLEAN = {
     "membership_auc": 0.51,
@@ -31,7 +31,7 @@ def write_run(folder, jobs, compare=False, target="y", knob="step"):
         if outcome is None:
             fields = {"real": {"xgboost_real": 0.9, "whole_table_skill_real": 1.0}}
         entries.append(records.JobEntry(dataset=dataset, generator=generator, seed=seed, record=f"{len(entries)}.json"))
-        records.save(records.Record(configuration={}, seconds=1, versions={}, **fields), folder / entries[-1].record)
+        records.Record(configuration={}, seconds=1, versions={}, **fields).save(folder / entries[-1].record)
     dataset = records.DatasetEntry(rows=4000, columns=3, task="classification", target=target)
     manifest = records.Manifest(
         title="<i>Made up</i>",
@@ -41,5 +41,5 @@ def write_run(folder, jobs, compare=False, target="y", knob="step"):
         jobs=entries,
         comparison=records.Comparison(selection=Selection(), kinds={}, notes=[]) if compare else None,
     )
-    records.save(manifest, folder / records.MANIFEST)
+    manifest.save(folder / records.MANIFEST)
     return folder

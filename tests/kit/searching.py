@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from tabfrontier.bench.tables.corpora.entries import as_parquet
-from tabfrontier.bench.priors.draws import plan_draws
 from tabfrontier.bench.plugins.prior_spec import resolve_prior
+from tabfrontier.bench.priors.draws import plan_draws
+from tabfrontier.bench.tables.corpora.entries import as_parquet
 
 PRIOR = f"{Path(__file__).with_name('searchable_prior.py')}:draw"
 

@@ -1,20 +1,20 @@
 """compare, synth, sample and score, from the command line and from Python."""
 
 import json
-from pathlib import Path
 
 import pandas as pd
 import pytest
 from invented import customers, read_text
+from places import ROOT
 
 import tabfrontier
+from tabfrontier.bench.metrics.keys import HEADLINE_KEYS
+from tabfrontier.bench.plugins.generator_spec import resolve
 from tabfrontier.bench.synthesis.checkpoints import train
 from tabfrontier.bench.tables.columns.inference import load
-from tabfrontier.bench.metrics.keys import HEADLINE_KEYS
-from tabfrontier.bench.plugins.registry import resolve
 from tabfrontier.bench.tables.split import split
 
-EXAMPLE = Path(__file__).parents[1] / "examples" / "mixture.py"
+EXAMPLE = ROOT / "examples" / "mixture.py"
 
 
 def test_compare_writes_rows_from_the_very_checkpoint_that_it_recommends(tmp_path):
@@ -34,7 +34,9 @@ def test_compare_writes_rows_from_the_very_checkpoint_that_it_recommends(tmp_pat
 
 
 def test_compare_writes_no_rows_when_nothing_is_safe(tmp_path, cli, customers_csv):
-    (tmp_path / "leaky.py").write_text("from adapters.controls import Copy\nclass Leaky(Copy):\n    control = False\n")
+    (tmp_path / "leaky.py").write_text(
+        "from tabfrontier.adapters.generators.controls import Copy\nclass Leaky(Copy):\n    control = False\n"
+    )
     options = ["--generators", f"{tmp_path}/leaky.py:Leaky", "--seeds", 1, "--jobs", 1, "--out", tmp_path / "out"]
     result = cli("compare", customers_csv, "--target", "left", *options)
     assert "None of these generators is safe" in result.out
@@ -65,7 +67,9 @@ def test_synth_withholds_copies_of_real_rows():
 
 
 def test_a_generator_that_only_copies_gives_no_file(tmp_path, cli, customers_csv):
-    (tmp_path / "leaky.py").write_text("from adapters.controls import Copy\nclass Leaky(Copy):\n    control = False\n")
+    (tmp_path / "leaky.py").write_text(
+        "from tabfrontier.adapters.generators.controls import Copy\nclass Leaky(Copy):\n    control = False\n"
+    )
     result = cli("synth", customers_csv, "--generator", f"{tmp_path}/leaky.py:Leaky", "--out", tmp_path / "made.csv")
     assert (result.status, (tmp_path / "made.csv").exists()) == (1, False)
     assert "keeps reproducing real rows" in result.err

@@ -17,7 +17,7 @@ from tabfrontier.adapters.generators.difficl.limix_files import LimixFiles
 from tabfrontier.adapters.generators.difficl.preset import Preset
 from tabfrontier.bench.support.devices import default_device
 from tabfrontier.bench.support.errors import InputError
-from tabfrontier.bench.plugins.generator import TrainingData
+from tabfrontier.bench.tables.training_data import TrainingData
 
 
 class Latents(NamedTuple):

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tabfrontier.adapters.generators.difficl.preset import Preset
-from tabfrontier.bench.tables.codec import Codec
-from tabfrontier.bench.plugins.generator import TrainingData
 from tabfrontier.bench.plugins.prior import Prior
+from tabfrontier.bench.tables.codec import Codec
+from tabfrontier.bench.tables.training_data import TrainingData
 
 SMALLEST_PRIOR_TABLE = (60, 3)
 

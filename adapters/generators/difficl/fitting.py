@@ -13,7 +13,7 @@ from tabfrontier.adapters.generators.difficl.limix_files import LimixFiles
 from tabfrontier.adapters.generators.difficl.model import Model
 from tabfrontier.adapters.generators.difficl.preset import Preset
 from tabfrontier.adapters.generators.difficl.training import Trainer, torch_generator
-from tabfrontier.bench.plugins.generator import TrainingData
+from tabfrontier.bench.tables.training_data import TrainingData
 
 LEAST_CONTEXT_ROWS = 3
 LEAST_DECODER_SHARE = 0.2

@@ -7,13 +7,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tabfrontier.adapters.generators.difficl.limix_files import find_limix
-from tabfrontier.adapters.generators.difficl.preset import Preset
+from tabfrontier.adapters.generators.difficl.preset import Preset, load_preset
 from tabfrontier.adapters.generators.difficl.weights_file import describe, find_weights
-from tabfrontier.bench.support.errors import InputError
+from tabfrontier.bench.plugins.generator import Generator, OnCheckpoint
 from tabfrontier.bench.support.digest import file_digest
-from tabfrontier.bench.plugins.generator import Generator, OnCheckpoint, TrainingData
+from tabfrontier.bench.support.errors import InputError
+from tabfrontier.bench.tables.training_data import TrainingData
 
 if TYPE_CHECKING:
+    from rich.console import Console
+
     from tabfrontier.adapters.generators.difficl.model import Model
 
 MAX_COLUMNS = 400
@@ -46,6 +49,17 @@ class DiffICL(Generator):
         self.limix = find_limix(self.preset, limix_source, limix_checkpoint)
         if self.limix and self.limix.digest != description.encoder_digest:
             raise InputError(f"{weights} was pretrained on the latents of another LimiX checkpoint.")
+
+    @staticmethod
+    def pretrain(
+        changes: Mapping[str, Any], corpora: list[Path], out: Path, seed: int, console: "Console"
+    ) -> dict[str, Any]:
+        """For the study of sources. Returns the `settings` with which the weights read a table as the shipped ones do."""
+        from tabfrontier.adapters.generators.difficl import pretraining
+
+        usual = load_preset("compact")
+        pretraining.pretrain(usual.changed(changes), corpora, out, seed, None, console)
+        return {"sampling.max_context_rows": usual.sampling.max_context_rows}
 
     def revision(self) -> str:
         return f"2-{file_digest(self.path)}"

@@ -5,8 +5,8 @@ from functools import cached_property
 from pathlib import Path
 
 from tabfrontier.adapters.generators.difficl.preset import Preset
-from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.support.digest import file_digest
+from tabfrontier.bench.support.errors import InputError
 
 
 @dataclass(frozen=True)

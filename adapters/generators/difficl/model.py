@@ -11,14 +11,14 @@ import torch
 from safetensors.numpy import load_file, save
 from torch import Tensor
 
+from tabfrontier.adapters.generators import edm
 from tabfrontier.adapters.generators.difficl.compact import CompactDenoiser
 from tabfrontier.adapters.generators.difficl.dual_axis import DualAxisDenoiser
 from tabfrontier.adapters.generators.difficl.preset import Preset
 from tabfrontier.adapters.generators.difficl.weights_file import METADATA_KEY, WeightsDescription, describe
-from tabfrontier.adapters.generators import edm
+from tabfrontier.bench.support.atomic import replacing
 from tabfrontier.bench.support.devices import default_device
 from tabfrontier.bench.support.errors import InputError
-from tabfrontier.bench.support.atomic import replacing
 
 Denoiser = CompactDenoiser | DualAxisDenoiser
 CELLS_A_PASS = 16_000

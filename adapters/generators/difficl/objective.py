@@ -5,8 +5,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from tabfrontier.adapters.generators.difficl.model import Model
 from tabfrontier.adapters.generators import edm
+from tabfrontier.adapters.generators.difficl.model import Model
 
 NOISE_BANDS = 3
 

@@ -4,26 +4,26 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import ConfigDict, Field, PositiveFloat, PositiveInt, model_validator
 
 from tabfrontier.bench.support.errors import InputError
-from tabfrontier.bench.support.settings_files import find_settings, packaged_settings, read_settings, validate
+from tabfrontier.bench.support.settings_files import Settings, find_settings, settings_in
 
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
-class Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+class Frozen(Settings):
+    model_config = ConfigDict(frozen=True)
 
 
-class DecoderSettings(Settings):
+class DecoderSettings(Frozen):
     hidden: PositiveInt
     dropout: Share
     learning_rate: PositiveFloat
     steps: PositiveInt
 
 
-class AnalyticEncoder(Settings):
+class AnalyticEncoder(Frozen):
     kind: Literal["normal-scores"]
     width: Literal[1] = 1
 
@@ -34,7 +34,7 @@ class FrozenEncoder(Settings):
     decoder: DecoderSettings
 
 
-class CompactNetwork(Settings):
+class CompactNetwork(Frozen):
     kind: Literal["compact"]
     width: int = Field(ge=4)
     layers: PositiveInt
@@ -44,7 +44,7 @@ class CompactNetwork(Settings):
     sample_attention: bool = True
 
 
-class DualAxisNetwork(Settings):
+class DualAxisNetwork(Frozen):
     kind: Literal["dual-axis"]
     width: PositiveInt
     layers: PositiveInt
@@ -58,7 +58,7 @@ class DualAxisNetwork(Settings):
         return self
 
 
-class Sampling(Settings):
+class Sampling(Frozen):
     solver: Literal["heun", "multistep"]
     steps: int = Field(ge=2)
     sigma_min: PositiveFloat
@@ -70,7 +70,7 @@ class Sampling(Settings):
     """The context is read afresh for each block of rows."""
 
 
-class Training(Settings):
+class Training(Frozen):
     steps: PositiveInt
     episodes_a_step: PositiveInt
     learning_rate: PositiveFloat
@@ -89,7 +89,7 @@ class Training(Settings):
     choose_by: Literal["fid", "loss"]
 
 
-class Preset(Settings):
+class Preset(Frozen):
     encoder: AnalyticEncoder | FrozenEncoder = Field(discriminator="kind")
     network: CompactNetwork | DualAxisNetwork = Field(discriminator="kind")
     sampling: Sampling
@@ -111,12 +111,12 @@ class Preset(Settings):
                 if not isinstance(section := section.get(part), dict):  # type: ignore[assignment]
                     raise InputError(f"The preset has no setting {key!r}.")
             section[name] = value
-        return validate(Preset, content, "The preset")
+        return Preset.parse(content, "The preset")
 
 
 def builtin_presets() -> dict[str, Path]:
-    return packaged_settings("adapters.difficl", "presets")
+    return settings_in(Path(__file__).with_name("presets"))
 
 
 def load_preset(name: str) -> Preset:
-    return read_settings(Preset, find_settings(name, builtin_presets(), "preset"))
+    return Preset.read(find_settings(name, builtin_presets(), "preset"))

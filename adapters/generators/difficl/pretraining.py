@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -24,10 +24,11 @@ from tabfrontier.adapters.generators.difficl.preset import Preset
 from tabfrontier.adapters.generators.difficl.pretraining_data import Corpus, prepare_corpora
 from tabfrontier.adapters.generators.difficl.training import Trainer, draw_latents, held_out_scores
 from tabfrontier.adapters.generators.difficl.weights_file import FILE_NAME
-from tabfrontier.bench.runs import records
-from tabfrontier.bench.support.errors import InputError
-from tabfrontier.bench.support.atomic import replacing
 from tabfrontier.bench.plugins.prior_spec import resolve_prior
+from tabfrontier.bench.runs.store import holding
+from tabfrontier.bench.support.atomic import replacing
+from tabfrontier.bench.support.errors import InputError
+from tabfrontier.bench.support.stored import Stored
 
 RECORD, RESUME = "pretraining.json", "resume.safetensors"
 SAVE_EVERY_SECONDS = 60
@@ -49,7 +50,7 @@ class CorpusEntry(BaseModel):
     left_out: dict[str, str]
 
 
-class PretrainingRecord(records.Stored):
+class PretrainingRecord(Stored):
     preset: Preset
     seed: int
     corpora: list[CorpusEntry]
@@ -133,7 +134,7 @@ def _continued(fresh: PretrainingRecord, out: Path) -> PretrainingRecord:
         if (out / FILE_NAME).exists():
             raise InputError(f"{out} already holds a model. Choose another folder.")
         return fresh
-    earlier = records.load(PretrainingRecord, out / RECORD)
+    earlier = PretrainingRecord.load(out / RECORD)
     if changed := [key for key, value in earlier.setup().items() if value != fresh.setup()[key]]:
         raise InputError(f"{out} holds a run with another {' and '.join(changed)}. Choose another folder.")
     return earlier
@@ -150,7 +151,7 @@ def pretrain(
     if corpus_paths and priors and not settings.prior_share:
         raise InputError("Say how often the priors are drawn, as in --set training.prior_share=0.2.")
     corpora = prepare_corpora(corpus_paths, settings.held_out_share)
-    with _ranks() as (rank, ranks):
+    with _ranks() as (rank, ranks), nullcontext() if rank else holding(out):
         if ranks > settings.episodes_a_step:
             raise InputError(f"{ranks} ranks need --set training.episodes_a_step={ranks} or more.")
         model, encoder = Model.untrained(preset, seed), build_encoder(preset, limix)
@@ -218,6 +219,6 @@ def _lead(
             if is_due or time.monotonic() - saved_at > SAVE_EVERY_SECONDS:
                 record.seconds = round(record.seconds + time.monotonic() - saved_at, 1)
                 saved_at = time.monotonic()
-                records.save(record, out / RECORD)
+                record.save(out / RECORD)
                 _save_progress(trainer, step, out / RESUME)
     (out / RESUME).unlink(missing_ok=True)

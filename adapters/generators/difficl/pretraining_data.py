@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.tables.codec import Codec
 from tabfrontier.bench.tables.corpora.for_pretraining import read_corpus
 from tabfrontier.bench.tables.datasets import BUNDLED, registry
-from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.tables.fingerprints import evaluation_fingerprints, find_copy
-from tabfrontier.bench.plugins.generator import TrainingData
 from tabfrontier.bench.tables.table import Table
+from tabfrontier.bench.tables.training_data import TrainingData
 
 LEAST_ROWS, LEAST_COLUMNS = 50, 2
 

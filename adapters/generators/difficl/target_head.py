@@ -7,7 +7,7 @@ from scipy.optimize import minimize, nnls
 from scipy.special import log_softmax, ndtri, softmax
 
 from tabfrontier.adapters.generators.difficl import balanced_draws, predictors
-from tabfrontier.bench.plugins.generator import TrainingData
+from tabfrontier.bench.tables.training_data import TrainingData
 
 Head = dict[str, Any]
 

@@ -8,7 +8,7 @@ from safetensors import SafetensorError, safe_open
 
 from tabfrontier.adapters.generators.difficl.preset import Preset
 from tabfrontier.bench.support.errors import InputError
-from tabfrontier.bench.runs.records import Stored, check_format
+from tabfrontier.bench.support.stored import Stored, check_format
 
 SHIPPED = Path(__file__).with_name("weights")
 FILE_NAME = "model.safetensors"

@@ -17,7 +17,7 @@ from tabfrontier.adapters.generators.modes import Column, spans
 from tabfrontier.adapters.generators.neural import mixed_types
 from tabfrontier.adapters.generators.neural.model import Model, descend
 from tabfrontier.adapters.generators.neural.segments import Segments, gumbel_like
-from tabfrontier.bench.plugins.generator import TrainingData
+from tabfrontier.bench.tables.training_data import TrainingData
 
 NOISE, TEMPERATURE, PENALTY = 100, 0.2, 10
 ADAM: dict[str, Any] = {"betas": (0.5, 0.9), "eps": 1e-3, "weight_decay": 1e-5, "fused": True}

@@ -3,14 +3,15 @@
 import tomllib
 from collections.abc import Mapping, Sequence
 from importlib import import_module
-from importlib.resources import files
 from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from tabfrontier.bench.plugins.generator import Generator, OnCheckpoint, TrainingData
 from tabfrontier.bench.plugins.code import text_hash
+from tabfrontier.bench.plugins.generator import Generator, OnCheckpoint
+from tabfrontier.bench.tables.training_data import TrainingData
 
 if TYPE_CHECKING:
     from tabfrontier.adapters.generators.neural.model import Model
@@ -37,7 +38,7 @@ class _Neural(Generator):
         batch_size: int = 500,
         network: Mapping[str, Any] | None = None,
     ) -> None:
-        sizes = tomllib.loads(files("adapters.neural").joinpath("sizes.toml").read_text(encoding="utf-8"))[self.method]
+        sizes = tomllib.loads(Path(__file__).with_name("sizes.toml").read_text(encoding="utf-8"))[self.method]
         if size not in sizes:
             raise ValueError(f"size must be {' or '.join(sizes)}.")
         if not (learning_rate > 0 and isinstance(batch_size, int) and batch_size > 1):
@@ -53,7 +54,7 @@ class _Neural(Generator):
 
     @property
     def model_class(self) -> type["Model"]:
-        return import_module(f"adapters.neural.{self.method.replace('-', '_')}").MODEL
+        return import_module(f"{__package__}.{self.method.replace('-', '_')}").MODEL
 
     def prepare(self) -> None:
         import_module("torch._dynamo")  # The first optimizer would import it, which takes a second.

@@ -10,7 +10,7 @@ from scipy import stats
 
 from tabfrontier.adapters.generators import modes
 from tabfrontier.adapters.generators.modes import Column
-from tabfrontier.bench.plugins.generator import TrainingData
+from tabfrontier.bench.tables.training_data import TrainingData
 
 MOST_MODES, LEAST_MODE_WEIGHT = 10, 0.005
 POINT_MASS_SHARE, LONG_TAIL_SKEW, GAUSSIAN_DISTANCE = 0.1, 3.0, 0.05

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from tabfrontier.bench.plugins.generator import TrainingData
+from tabfrontier.bench.tables.training_data import TrainingData
 
 
 class Model(nn.Module, ABC):

@@ -7,7 +7,7 @@ import torch
 from scipy.special import ndtr
 from torch import Tensor
 
-from tabfrontier.bench.plugins.generator import TrainingData
+from tabfrontier.bench.tables.training_data import TrainingData
 
 LARGEST_SCORE = 5.2
 """Where scikit-learn's quantile transform puts a column's smallest and largest values."""

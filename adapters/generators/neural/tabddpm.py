@@ -13,7 +13,7 @@ from tabfrontier.adapters.generators.neural.denoiser import Denoiser
 from tabfrontier.adapters.generators.neural.model import Model, batches, descend, mean_or_zero
 from tabfrontier.adapters.generators.neural.normal_columns import LARGEST_SCORE
 from tabfrontier.adapters.generators.neural.segments import Segments
-from tabfrontier.bench.plugins.generator import TrainingData
+from tabfrontier.bench.tables.training_data import TrainingData
 
 WEIGHT_DECAY = 1e-4
 TINY = 1e-30

@@ -10,13 +10,13 @@ from torch import Tensor, nn
 from torch.nn.functional import softplus
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
+from tabfrontier.adapters.generators import edm
 from tabfrontier.adapters.generators.neural import normal_columns
 from tabfrontier.adapters.generators.neural.denoiser import wide_denoiser
 from tabfrontier.adapters.generators.neural.model import Model, batches, descend, mean_or_zero
 from tabfrontier.adapters.generators.neural.segments import Segments
 from tabfrontier.adapters.generators.neural.tokens import TOKEN, Detokenizer, Tokenizer, as_rows, as_tokens, transformer
-from tabfrontier.adapters.generators import edm
-from tabfrontier.bench.plugins.generator import TrainingData
+from tabfrontier.bench.tables.training_data import TrainingData
 
 SIGMA_DATA = 1.0
 EMA_DECAY = 0.997

@@ -13,8 +13,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from tabfrontier.adapters.generators.modes import Column, decode, spans
-from tabfrontier.bench.plugins.generator import Generator, OnCheckpoint, TrainingData
+from tabfrontier.bench.plugins.generator import Generator, OnCheckpoint
 from tabfrontier.bench.support.seeding import seeded
+from tabfrontier.bench.tables.training_data import TrainingData
 
 
 class _LastStep(Exception):

@@ -12,9 +12,10 @@ import numpy as np
 import pandas as pd
 
 from tabfrontier.adapters.generators.wrapped import sentences
+from tabfrontier.bench.plugins.generator import Generator, OnCheckpoint
 from tabfrontier.bench.support.errors import GeneratorError
-from tabfrontier.bench.plugins.generator import Generator, OnCheckpoint, TrainingData
 from tabfrontier.bench.support.seeding import seeded
+from tabfrontier.bench.tables.training_data import TrainingData
 
 TINY = "tiny"
 ROWS_A_PASS = 200

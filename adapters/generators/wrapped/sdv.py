@@ -9,8 +9,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from tabfrontier.adapters.generators.wrapped.frames import as_frame, as_values
-from tabfrontier.bench.plugins.generator import Generator, OnCheckpoint, TrainingData
+from tabfrontier.bench.plugins.generator import Generator, OnCheckpoint
 from tabfrontier.bench.support.seeding import seeded
+from tabfrontier.bench.tables.training_data import TrainingData
 
 TABLE = "table"
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tabfrontier.bench.plugins.generator import TrainingData
+from tabfrontier.bench.tables.training_data import TrainingData
 
 DIGITS = 7
 MOST_OPENINGS = 200

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from tabfrontier.adapters.generators.wrapped.frames import as_frame, as_values
-from tabfrontier.bench.plugins.generator import Environment, Generator, OnCheckpoint, TrainingData
+from tabfrontier.bench.plugins.generator import Environment, Generator, OnCheckpoint
+from tabfrontier.bench.tables.training_data import TrainingData
 
 # synthcity holds PyTorch at 2.2, but lets in releases of the other three that have left it behind.
 REQUIREMENTS = ("synthcity==0.2.12", "opacus==1.5.2", "transformers<4.50", "setuptools<80")

@@ -10,13 +10,13 @@ import numpy as np
 
 from tabfrontier.adapters.priors.matched.graph import absolute_correlations, dependence
 from tabfrontier.adapters.priors.matched.marginals import fit_shape
-from tabfrontier.bench.support import plain_data
-from tabfrontier.bench.tables.corpora.reading import read_each
-from tabfrontier.bench.support.errors import InputError
-from tabfrontier.bench.support.atomic import replacing
 from tabfrontier.bench.priors.comparison import LEAST_TABLES
 from tabfrontier.bench.priors.features import MOST_ROWS, NUMERIC_UNIQUENESS, at_most
-from tabfrontier.bench.runs.records import check_format
+from tabfrontier.bench.support import plain_data
+from tabfrontier.bench.support.atomic import replacing
+from tabfrontier.bench.support.errors import InputError
+from tabfrontier.bench.support.stored import check_format
+from tabfrontier.bench.tables.corpora.reading import read_each
 from tabfrontier.bench.tables.table import Table
 
 SHIPPED = Path(__file__).with_name("parameters.npz")

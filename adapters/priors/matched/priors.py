@@ -8,9 +8,9 @@ import numpy as np
 from tabfrontier.adapters.priors.matched.fitting import SHIPPED, is_continuous, load
 from tabfrontier.adapters.priors.matched.graph import dependence, draw_nodes
 from tabfrontier.adapters.priors.matched.marginals import draw_sorted
-from tabfrontier.bench.support.digest import file_digest
-from tabfrontier.bench.plugins.generator import TrainingData
 from tabfrontier.bench.plugins.prior import prior
+from tabfrontier.bench.support.digest import file_digest
+from tabfrontier.bench.tables.training_data import TrainingData
 
 NEAREST_TEMPLATES, GRAPHS = 12, 24
 DEPENDENCE_WEIGHTS = np.array([1, 1, 0.5, 0.3, 0.3, 0.1])

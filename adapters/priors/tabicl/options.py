@@ -4,8 +4,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from tabfrontier.bench.support.errors import explain
 from tabfrontier.bench.plugins.space import Parameter
+from tabfrontier.bench.support.errors import explain
 
 TREE_MODELS = ("decision_tree", "extra_trees", "random_forest", "xgboost")
 _WITH_TREES = {"prior_type": ("tree_scm", "mix_scm")}

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from tabfrontier.bench.support.errors import GeneratorError
-from tabfrontier.bench.plugins.generator import TrainingData
 from tabfrontier.bench.support.seeding import seeded
+from tabfrontier.bench.tables.training_data import TrainingData
 
 ATTEMPTS = 20
 

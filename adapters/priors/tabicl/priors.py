@@ -7,10 +7,10 @@ import numpy as np
 from tabfrontier.adapters.priors.tabicl.options import SPACE, Options, check_options, essence, package_settings
 from tabfrontier.adapters.priors.tabicl.package import draw
 from tabfrontier.adapters.priors.tabicl.sharing import shared_draws
-from tabfrontier.bench.plugins.generator import TrainingData
-from tabfrontier.bench.priors import classifiers
 from tabfrontier.bench.plugins.prior import prior
 from tabfrontier.bench.plugins.space import Parameter
+from tabfrontier.bench.priors import classifiers
+from tabfrontier.bench.tables.training_data import TrainingData
 
 REQUIRES = classifiers.REQUIRES["tabicl"]
 

@@ -16,10 +16,10 @@ import numpy as np
 
 from tabfrontier.adapters.priors.tabicl.options import Options, package_settings
 from tabfrontier.adapters.priors.tabicl.package import ATTEMPTS, as_data, dataset
-from tabfrontier.bench.support.errors import GeneratorError
 from tabfrontier.bench.priors.cache import FeatureCache
 from tabfrontier.bench.priors.draws import Draw, Shape
 from tabfrontier.bench.priors.features import Signature, signature
+from tabfrontier.bench.support.errors import GeneratorError
 from tabfrontier.bench.support.seeding import seeded
 
 TRIES = 100

@@ -10,9 +10,9 @@ from pathlib import Path
 from filelock import FileLock
 from uv import find_uv_bin
 
-from tabfrontier.bench.support.errors import GeneratorError
-from tabfrontier.bench.support.cache import cache_folder
 from tabfrontier.bench.plugins.generator import Environment
+from tabfrontier.bench.support.cache import cache_folder
+from tabfrontier.bench.support.errors import GeneratorError
 
 # Recent PyArrow refuses NumPy 1 without declaring so, and research code is often held to that.
 EXCHANGE_REQUIREMENTS = ("numpy", "pyarrow<24")

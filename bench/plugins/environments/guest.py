@@ -26,10 +26,10 @@ def borrow(name: str, file: str) -> None:
 
 
 def answer(request: dict[str, Any], reply: Callable[..., None]) -> None:
-    from tabfrontier.bench.plugins.environments.exchange import read_rows, write_rows
-    from tabfrontier.bench.plugins.generator import TrainingData
     from tabfrontier.bench.plugins.code import import_class
+    from tabfrontier.bench.plugins.environments.exchange import read_rows, write_rows
     from tabfrontier.bench.support.seeding import seeded
+    from tabfrontier.bench.tables.training_data import TrainingData
 
     for name, file in request["packages"].items():
         if name not in sys.modules:
@@ -65,7 +65,9 @@ def main() -> None:
     incoming, outgoing = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    borrow("bench", str(Path(__file__).parents[1] / "__init__.py"))
+    borrow("lazy_loader", sys.argv[1])
+    borrow("tabfrontier", sys.argv[2])
+    del sys.modules["lazy_loader"]  # The environment may have a release of its own.
     from tabfrontier.bench.support.errors import stack_of
 
     requests: queue.SimpleQueue[str] = queue.SimpleQueue()

@@ -13,16 +13,19 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
+import lazy_loader
 import numpy as np
 
+import tabfrontier
 from tabfrontier.bench.plugins.environments.building import interpreter_of
 from tabfrontier.bench.plugins.environments.exchange import read_rows, write_rows
+from tabfrontier.bench.plugins.generator import Generator, OnCheckpoint
+from tabfrontier.bench.plugins.registry import Plugin
 from tabfrontier.bench.support.errors import GeneratorError
-from tabfrontier.bench.plugins.generator import Generator, OnCheckpoint, TrainingData
-from tabfrontier.bench.runs.isolation import describe_exit, kill_family
+from tabfrontier.bench.support.processes import describe_exit, kill_family
+from tabfrontier.bench.tables.training_data import TrainingData
 
 LAST_WORDS_BYTES = 220
-OWN_PACKAGES = ("tabfrontier", "adapters")
 
 
 class _Guest:
@@ -31,7 +34,13 @@ class _Guest:
     def __init__(self, interpreter: str) -> None:
         self._output = tempfile.TemporaryFile()  # noqa: SIM115
         # -I keeps our import path, and the user's folder, out of its environment.
-        command = [interpreter, "-I", str(Path(__file__).with_name("guest.py"))]
+        command = [
+            interpreter,
+            "-I",
+            str(Path(__file__).with_name("guest.py")),
+            lazy_loader.__file__,
+            tabfrontier.__file__,
+        ]
         pipe = subprocess.PIPE
         self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=self._output, text=True)
         self._replies: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
@@ -85,14 +94,15 @@ def _read_files(folder: Path) -> dict[str, bytes]:
 class Hosted(Generator):
     """A state is the files that the generator's own `save` wrote, which only it can read."""
 
-    def __init__(self, local: Generator, location: str, source: str | None, options: dict[str, Any]) -> None:
+    def __init__(self, local: Generator, plugin: Plugin, options: dict[str, Any]) -> None:
         assert local.environment is not None
         for name in ("steps", "default_step", "knob", "control", "holds_rows"):
             setattr(self, name, getattr(local, name))
         self._seconds, self._interpreter = local.environment.timeout_seconds, interpreter_of(local.environment)
-        names = {*OWN_PACKAGES} if source else {*OWN_PACKAGES, location.partition(":")[0].partition(".")[0]}
-        packages = {name: __import__(name).__file__ for name in sorted(names, key=OWN_PACKAGES.__contains__)[::-1]}
-        self._generator = {"location": location, "source": source, "options": options, "packages": packages}
+        package = plugin.location.partition(":")[0].partition(".")[0]
+        packages = {} if plugin.source else {package: __import__(package).__file__}
+        self._generator = {"location": plugin.location, "source": plugin.source, "options": options}
+        self._generator["packages"] = packages
         self._counts: dict[str, float] = {}
 
     def _ask(self, action: str, folder: Path, on_checkpoint: Callable[[int], None] = print, **fields: Any) -> None:

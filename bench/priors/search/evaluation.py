@@ -2,25 +2,31 @@
 
 import math
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from tabfrontier.bench.plugins.prior import Declaration, declaration_of
+from tabfrontier.bench.plugins.prior_spec import PriorSpec
+from tabfrontier.bench.plugins.space import Options
 from tabfrontier.bench.priors.comparison import PROTOCOL
 from tabfrontier.bench.priors.coverage import both_ways
 from tabfrontier.bench.priors.discriminator import discriminate
 from tabfrontier.bench.priors.draws import Shape, plan_draws
 from tabfrontier.bench.priors.feature_sets import points_of
 from tabfrontier.bench.priors.features import REVISION, Signature, signature
-from tabfrontier.bench.plugins.prior import Declaration, declaration_of
-from tabfrontier.bench.plugins.prior_spec import PriorSpec, load_function
 from tabfrontier.bench.priors.samples import Sample
-from tabfrontier.bench.runs.records import key_of
-from tabfrontier.bench.priors.search.records import Evaluation, EvaluationsRecord
-from tabfrontier.bench.plugins.space import Options
+from tabfrontier.bench.runs.records.searches import Evaluation, EvaluationsRecord
+from tabfrontier.bench.runs.runner import Runner
 from tabfrontier.bench.runs.work import Work
+from tabfrontier.bench.support.errors import GeneratorError
+from tabfrontier.bench.support.stored import key_of
+from tabfrontier.bench.support.wording import counted
+
+Trials = list[tuple[Options, Evaluation]]
 
 
 def joint_loss(found: Evaluation) -> float:
@@ -50,7 +56,7 @@ class Yardstick:
 
     @property
     def declared(self) -> Declaration:
-        return declaration_of(load_function(self.prior.use, self.prior.source))
+        return declaration_of(self.prior.plugin.load())
 
     def configuration(self) -> dict[str, Any]:
         sources = {"prior": self.prior.configuration(), "real": self.digest, "seed": self.seed, "naive": self.is_naive}
@@ -127,3 +133,12 @@ class EvaluationJob(Work[EvaluationsRecord]):
             for options in self.configurations
         ]
         return self.record(time.perf_counter() - started, evaluations=found)
+
+
+def evaluate_all(jobs: Sequence[EvaluationJob], runner: Runner) -> list[Evaluation]:
+    done = runner.complete(jobs)
+    if failures := [record.failure for record in done if record.failure]:
+        raise GeneratorError(
+            f"{counted(len(failures), 'job')} failed; the same command tries them again. {failures[0]}"
+        )
+    return [evaluation for record in done for evaluation in record.evaluations]

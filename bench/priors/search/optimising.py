@@ -10,16 +10,15 @@ from typing import Any
 import numpy as np
 import optuna
 from optuna.trial import TrialState
-from rich.console import Console
 from sqlalchemy.exc import SQLAlchemyError
 
-from tabfrontier.bench.support.errors import InputError, first_line
-from tabfrontier.bench.runs.executors import Executor
-from tabfrontier.bench.runs.records import key_of
-from tabfrontier.bench.priors.search.evaluation import Yardstick, joint_loss
+from tabfrontier.bench.plugins.space import Parameter, choose
+from tabfrontier.bench.priors.search.evaluation import Trials, Yardstick, joint_loss
 from tabfrontier.bench.priors.search.genetic import POPULATION, GeneticSampler
-from tabfrontier.bench.priors.search.records import Evaluation
-from tabfrontier.bench.plugins.space import Options, Parameter, choose
+from tabfrontier.bench.runs.records.searches import Evaluation
+from tabfrontier.bench.runs.runner import Runner
+from tabfrontier.bench.support.errors import InputError, first_line
+from tabfrontier.bench.support.stored import key_of
 
 STORAGE = "studies.db"
 
@@ -63,16 +62,10 @@ def _next_round(study: optuna.Study, method: str, seed: list[int], size: int, tr
             yield optuna.Trial(study, known[number]._trial_id)
 
 
-def optimise(
-    method: str,
-    yardstick: Yardstick,
-    sizes: tuple[int, int, int],
-    storage: optuna.storages.BaseStorage,
-    executor: Executor,
-    console: Console,
-) -> list[tuple[Options, Evaluation]]:
+def optimise(method: str, yardstick: Yardstick, sizes: tuple[int, int, int], url: str | None, runner: Runner) -> Trials:
     """`sizes` are the studies, the trials of each, and how many of its trials run at once."""
     count, trials, at_once = sizes
+    storage = open_storage(url, runner.store.folder)
     at_once = {"genetic": POPULATION, "joint": 1}.get(method, at_once)
     names = [f"{method}-{key_of(yardstick.configuration())}-{index}" for index in range(count)]
     studies = [
@@ -84,12 +77,12 @@ def optimise(
         for index, study in enumerate(studies)
         for trial in _next_round(study, method, [yardstick.seed, index], at_once, trials)
     ]:
-        found = executor.map_or_raise(yardstick.evaluate, [options for _, options in asked], "A trial", batch=1)
+        found = runner.executor.map_or_raise(yardstick.evaluate, [options for _, options in asked], "A trial", batch=1)
         for (trial, _), evaluation in zip(asked, found, strict=True):
             trial.set_user_attr("evaluation", evaluation.model_dump(exclude_none=True))
             trial.study.tell(trial, joint_loss(evaluation) if method == "joint" else evaluation.auc)
         best = min(study.best_value for study in studies)
-        console.print(f"Trial {asked[-1][0].number + 1:,} of {trials:,}: the best so far is {best:.4f}.")
+        runner.console.print(f"Trial {asked[-1][0].number + 1:,} of {trials:,}: the best so far is {best:.4f}.")
     return [
         ({"study": index, "trial": trial.number} | trial.params, Evaluation(**trial.user_attrs["evaluation"]))
         for index, study in enumerate(studies)

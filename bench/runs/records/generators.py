@@ -1,25 +1,18 @@
-"""What a run stores: one record a job, and one manifest that says which records belong to it."""
+"""What a run of generators stores: one record a job, and one manifest that says which records belong to it."""
 
-import hashlib
-import json
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel
 
-from tabfrontier.bench.support.errors import InputError
-from tabfrontier.bench.support.atomic import write_text
 from tabfrontier.bench.metrics.selection import Selection
+from tabfrontier.bench.runs.records import Outcome
+from tabfrontier.bench.support.errors import InputError
+from tabfrontier.bench.support.stored import Stored
 
 MANIFEST = "run.json"
 REAL = "real"
 """The label of the jobs that score the real training rows."""
-
-
-class Stored(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    format: Literal[1] = 1
 
 
 class CheckpointScores(BaseModel):
@@ -30,17 +23,6 @@ class CheckpointScores(BaseModel):
     sample_digest: str
     validation: dict[str, float]
     test: dict[str, float]
-
-
-class Outcome(Stored):
-    """What any job leaves behind."""
-
-    configuration: dict[str, Any]
-    """All that the record's key is a hash of."""
-    failure: str | None = None
-    traceback: str | None = None
-    seconds: float
-    versions: dict[str, str]
 
 
 class Record(Outcome):
@@ -106,40 +88,10 @@ class Manifest(Stored):
     comparison: Comparison | None = None
 
 
-StoredType = TypeVar("StoredType", bound=Stored)
-
-
-class DamagedFile(InputError):
-    pass
-
-
-def key_of(configuration: dict[str, Any]) -> str:
-    return hashlib.sha256(json.dumps(configuration, sort_keys=True).encode()).hexdigest()[:16]
-
-
-def save(stored: Stored, path: Path) -> None:
-    write_text(path, stored.model_dump_json(indent=None if isinstance(stored, Outcome) else 1) + "\n")
-
-
-def check_format(found: object, path: Path) -> None:
-    if found != 1:
-        raise InputError(f"{path} has format {found}, from a later tabfrontier. Upgrade to open it.")
-
-
-def load(kind: type[StoredType], path: Path) -> StoredType:
-    try:
-        content = json.loads(path.read_bytes())
-        if isinstance(content, dict):
-            check_format(content.get("format", 1), path)
-        return kind.model_validate(content)
-    except (json.JSONDecodeError, UnicodeError, ValidationError) as error:
-        raise DamagedFile(f"{path} is damaged, or was not written by tabfrontier.") from error
-
-
 def load_run(folder: Path) -> tuple[Manifest, list[Record | None]]:
     """The manifest, and the record of each of its jobs: None where the job has not run yet."""
     if not (folder / MANIFEST).is_file():
         raise InputError(f"{folder} holds no {MANIFEST}: it is not the output of `run` or `compare`.")
-    manifest = load(Manifest, folder / MANIFEST)
+    manifest = Manifest.load(folder / MANIFEST)
     paths = (folder / job.record for job in manifest.jobs)
-    return manifest, [load(Record, path) if path.exists() else None for path in paths]
+    return manifest, [Record.load(path) if path.exists() else None for path in paths]

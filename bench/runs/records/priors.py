@@ -4,7 +4,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from tabfrontier.bench.runs.records import Outcome, Stored
+from tabfrontier.bench.runs.records import Outcome
+from tabfrontier.bench.support.stored import Stored
 
 MANIFEST = "priors.json"
 

@@ -1,13 +1,11 @@
 """What a search stores: METHOD.parquet with every trial, and METHOD.search.json with its settings and winners."""
 
-from pathlib import Path
 from typing import Any
 
-import pandas as pd
 from pydantic import BaseModel
 
-from tabfrontier.bench.support.atomic import replacing
-from tabfrontier.bench.runs.records import Outcome, Stored, check_format
+from tabfrontier.bench.runs.records import Outcome
+from tabfrontier.bench.support.stored import Stored
 
 METHODS = ("grid", "tpe", "genetic", "joint")
 SUMMARY, TRIALS = "{}.search.json", "{}.parquet"
@@ -50,15 +48,3 @@ class SearchSummary(Stored):
     """What was asked for, less the paths."""
     default: Winner
     winners: list[Winner]
-
-
-def save_trials(trials: pd.DataFrame, folder: Path, method: str) -> None:
-    trials.attrs["format"] = 1
-    with replacing(folder / TRIALS.format(method)) as scratch:
-        trials.to_parquet(scratch, index=False, compression="zstd")
-
-
-def load_trials(folder: Path, method: str) -> pd.DataFrame:
-    trials = pd.read_parquet(path := folder / TRIALS.format(method))
-    check_format(trials.attrs.get("format", 1), path)
-    return trials

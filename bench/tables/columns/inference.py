@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeAlias, get_args
 import numpy as np
 import pandas as pd
 
+from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.tables.columns import identifiers
 from tabfrontier.bench.tables.columns.identifiers import FEW, IdentifierSpelling
 from tabfrontier.bench.tables.columns.labels import LabelSpelling
@@ -17,7 +18,6 @@ from tabfrontier.bench.tables.columns.reader import CellReader
 from tabfrontier.bench.tables.columns.schema import Column, Schema, find_column
 from tabfrontier.bench.tables.columns.spelling import split_gaps
 from tabfrontier.bench.tables.columns.times import DateOrder, TimeSpelling
-from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.tables.files.reading import Source, read
 from tabfrontier.bench.tables.limits import MAX_CATEGORIES, MAX_CLASSES
 from tabfrontier.bench.tables.table import Table

@@ -7,11 +7,11 @@ from typing import Generic, NamedTuple, NoReturn, TypeVar
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
+from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.tables.columns.cells import as_text
 from tabfrontier.bench.tables.columns.numbers import DecimalMark, parse_numbers
 from tabfrontier.bench.tables.columns.spelling import Counts, split_gaps
 from tabfrontier.bench.tables.columns.times import DateOrder, parse_times
-from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.tables.files.reading import Source
 
 Convention = TypeVar("Convention", DecimalMark, DateOrder)

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, Field
 
+from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.tables.columns.cells import like
 from tabfrontier.bench.tables.columns.identifiers import IdentifierSpelling
 from tabfrontier.bench.tables.columns.labels import LabelSpelling
 from tabfrontier.bench.tables.columns.numbers import NumberSpelling
 from tabfrontier.bench.tables.columns.times import TimeSpelling
-from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.tables.table import Table
 
 Column = Annotated[NumberSpelling | TimeSpelling | LabelSpelling | IdentifierSpelling, Field(discriminator="kind")]

@@ -8,10 +8,10 @@ import pandas as pd
 import pyarrow as pa
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
+from tabfrontier.bench.support.errors import InputError, first_line
 from tabfrontier.bench.tables.columns.identifiers import FEW
 from tabfrontier.bench.tables.columns.inference import ReadOptions, infer
 from tabfrontier.bench.tables.corpora.entries import Entry, local_entries, read_content
-from tabfrontier.bench.support.errors import InputError, first_line
 from tabfrontier.bench.tables.files.reading import PARQUET_SUFFIXES
 from tabfrontier.bench.tables.table import Table
 

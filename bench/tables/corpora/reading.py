@@ -9,10 +9,10 @@ from typing import TypeVar
 
 import numpy as np
 
+from tabfrontier.bench.support.errors import first_line
 from tabfrontier.bench.tables.corpora.entries import Entry, read_content
 from tabfrontier.bench.tables.corpora.sources import open_corpus
 from tabfrontier.bench.tables.corpora.whole_table import whole_table
-from tabfrontier.bench.support.errors import first_line
 from tabfrontier.bench.tables.table import Table
 
 Result = TypeVar("Result")

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
+from tabfrontier.bench.support.errors import InputError, first_line
+from tabfrontier.bench.support.packages import require_packages
 from tabfrontier.bench.tables.corpora.entries import Entry, as_parquet, local_entries, zip_entries
 from tabfrontier.bench.tables.datasets import openml_frame, reaching_openml
-from tabfrontier.bench.support.errors import InputError, first_line
-from tabfrontier.bench.plugins.registry import require_packages
 
 T4 = "datasets/mlfoundations/t4-full"
 T4_CHUNKS = 4
@@ -25,8 +25,8 @@ def is_named_corpus(name: str) -> bool:
     return not Path(name).exists() and (name.lower() in ("t4", "rdatasets") or name.lower().startswith("openml:"))
 
 
-def place_corpus(name: str, folder: Path) -> str:
-    return name if is_named_corpus(name) else str(folder / name)
+def place_corpora(names: list[str], folder: Path) -> list[str]:
+    return [name if is_named_corpus(name) else str(folder / name) for name in names]
 
 
 def require_corpus_packages(name: str) -> None:

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_bool_dtype, is_complex_dtype, is_numeric_dtype
 
+from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.tables.columns.cells import as_text
 from tabfrontier.bench.tables.columns.labels import LabelSpelling
 from tabfrontier.bench.tables.columns.reader import CellReader
 from tabfrontier.bench.tables.columns.spelling import split_gaps
-from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.tables.files.reading import PARQUET_SUFFIXES, Source
 from tabfrontier.bench.tables.table import Table
 

@@ -8,8 +8,8 @@ import pandas as pd
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
-from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.support.atomic import replacing
+from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.tables.files.reading import PARQUET_SUFFIXES, TEXT_SUFFIXES
 
 

@@ -15,15 +15,15 @@ from invented import curved, customers, data_folder, small_settings, table
 from scipy import stats
 
 import tabfrontier
-from tabfrontier.adapters.generators.wrapped import sentences
 from tabfrontier.adapters.generators.arf import Arf
+from tabfrontier.adapters.generators.wrapped import sentences
 from tabfrontier.adapters.generators.wrapped.great import Great
 from tabfrontier.adapters.generators.wrapped.synthcity import Synthcity
+from tabfrontier.bench.metrics.distance import dcr_overfit
+from tabfrontier.bench.plugins.generator_spec import resolve
 from tabfrontier.bench.synthesis.checkpoints import train
 from tabfrontier.bench.tables.codec import Codec
-from tabfrontier.bench.plugins.generator import TrainingData
-from tabfrontier.bench.metrics.distance import dcr_overfit
-from tabfrontier.bench.plugins.registry import resolve
+from tabfrontier.bench.tables.training_data import TrainingData
 
 
 def test_arf_learns_a_curve_and_its_knob_trades_it_for_privacy():

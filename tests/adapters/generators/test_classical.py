@@ -8,14 +8,14 @@ from scipy.stats import ks_2samp, spearmanr
 
 from tabfrontier.adapters.generators.cart import Cart
 from tabfrontier.adapters.generators.copula import Copula
-from tabfrontier.adapters.generators.wrapped.ctgan import Ctgan, Tvae
 from tabfrontier.adapters.generators.modes import decode
-from tabfrontier.bench.synthesis.checkpoints import train
-from tabfrontier.bench.tables.codec import Codec
-from tabfrontier.bench.tables.columns.inference import load
+from tabfrontier.adapters.generators.wrapped.ctgan import Ctgan, Tvae
 from tabfrontier.bench.metrics.distance import dcr_overfit
 from tabfrontier.bench.metrics.membership import membership
 from tabfrontier.bench.support.seeding import seeded
+from tabfrontier.bench.synthesis.checkpoints import train
+from tabfrontier.bench.tables.codec import Codec
+from tabfrontier.bench.tables.columns.inference import load
 from tabfrontier.bench.tables.split import split
 
 

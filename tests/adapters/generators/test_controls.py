@@ -5,9 +5,9 @@ from functools import cache
 import pytest
 from invented import curved
 
-from tabfrontier.bench.synthesis.checkpoints import train
 from tabfrontier.bench.metrics.suite import all_scores
-from tabfrontier.bench.plugins.registry import resolve
+from tabfrontier.bench.plugins.generator_spec import resolve
+from tabfrontier.bench.synthesis.checkpoints import train
 
 TRAIN = curved(500, 0)
 

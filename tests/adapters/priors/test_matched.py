@@ -7,11 +7,11 @@ from scipy import stats
 
 from tabfrontier.adapters.priors.matched.fitting import SHIPPED
 from tabfrontier.adapters.priors.matched.marginals import draw_sorted, fit_shape
-from tabfrontier.bench.support import plain_data
-from tabfrontier.bench.support.errors import InputError
+from tabfrontier.bench.plugins.prior_spec import resolve_prior
 from tabfrontier.bench.priors.draws import plan_draws
 from tabfrontier.bench.priors.features import NAMES, signature
-from tabfrontier.bench.plugins.prior_spec import resolve_prior
+from tabfrontier.bench.support import plain_data
+from tabfrontier.bench.support.errors import InputError
 
 
 @pytest.mark.parametrize("source", [stats.lognorm(1), stats.uniform(), stats.poisson(4), stats.bernoulli(0.3)])

@@ -2,19 +2,19 @@
 
 import json
 import zipfile
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from places import ROOT
 
 from tabfrontier.adapters.priors.tabicl import priors as tabicl_priors
-from tabfrontier.bench.tables.corpora.for_pretraining import read_corpus
-from tabfrontier.bench.support.errors import GeneratorError
+from tabfrontier.bench.plugins.prior_spec import resolve_prior
+from tabfrontier.bench.plugins.registry import PRIORS
 from tabfrontier.bench.priors.draws import plan_draws
-from tabfrontier.bench.plugins.prior_spec import installed_priors, resolve_prior
+from tabfrontier.bench.support.errors import GeneratorError
+from tabfrontier.bench.tables.corpora.for_pretraining import read_corpus
 
-ROOT = Path(__file__).parents[1]
 EXAMPLE = ROOT / "examples" / "factors.py"
 FACTORS = f"{EXAMPLE}:draw"
 
@@ -27,7 +27,7 @@ def digests(*arguments, **options):
     return [each.digest() for each in tables(*arguments, **options)]
 
 
-@pytest.mark.parametrize("name", installed_priors())
+@pytest.mark.parametrize("name", list(PRIORS.installed()))
 def test_every_prior_is_seeded_and_takes_the_smallest_shape(name):
     assert digests(name, 2) == digests(name, 3)[:2] != digests(name, 2, seed=1)
     assert {len(each) for each in tables(name, 5, shape=(1, 1))} == {10}

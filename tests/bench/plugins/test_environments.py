@@ -12,14 +12,15 @@ import psutil
 import pyarrow
 import pytest
 from invented import curved, customers, data_folder
+from places import KIT
 
 import tabfrontier
+from tabfrontier.bench.plugins.environments.building import interpreter_of
+from tabfrontier.bench.plugins.generator_spec import resolve
 from tabfrontier.bench.synthesis.checkpoints import train
 from tabfrontier.bench.synthesis.contract import check_contract
-from tabfrontier.bench.plugins.environments.building import interpreter_of
-from tabfrontier.bench.plugins.registry import resolve
 
-SHIFTED = f"{Path(__file__).with_name('hosted_generator.py')}:Shifted"
+SHIFTED = f"{KIT / 'hosted_generator.py'}:Shifted"
 OLD_SCIPY = {"requirements": ["scipy==0.0.1"]}
 
 

@@ -1,13 +1,12 @@
-from pathlib import Path
-
 import pytest
 from invented import customers
+from places import ROOT
 
 import tabfrontier
+from tabfrontier.bench.plugins.generator_spec import resolve
 from tabfrontier.bench.support.errors import InputError
-from tabfrontier.bench.plugins.registry import resolve
 
-EXAMPLE = Path(__file__).parents[1] / "examples" / "mixture.py"
+EXAMPLE = ROOT / "examples" / "mixture.py"
 
 
 @pytest.fixture
@@ -46,7 +45,7 @@ def test_editing_a_file_changes_its_configuration(tmp_path):
 
 
 def test_a_missing_extra_gives_the_install_command(monkeypatch, cli, customers_csv, tmp_path):
-    monkeypatch.setattr("bench.registry.find_spec", lambda name: None)
+    monkeypatch.setattr("tabfrontier.bench.support.packages.find_spec", lambda name: None)
     result = cli("synth", customers_csv, "--generator", "tvae", "--out", tmp_path / "made.csv")
     assert result.status == 2
     assert 'pip install "ctgan>=0.12.1,<0.13"' in result.err

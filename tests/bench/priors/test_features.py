@@ -10,12 +10,12 @@ from invented import table
 from plain_features import plain_features
 from scipy import stats
 
-from tabfrontier.bench.tables.corpora.whole_table import whole_table
-from tabfrontier.bench.tables.files.reading import Source
 from tabfrontier.bench.priors.coverage import Distances, both_ways
 from tabfrontier.bench.priors.discriminator import discriminate
 from tabfrontier.bench.priors.feature_sets import FEATURE_SETS, Cloud, points_of
 from tabfrontier.bench.priors.features import NAMES, Signature, at_most, signature
+from tabfrontier.bench.tables.corpora.whole_table import whole_table
+from tabfrontier.bench.tables.files.reading import Source
 
 
 def of_frame(frame):

@@ -1,13 +1,13 @@
 """Question 4: its statistics on known answers, published scores, and the live path on a tiny random TabICL."""
 
 import json
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 import torch
 from invented import curved, table
+from places import ROOT
 from scipy import stats
 
 from tabfrontier.analyses.priors.correlations import correlate, holm
@@ -16,7 +16,7 @@ from tabfrontier.bench.priors.classifiers import RIVALS
 from tabfrontier.bench.priors.embeddings import embed, representations_of
 from tabfrontier.bench.priors.performance import ModelJob, standing_of
 
-FACTORS = f"{Path(__file__).parents[1] / 'examples' / 'factors.py'}:draw"
+FACTORS = f"{ROOT / 'examples' / 'factors.py'}:draw"
 
 
 def test_a_plain_correlation_equals_scipys():

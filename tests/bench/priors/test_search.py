@@ -6,13 +6,13 @@ import time
 from collections import Counter
 from dataclasses import replace
 from itertools import pairwise
-from pathlib import Path
 
 import numpy as np
 import optuna
 import pandas as pd
 import pytest
 from optuna.distributions import FloatDistribution, IntDistribution
+from places import KIT, ROOT
 from scipy import stats
 from searching import arguments, real_corpus
 
@@ -20,15 +20,15 @@ from tabfrontier.adapters.priors.tabicl import sharing
 from tabfrontier.adapters.priors.tabicl.options import SPACE, Options, essence
 from tabfrontier.analyses.pareto import pareto_front
 from tabfrontier.analyses.priors.searches import read_searches
+from tabfrontier.bench.plugins.prior_spec import resolve_prior
+from tabfrontier.bench.plugins.space import grid
 from tabfrontier.bench.priors.draws import plan_draws
 from tabfrontier.bench.priors.features import NAMES, signature
-from tabfrontier.bench.plugins.prior_spec import resolve_prior
-from tabfrontier.bench.runs.records import key_of
 from tabfrontier.bench.priors.search.evaluation import joint_loss
 from tabfrontier.bench.priors.search.genetic import GeneticSampler, mutate
-from tabfrontier.bench.priors.search.records import Evaluation
-from tabfrontier.bench.priors.search.search import SearchSettings, split_real
-from tabfrontier.bench.plugins.space import grid
+from tabfrontier.bench.runs.records.searches import Evaluation
+from tabfrontier.bench.studies.search import SearchStudy
+from tabfrontier.bench.support.stored import key_of
 
 
 @pytest.fixture(scope="module")
@@ -123,7 +123,7 @@ def test_a_trees_size_changes_its_target_and_not_its_features():
 
 
 def test_winners_are_scored_on_tables_that_the_search_never_saw(real):
-    seen, unseen = split_real(SearchSettings(method="grid", real=[str(real)]))
+    seen, unseen = SearchStudy(method="grid", real=[str(real)]).split_real()
     assert (len(seen.signatures), len({each.to_bytes() for each in seen.signatures + unseen.signatures})) == (40, 80)
 
 
@@ -193,5 +193,5 @@ def test_bad_searches_are_refused(tmp_path, cli, real, method, more, message):
 
 
 def test_the_docs_space_is_the_tested_one():
-    source = Path(__file__).with_name("searchable_prior.py").read_text()
-    assert source[source.index("SPACE = ") :] in (Path(__file__).parents[1] / "docs" / "prior-search.md").read_text()
+    source = (KIT / "searchable_prior.py").read_text()
+    assert source[source.index("SPACE = ") :] in (ROOT / "docs" / "prior-search.md").read_text()

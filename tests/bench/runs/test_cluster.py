@@ -8,20 +8,18 @@ import threading
 import time
 import tomllib
 from contextlib import ExitStack
-from pathlib import Path
 
 import pandas as pd
 import pytest
+from places import ROOT
 from searching import arguments, real_corpus
 
 from tabfrontier.bench.runs.cluster import QueueSettings, queue_cluster
-from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.runs.executors import Executor
 from tabfrontier.bench.runs.isolation import Limits
+from tabfrontier.bench.support.errors import InputError
 
-EXAMPLE = re.search(r"```toml\n(.*?)```", (Path(__file__).parents[1] / "docs" / "clusters.md").read_text(), re.DOTALL)[
-    1
-]
+EXAMPLE = re.search(r"```toml\n(.*?)```", (ROOT / "docs" / "clusters.md").read_text(), re.DOTALL)[1]
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
 

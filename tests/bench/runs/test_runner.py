@@ -4,20 +4,21 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
-from pathlib import Path
 
 import pandas as pd
 import psutil
 import pytest
 from invented import customers, data_folder
+from places import KIT
 
+from tabfrontier.bench.plugins.generator_spec import resolve
+from tabfrontier.bench.runs.jobs import Job, run_job
+from tabfrontier.bench.runs.runner import Runner
 from tabfrontier.bench.tables.columns.inference import load
 from tabfrontier.bench.tables.datasets import Dataset
-from tabfrontier.bench.runs.jobs import Job, run_job
-from tabfrontier.bench.plugins.registry import resolve
 from tabfrontier.bench.tables.split import split
 
-FAULTY = Path(__file__).with_name("faulty_generators.py")
+FAULTY = KIT / "faulty_generators.py"
 
 
 @pytest.fixture
@@ -96,12 +97,12 @@ def test_dask_workers_need_no_shared_files(tmp_path, arguments, cli, monkeypatch
     arguments += ["--generators", f"{plugin}:Waits,{plugin}:Raises", "--out"]
     assert cli(*arguments, tmp_path / "local").status == 1
 
-    def vanish(jobs, *rest, execute=sys.modules["bench.runner"].execute):
+    def vanish(runner, jobs, complete=Runner.complete):
         plugin.unlink()
         (tmp_path / "data" / "a.csv").unlink()
-        execute(jobs, *rest)
+        return complete(runner, jobs)
 
-    monkeypatch.setattr("bench.runner.execute", vanish)
+    monkeypatch.setattr(Runner, "complete", vanish)
     with LocalCluster(host="127.0.0.1", n_workers=1, threads_per_worker=1, dashboard_address=None) as cluster:
         result = cli(*arguments, tmp_path / "dask", "--scheduler", cluster.scheduler_address)
     assert result.status == 1
@@ -130,7 +131,7 @@ def test_every_part_of_the_configuration_is_in_the_key():
 def test_test_rows_change_neither_the_samples_nor_the_validation_scores(monkeypatch):
     job = Job(dataset(customers(80)), resolve("cart", steps=[3, 20]), 0, sample_rows=80)
     honest, rows = run_job(job), split(job.dataset.table, 0)
-    monkeypatch.setattr("bench.jobs.split", lambda *_: rows._replace(test=rows.train.take(slice(20))))
+    monkeypatch.setattr("tabfrontier.bench.runs.jobs.split", lambda *_: rows._replace(test=rows.train.take(slice(20))))
     for before, after in zip(honest.checkpoints, run_job(job).checkpoints, strict=True):
         assert (before.sample_digest, before.validation) == (after.sample_digest, after.validation)
         assert before.test != after.test

@@ -1,14 +1,12 @@
 """Our adapters and the docs' example keep the contract, and each rule catches a generator that breaks it."""
 
-from pathlib import Path
-
 import pytest
 from invented import every_generator, small_settings
+from places import ROOT
 
+from tabfrontier.bench.plugins.generator_spec import resolve
 from tabfrontier.bench.synthesis.contract import check_contract
-from tabfrontier.bench.plugins.registry import resolve
 
-ROOT = Path(__file__).parents[1]
 EXAMPLE = ROOT / "examples" / "mixture.py"
 
 
@@ -47,7 +45,9 @@ def test_each_rule_catches_its_fault(tmp_path, old, new, rule):
 
 
 def test_a_state_that_holds_rows_must_say_so(tmp_path, cli):
-    (tmp_path / "quiet.py").write_text("from adapters.controls import Copy\nclass Quiet(Copy):\n  holds_rows = False")
+    (tmp_path / "quiet.py").write_text(
+        "from tabfrontier.adapters.generators.controls import Copy\nclass Quiet(Copy):\n  holds_rows = False"
+    )
     result = cli("check", f"{tmp_path}/quiet.py:Quiet")
     assert result.status == 1
     assert "FAILED  says whether it holds rows" in result.out

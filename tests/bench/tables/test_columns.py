@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tabfrontier.bench.tables.columns.inference import ReadOptions, load, load_alike
 from tabfrontier.bench.support.errors import InputError
+from tabfrontier.bench.tables.columns.inference import ReadOptions, load, load_alike
 
 
 def loaded(cells, name="x", **options):

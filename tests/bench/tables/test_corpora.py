@@ -9,10 +9,10 @@ import pytest
 from invented import customers
 from servers import FRAME, openml_server, serving, tags, xml
 
-from tabfrontier.bench.tables.corpora.entries import as_parquet
-from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.priors import samples
 from tabfrontier.bench.priors.samples import sample_corpus
+from tabfrontier.bench.support.errors import InputError
+from tabfrontier.bench.tables.corpora.entries import as_parquet
 
 
 def vector(corpus):

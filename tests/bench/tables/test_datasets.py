@@ -4,9 +4,9 @@ import pytest
 from invented import data_folder
 from servers import ARFF, DESCRIPTION, FILE, FRAME, openml_server, tags, xml
 
+from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.tables.columns.inference import load
 from tabfrontier.bench.tables.datasets import load_dataset, registry
-from tabfrontier.bench.support.errors import InputError
 
 
 @pytest.fixture

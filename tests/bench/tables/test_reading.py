@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 from invented import customers
 
+from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.tables import limits
 from tabfrontier.bench.tables.columns.inference import ReadOptions, load
-from tabfrontier.bench.support.errors import InputError
 
 FRAME = customers(40)
 CLEAN = FRAME.to_csv(index=False)

@@ -13,12 +13,12 @@ from tabfrontier.adapters.generators.copula import Copula
 from tabfrontier.adapters.generators.difficl import DiffICL, balanced_draws, normal_scores, target_head
 from tabfrontier.adapters.generators.difficl.preset import load_preset
 from tabfrontier.adapters.generators.difficl.weights_file import describe, find_weights
-from tabfrontier.bench.synthesis.checkpoints import train
-from tabfrontier.bench.support.errors import InputError
-from tabfrontier.bench.plugins.generator import TrainingData
 from tabfrontier.bench.metrics.detection import detection_auc
 from tabfrontier.bench.metrics.distance import dcr_overfit, exact_copies
-from tabfrontier.bench.studies.profile import load_profile
+from tabfrontier.bench.studies.generators import GeneratorStudy
+from tabfrontier.bench.support.errors import InputError
+from tabfrontier.bench.synthesis.checkpoints import train
+from tabfrontier.bench.tables.training_data import TrainingData
 
 
 def test_the_shipped_weights_are_small_and_match_the_preset():
@@ -102,7 +102,7 @@ def test_balanced_draws_are_fair_to_each_row_and_cancel_between_neighbours():
 
 def test_every_ablation_runs_and_changes_the_rows():
     digests = []
-    for settings in load_profile("ablations").generators.values():
+    for settings in GeneratorStudy.load("ablations").generators.values():
         options = settings.options | ({"settings": {"training.steps": 2}} if "settings" in settings.options else {})
         digests.append(train(DiffICL(**options), curved(60, 0), [100], 0)[0].sample(20, 0).digest())
     assert len(set(digests)) == len(digests) >= 6

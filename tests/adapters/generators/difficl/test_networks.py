@@ -1,10 +1,9 @@
 """The two denoisers, and the closed-form estimates inside the compact one."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 import torch
+from places import KIT
 from scipy.stats import multivariate_normal
 
 from tabfrontier.adapters.generators.difficl.dual_axis import Sublayer
@@ -14,7 +13,7 @@ from tabfrontier.adapters.generators.difficl.objective import twin_losses
 from tabfrontier.adapters.generators.difficl.preset import load_preset
 from tabfrontier.adapters.generators.difficl.weights_file import find_weights
 
-TINY = load_preset(str(Path(__file__).with_name("tiny_paper_preset.toml")))
+TINY = load_preset(str(KIT / "tiny_paper_preset.toml"))
 COMPACT = load_preset("compact")
 
 

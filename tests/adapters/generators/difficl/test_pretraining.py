@@ -3,13 +3,13 @@ import socket
 import subprocess
 import sys
 import zipfile
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 import torch
 from invented import customers
+from places import KIT
 from safetensors.numpy import load_file
 from scipy.linalg import sqrtm
 from sklearn.datasets import load_breast_cancer
@@ -23,9 +23,9 @@ from tabfrontier.adapters.generators.difficl.training import Trainer, frechet_di
 from tabfrontier.bench.tables.columns.inference import load
 from tabfrontier.bench.tables.datasets import BUNDLED, registry
 from tabfrontier.bench.tables.fingerprints import evaluation_fingerprints, find_copy
-from tabfrontier.bench.plugins.generator import TrainingData
+from tabfrontier.bench.tables.training_data import TrainingData
 
-TINY_FILE = Path(__file__).with_name("tiny_paper_preset.toml")
+TINY_FILE = KIT / "tiny_paper_preset.toml"
 TINY = load_preset(str(TINY_FILE))
 
 

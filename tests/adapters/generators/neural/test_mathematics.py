@@ -9,10 +9,10 @@ from torch import nn
 
 from tabfrontier.adapters.generators.neural import ctabgan_plus, mixed_types, tabddpm, tabdiff, tabsyn, tokens
 from tabfrontier.adapters.generators.neural.segments import Segments
+from tabfrontier.bench.plugins.generator_spec import resolve
 from tabfrontier.bench.synthesis.checkpoints import train
 from tabfrontier.bench.tables.codec import Codec
-from tabfrontier.bench.plugins.generator import TrainingData
-from tabfrontier.bench.plugins.registry import resolve
+from tabfrontier.bench.tables.training_data import TrainingData
 
 SHARES, MEANS, SPREAD = torch.tensor([0.2, 0.5, 0.3]), torch.tensor([-1.5, 0.0, 1.2]), 0.25
 NORMAL_QUANTILES = stats.norm.ppf(np.linspace(1e-7, 1 - 1e-7, 4001))[None]

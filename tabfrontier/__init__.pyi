@@ -1,0 +1,12 @@
+from ._compare import ComparisonResult as ComparisonResult
+from ._compare import compare as compare
+from ._score import score as score
+from ._synth import sample as sample
+from ._synth import synth as synth
+from .bench.plugins.generator import Environment as Environment
+from .bench.plugins.generator import Generator as Generator
+from .bench.plugins.prior import prior as prior
+from .bench.plugins.space import Parameter as Parameter
+from .bench.support.errors import GeneratorError as GeneratorError
+from .bench.support.errors import InputError as InputError
+from .bench.tables.training_data import TrainingData as TrainingData

@@ -1,0 +1,4 @@
+from pathlib import Path
+
+KIT = Path(__file__).parent
+ROOT = KIT.parents[1]
