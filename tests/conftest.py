@@ -14,7 +14,7 @@ from invented import customers  # noqa: E402
 from tabfrontier.cli import main  # noqa: E402
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
-settings.GeneratorStudy.load("seeded")
+settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True, scope="session")

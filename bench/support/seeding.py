@@ -15,6 +15,8 @@ def seeded(seed: int) -> Iterator[None]:
         random.seed(seed)
         np.random.seed(seed)  # noqa: NPY002
         if torch := sys.modules.get("torch"):
-            restore.enter_context(torch.random.fork_rng())
+            # With no list of devices it would start CUDA, which fails under a driver that is too old.
+            in_use = [torch.cuda.current_device()] if torch.cuda.is_initialized() else []
+            restore.enter_context(torch.random.fork_rng(in_use, device_type="cuda"))
             torch.manual_seed(seed)
         yield

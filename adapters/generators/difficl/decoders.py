@@ -9,6 +9,7 @@ from torch.nn import functional
 
 from tabfrontier.adapters.generators.difficl.preset import DecoderSettings
 from tabfrontier.bench.support.devices import default_device
+from tabfrontier.bench.support.seeding import seeded
 
 Decoder = dict[str, Any]
 BATCH = 128
@@ -28,8 +29,7 @@ def fit(latents: Tensor, column: np.ndarray, levels: int, settings: DecoderSetti
     truth = torch.tensor(column).long() if levels else torch.tensor((column[:, None] - centre) / spread).float()
     latents, truth = latents.to(device), truth.to(device)
     error = functional.cross_entropy if levels else functional.mse_loss
-    with torch.random.fork_rng():
-        torch.manual_seed(seed)
+    with seeded(seed):
         network = _network(latents.shape[1], levels or 1, settings).to(device)
         optimizer = torch.optim.Adam(network.parameters(), settings.learning_rate)
         for _ in range(settings.steps):

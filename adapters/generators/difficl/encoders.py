@@ -17,6 +17,7 @@ from tabfrontier.adapters.generators.difficl.limix_files import LimixFiles
 from tabfrontier.adapters.generators.difficl.preset import Preset
 from tabfrontier.bench.support.devices import default_device
 from tabfrontier.bench.support.errors import InputError
+from tabfrontier.bench.support.seeding import seeded
 from tabfrontier.bench.tables.training_data import TrainingData
 
 
@@ -105,10 +106,9 @@ class LimixEncoder:
         # LimiX has no call that returns its hidden states, and draws its feature positions anew each pass.
         with (
             self.network.encoder_out_norm.register_forward_hook(lambda _, __, output: hidden.append(output[0])),
-            torch.random.fork_rng(),
+            seeded(seed),
             torch.autocast(device.type, enabled=device.type == "cuda"),
         ):
-            torch.manual_seed(seed)
             x, y = inputs[None].to(device), labels[None, :context_rows].to(device)
             self.network(x=x, y=y, eval_pos=context_rows, task_type="cls" if classify else "reg")
         tokens = [groups if column == target else features.index(column) // group for column in range(columns)]

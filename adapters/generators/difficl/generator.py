@@ -54,7 +54,7 @@ class DiffICL(Generator):
     def pretrain(
         changes: Mapping[str, Any], corpora: list[Path], out: Path, seed: int, console: "Console"
     ) -> dict[str, Any]:
-        """For the study of sources. Returns the `settings` with which the weights read a table as the shipped ones do."""
+        """For the study of sources. Returns the `settings` that make the weights read as the shipped ones do."""
         from tabfrontier.adapters.generators.difficl import pretraining
 
         usual = load_preset("compact")

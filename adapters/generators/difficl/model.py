@@ -19,6 +19,7 @@ from tabfrontier.adapters.generators.difficl.weights_file import METADATA_KEY, W
 from tabfrontier.bench.support.atomic import replacing
 from tabfrontier.bench.support.devices import default_device
 from tabfrontier.bench.support.errors import InputError
+from tabfrontier.bench.support.seeding import seeded
 
 Denoiser = CompactDenoiser | DualAxisDenoiser
 CELLS_A_PASS = 16_000
@@ -33,8 +34,7 @@ class Model:
     @classmethod
     def untrained(cls, preset: Preset, seed: int) -> "Model":
         settings = preset.network.model_dump(exclude={"kind"})
-        with torch.random.fork_rng():
-            torch.manual_seed(seed)
+        with seeded(seed):
             is_compact = preset.network.kind == "compact"
             network = CompactDenoiser(**settings) if is_compact else DualAxisDenoiser(preset.encoder.width, **settings)
         return cls(preset, network.to(default_device()))
