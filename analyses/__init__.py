@@ -1,1 +1,1 @@
-"""Studies: records in, tables and figures out."""
+"""Records in, reports out: load, stats, studies (which build exhibits), then render."""

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from published import RESULTS, over_seeds, read_json, study
 
-from tabfrontier.analyses import papers
-from tabfrontier.analyses.display import percent
-from tabfrontier.analyses.text_tables import TextTable
+from tabfrontier.analyses.exhibits.display import percent
+from tabfrontier.analyses.exhibits.text_tables import TextTable
+from tabfrontier.analyses.load import papers
 
 BASELINES = ("ctgan", "ctabgan-plus", "tvae", "tabddpm", "tabsyn", "tabdiff")
 TOLERANCE = 3

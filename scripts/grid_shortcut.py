@@ -11,7 +11,7 @@ from pathlib import Path
 from machine import describe_machine
 from rich.console import Console
 
-from tabfrontier.analyses.priors.searches import read_searches
+from tabfrontier.analyses.load.searches import read_searches
 from tabfrontier.bench.plugins.prior_spec import resolve_prior
 from tabfrontier.bench.priors.search.evaluation import EvaluationJob, Yardstick, evaluate_all
 from tabfrontier.bench.runs.executors import Executor

@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 from published import RESULTS, read_json
 
-from tabfrontier.analyses.priors.correlations import LEVEL, correlations
-from tabfrontier.analyses.priors.searches import read_searches, winners_table
-from tabfrontier.analyses.priors.study import read_study
-from tabfrontier.analyses.priors.tables import comparison_table
-from tabfrontier.analyses.text_tables import TextTable
+from tabfrontier.analyses.exhibits.text_tables import TextTable
+from tabfrontier.analyses.load.prior_study import read_study
+from tabfrontier.analyses.load.searches import read_searches
+from tabfrontier.analyses.stats.correlations import LEVEL, correlations
+from tabfrontier.analyses.studies.priors.searches import winners_table
+from tabfrontier.analyses.studies.priors.tables import comparison_table
 
 
 def prior_comparisons() -> TextTable:

@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from tabfrontier.analyses.findings import Findings, analyse
-from tabfrontier.analyses.leaderboard import half_width, mean_of_all
+from tabfrontier.analyses.stats.findings import Findings, analyse
+from tabfrontier.analyses.stats.leaderboard import half_width, mean_of_all
 
 ROOT = Path(__file__).parents[1]
 RESULTS = ROOT / "results"

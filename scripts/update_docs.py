@@ -9,9 +9,9 @@ import pandas as pd
 import prior_tables
 from published import RESULTS, ROOT, over_seeds, read_json, study
 
-from tabfrontier.analyses import display
-from tabfrontier.analyses.display import percent
-from tabfrontier.analyses.text_tables import TextTable
+from tabfrontier.analyses.exhibits import display
+from tabfrontier.analyses.exhibits.display import percent
+from tabfrontier.analyses.exhibits.text_tables import TextTable
 
 WEIGHTS = ROOT / "adapters" / "generators" / "difficl" / "weights"
 BLOCK = re.compile(r"(<!-- table: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)

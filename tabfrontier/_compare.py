@@ -11,10 +11,10 @@ from tabfrontier._arguments import make_selection
 from tabfrontier._console import make_console, say, show_columns
 from tabfrontier._defaults import DEFAULT_GENERATORS, DEFAULT_SEEDS, DEFAULT_TIMEOUT
 from tabfrontier._synth import deliver
-from tabfrontier.analyses import report
-from tabfrontier.analyses.column_summaries import summarise_columns
-from tabfrontier.analyses.findings import analyse
-from tabfrontier.analyses.recommendation import Candidate
+from tabfrontier.analyses.render import report
+from tabfrontier.analyses.stats.column_summaries import summarise_columns
+from tabfrontier.analyses.stats.findings import analyse
+from tabfrontier.analyses.stats.recommendation import Candidate
 from tabfrontier.bench.metrics.selection import Selection
 from tabfrontier.bench.plugins.generator_spec import resolve
 from tabfrontier.bench.runs.executors import Executor

@@ -8,7 +8,7 @@ import sys
 import pytest
 from places import ROOT
 
-from tabfrontier.analyses.priors.study import read_study
+from tabfrontier.analyses.load.prior_study import read_study
 from tabfrontier.bench.plugins.generator_spec import resolve
 from tabfrontier.bench.plugins.prior_spec import resolve_prior
 from tabfrontier.bench.priors import comparison, features

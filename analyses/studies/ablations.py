@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from tabfrontier.analyses.display import difference, interval, title_of
-from tabfrontier.analyses.exhibits import Section, Table
-from tabfrontier.analyses.leaderboard import mean_of_all
-from tabfrontier.analyses.results import ABLATIONS, Results
-from tabfrontier.analyses.run_tables import RunTables
-from tabfrontier.analyses.text_tables import TextTable
+from tabfrontier.analyses.exhibits.display import difference, interval, title_of
+from tabfrontier.analyses.exhibits.section import Section, Table
+from tabfrontier.analyses.exhibits.text_tables import TextTable
+from tabfrontier.analyses.load.run_tables import RunTables
+from tabfrontier.analyses.stats.leaderboard import mean_of_all
+from tabfrontier.analyses.stats.results import ABLATIONS, Results
 from tabfrontier.bench.metrics.keys import WITH_AUGMENTED
 
 EFFECTS = ["xgboost", "xgboost_augmented", "dcr_overfit", "membership_auc", "whole_table", "detection_auc"]

@@ -6,15 +6,16 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from tabfrontier.analyses.display import listed, percent
-from tabfrontier.analyses.exhibits import FIGURES, Picture, Section, Table
-from tabfrontier.analyses.frontier import AXES
-from tabfrontier.analyses.pareto import bootstrap_interval, dominates, hypervolume
-from tabfrontier.analyses.ranks import LEVEL, Ranking, critical_difference_diagram, rank
-from tabfrontier.analyses.results import Results
-from tabfrontier.analyses.run_tables import JOB, RunTables
-from tabfrontier.analyses.styles import styles_of
-from tabfrontier.analyses.text_tables import TextTable
+from tabfrontier.analyses.exhibits.critical_difference import critical_difference_diagram
+from tabfrontier.analyses.exhibits.display import listed, percent
+from tabfrontier.analyses.exhibits.frontier import AXES
+from tabfrontier.analyses.exhibits.section import FIGURES, Picture, Section, Table
+from tabfrontier.analyses.exhibits.styles import styles_of
+from tabfrontier.analyses.exhibits.text_tables import TextTable
+from tabfrontier.analyses.load.run_tables import JOB, RunTables
+from tabfrontier.analyses.stats.pareto import bootstrap_interval, dominates, hypervolume
+from tabfrontier.analyses.stats.ranks import LEVEL, Ranking, rank
+from tabfrontier.analyses.stats.results import Results
 
 
 def hypervolumes(run: RunTables) -> pd.DataFrame:

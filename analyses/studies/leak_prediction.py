@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from tabfrontier.analyses.display import percent
-from tabfrontier.analyses.exhibits import FIGURES, Picture, Section, Table
-from tabfrontier.analyses.figures import as_svg, house_style
-from tabfrontier.analyses.frontier import X_LABEL
-from tabfrontier.analyses.results import Results
-from tabfrontier.analyses.run_tables import RunTables
+from tabfrontier.analyses.exhibits.display import percent
+from tabfrontier.analyses.exhibits.figures import as_svg, house_style
+from tabfrontier.analyses.exhibits.frontier import X_LABEL
+from tabfrontier.analyses.exhibits.section import FIGURES, Picture, Section, Table
+from tabfrontier.analyses.exhibits.styles import styles_of
+from tabfrontier.analyses.exhibits.text_tables import TextTable
+from tabfrontier.analyses.load.run_tables import RunTables
+from tabfrontier.analyses.stats.results import Results
 from tabfrontier.analyses.studies.metric_agreement import LEAST_POINTS, z_scores
-from tabfrontier.analyses.styles import styles_of
-from tabfrontier.analyses.text_tables import TextTable
 
 BANDS = [0, 0.5, 0.7, 0.8, 0.9, 0.95, np.inf]
 PASSING = 0.9

@@ -7,14 +7,14 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from tabfrontier.analyses.display import RESEMBLANCE, TITLES, listed
-from tabfrontier.analyses.exhibits import FIGURES, Picture, Section, Table
-from tabfrontier.analyses.figures import as_svg, house_style, panels
-from tabfrontier.analyses.frontier import shared_legend
-from tabfrontier.analyses.results import Results
-from tabfrontier.analyses.run_tables import RunTables
-from tabfrontier.analyses.styles import styles_of
-from tabfrontier.analyses.text_tables import TextTable
+from tabfrontier.analyses.exhibits.display import RESEMBLANCE, TITLES, listed
+from tabfrontier.analyses.exhibits.figures import as_svg, house_style, panels
+from tabfrontier.analyses.exhibits.frontier import shared_legend
+from tabfrontier.analyses.exhibits.section import FIGURES, Picture, Section, Table
+from tabfrontier.analyses.exhibits.styles import styles_of
+from tabfrontier.analyses.exhibits.text_tables import TextTable
+from tabfrontier.analyses.load.run_tables import RunTables
+from tabfrontier.analyses.stats.results import Results
 from tabfrontier.bench.metrics.keys import LEARNER_KEYS
 
 PAPERS_METRICS = [*LEARNER_KEYS, *RESEMBLANCE]

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from tabfrontier.analyses import display, papers
-from tabfrontier.analyses.display import interval, title_of
-from tabfrontier.analyses.exhibits import Section, Table
-from tabfrontier.analyses.results import ABLATIONS, Results
-from tabfrontier.analyses.run_tables import RunTables
-from tabfrontier.analyses.text_tables import TextTable
+from tabfrontier.analyses.exhibits import display
+from tabfrontier.analyses.exhibits.display import interval, title_of
+from tabfrontier.analyses.exhibits.section import Section, Table
+from tabfrontier.analyses.exhibits.text_tables import TextTable
+from tabfrontier.analyses.load import papers
+from tabfrontier.analyses.load.run_tables import RunTables
+from tabfrontier.analyses.stats.results import ABLATIONS, Results
 from tabfrontier.bench.metrics.keys import LEARNER_KEYS, WITH_AUGMENTED
 
 TIMED_STEP, TIMED_STEPS = 2_000, {"tabddpm": 5_000}

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from tabfrontier.analyses import display, papers
-from tabfrontier.analyses.display import AUGMENTED, RESEMBLANCE, TITLES, difference, listed, percent
-from tabfrontier.analyses.exhibits import Section, Table
-from tabfrontier.analyses.leaderboard import is_clearly_positive, leaderboard, mean_of_all
-from tabfrontier.analyses.results import Results
-from tabfrontier.analyses.run_tables import RunTables
-from tabfrontier.analyses.text_tables import TextTable
+from tabfrontier.analyses.exhibits import display
+from tabfrontier.analyses.exhibits.display import AUGMENTED, RESEMBLANCE, TITLES, difference, listed, percent
+from tabfrontier.analyses.exhibits.section import Section, Table
+from tabfrontier.analyses.exhibits.text_tables import TextTable
+from tabfrontier.analyses.load import papers
+from tabfrontier.analyses.load.run_tables import RunTables
+from tabfrontier.analyses.stats.leaderboard import is_clearly_positive, leaderboard, mean_of_all
+from tabfrontier.analyses.stats.results import Results
 from tabfrontier.bench.metrics.keys import LEARNER_KEYS
 
 QUALITY = (*LEARNER_KEYS, "dcr_overfit")

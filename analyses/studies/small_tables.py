@@ -7,15 +7,15 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, ScalarFormatter
 
-from tabfrontier.analyses import frontier
-from tabfrontier.analyses.display import listed, percent, seeds_of_run
-from tabfrontier.analyses.exhibits import FIGURES, Picture, Section, Table
-from tabfrontier.analyses.figures import as_svg, house_style
-from tabfrontier.analyses.results import SMALL_TABLES, Results
-from tabfrontier.analyses.run_tables import RunTables
+from tabfrontier.analyses.exhibits import frontier
+from tabfrontier.analyses.exhibits.display import listed, percent, seeds_of_run
+from tabfrontier.analyses.exhibits.figures import as_svg, house_style
+from tabfrontier.analyses.exhibits.section import FIGURES, Picture, Section, Table
+from tabfrontier.analyses.exhibits.styles import styles_of
+from tabfrontier.analyses.exhibits.text_tables import TextTable
+from tabfrontier.analyses.load.run_tables import RunTables
+from tabfrontier.analyses.stats.results import SMALL_TABLES, Results
 from tabfrontier.analyses.studies.across_seeds import hypervolumes
-from tabfrontier.analyses.styles import styles_of
-from tabfrontier.analyses.text_tables import TextTable
 
 MEASURES = {"xgboost": "XGBoost (%)", "dcr_overfit": "DCROverfit (%)"}
 

@@ -6,16 +6,17 @@ from itertools import cycle
 import pandas as pd
 from matplotlib.figure import Figure
 
-from tabfrontier.analyses.display import TITLES, difference, listed, percent, seeds_text
-from tabfrontier.analyses.exhibits import FIGURES, Picture, Section, Table
-from tabfrontier.analyses.figures import as_svg, house_style
-from tabfrontier.analyses.frontier import shared_legend
-from tabfrontier.analyses.leaderboard import is_clearly_positive
-from tabfrontier.analyses.priors.study import Study
-from tabfrontier.analyses.results import MATCHED, Results
+from tabfrontier.analyses.exhibits.display import TITLES, difference, listed, percent
+from tabfrontier.analyses.exhibits.figures import as_svg, house_style
+from tabfrontier.analyses.exhibits.frontier import shared_legend
+from tabfrontier.analyses.exhibits.section import FIGURES, Picture, Section, Table
+from tabfrontier.analyses.exhibits.styles import SPARE_STYLES
+from tabfrontier.analyses.exhibits.text_tables import TextTable
+from tabfrontier.analyses.load.prior_study import Study
+from tabfrontier.analyses.load.run_tables import seeds_text
+from tabfrontier.analyses.stats.leaderboard import is_clearly_positive
+from tabfrontier.analyses.stats.results import MATCHED, Results
 from tabfrontier.analyses.studies.ablations import effect
-from tabfrontier.analyses.styles import SPARE_STYLES
-from tabfrontier.analyses.text_tables import TextTable
 from tabfrontier.bench.studies.sources import REAL_TABLES, SHIPPED, UNTRAINED
 from tabfrontier.bench.studies.suite import SOURCES
 

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import pandas as pd
 from matplotlib.figure import Figure
 
-from tabfrontier.analyses import frontier
-from tabfrontier.analyses.display import listed, percent, seeds_of_run, title_of
-from tabfrontier.analyses.exhibits import FIGURES, Picture, Section, Table
-from tabfrontier.analyses.figures import as_svg, house_style
-from tabfrontier.analyses.results import TRAINING_SIZE, Results
-from tabfrontier.analyses.run_tables import RunTables
-from tabfrontier.analyses.styles import styles_of
-from tabfrontier.analyses.text_tables import TextTable
+from tabfrontier.analyses.exhibits import frontier
+from tabfrontier.analyses.exhibits.display import listed, percent, seeds_of_run, title_of
+from tabfrontier.analyses.exhibits.figures import as_svg, house_style
+from tabfrontier.analyses.exhibits.section import FIGURES, Picture, Section, Table
+from tabfrontier.analyses.exhibits.styles import styles_of
+from tabfrontier.analyses.exhibits.text_tables import TextTable
+from tabfrontier.analyses.load.run_tables import RunTables
+from tabfrontier.analyses.stats.results import TRAINING_SIZE, Results
 
 KEYS = ["xgboost", "xgboost_augmented", "xgboost_real"]
 

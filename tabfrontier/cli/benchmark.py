@@ -73,7 +73,7 @@ def report(
 ) -> None:
     """Render tables, figures and report.html again from the records. Needs no data."""
     from tabfrontier._arguments import make_selection
-    from tabfrontier.analyses.side_by_side import render_pair
+    from tabfrontier.analyses.render.side_by_side import render_pair
     from tabfrontier.bench.runs.store import holding
 
     selection, out = make_selection(weight, privacy_floor), out or folder
@@ -87,7 +87,7 @@ def report(
 
 def show_report(folder: Path, out: Path, selection: "Selection | None") -> None:
     """Of every study in the folder."""
-    from tabfrontier.analyses.results import prior_folders
+    from tabfrontier.analyses.stats.results import prior_folders
     from tabfrontier.bench.runs.records.generators import MANIFEST
 
     studies = prior_folders(folder)
@@ -100,9 +100,9 @@ def show_report(folder: Path, out: Path, selection: "Selection | None") -> None:
 
 def _show_run(folder: Path, out: Path, selection: "Selection | None") -> int:
     """Returns how many of its jobs have no scores."""
-    from tabfrontier.analyses import display
-    from tabfrontier.analyses.findings import analyse
-    from tabfrontier.analyses.report import PAGE, render
+    from tabfrontier.analyses.exhibits import display
+    from tabfrontier.analyses.render.report import PAGE, render
+    from tabfrontier.analyses.stats.findings import analyse
 
     findings = analyse(folder, selection)
     render(findings, folder, out)

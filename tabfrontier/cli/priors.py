@@ -30,9 +30,9 @@ SHOWN_SKIPS = 5
 
 def show(folder: Path, out: Path, quiet: bool = False) -> int:
     """Renders a study and prints its tables. Returns how many comparisons failed."""
-    from tabfrontier.analyses.priors import searches, tables
-    from tabfrontier.analyses.priors.report import PAGE, render
-    from tabfrontier.analyses.priors.study import read_study
+    from tabfrontier.analyses.load.prior_study import read_study
+    from tabfrontier.analyses.render.prior_report import PAGE, render
+    from tabfrontier.analyses.studies.priors import searches, tables
 
     study = read_study(folder)
     render(study, out)
@@ -119,10 +119,10 @@ def compare(
     scheduler: shared.Scheduler = None,
 ) -> None:
     """How easily two sources of tables are told apart, how much each covers of the other, and what gives them away."""
-    from tabfrontier.analyses.priors import report
-    from tabfrontier.analyses.priors.giveaways import giveaways
-    from tabfrontier.analyses.priors.study import read_study
-    from tabfrontier.analyses.priors.tables import comparison_table
+    from tabfrontier.analyses.load.prior_study import read_study
+    from tabfrontier.analyses.render import prior_report as report
+    from tabfrontier.analyses.studies.priors.giveaways import giveaways
+    from tabfrontier.analyses.studies.priors.tables import comparison_table
     from tabfrontier.bench.plugins.prior_spec import is_prior
     from tabfrontier.bench.plugins.registry import PRIORS
     from tabfrontier.bench.priors.feature_sets import FEATURE_SETS

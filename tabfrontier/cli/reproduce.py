@@ -37,7 +37,7 @@ def reproduce(
     memory_gib: shared.MemoryGib = None,
 ) -> None:
     """Run every study of a suite, then render the report. --generators and --datasets run the main study alone."""
-    from tabfrontier.analyses.results import holds_report
+    from tabfrontier.analyses.stats.results import holds_report
     from tabfrontier.bench.runs.runner import Runner
     from tabfrontier.bench.runs.store import holding
     from tabfrontier.bench.studies.suite import MAIN, load_suite

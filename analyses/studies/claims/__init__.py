@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from tabfrontier.analyses import papers
-from tabfrontier.analyses.display import TITLES, listed, percent, seeds_of_run
-from tabfrontier.analyses.exhibits import Section, Table
-from tabfrontier.analyses.results import Results
+from tabfrontier.analyses.exhibits.display import TITLES, listed, percent, seeds_of_run
+from tabfrontier.analyses.exhibits.section import Section, Table
+from tabfrontier.analyses.exhibits.text_tables import TextTable
+from tabfrontier.analyses.load import papers
+from tabfrontier.analyses.stats.results import Results
 from tabfrontier.analyses.studies.claims import difficl, mind_the_gap
 from tabfrontier.analyses.studies.claims.claim import Claim
-from tabfrontier.analyses.text_tables import TextTable
 from tabfrontier.bench.metrics.keys import LEARNER_KEYS
 from tabfrontier.bench.studies.suite import PRIORS, SOURCES
 

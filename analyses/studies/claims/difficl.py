@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import pandas as pd
 
-from tabfrontier.analyses import papers
-from tabfrontier.analyses.display import RESEMBLANCE, difference, listed, percent, signed
-from tabfrontier.analyses.leaderboard import is_clearly_positive
-from tabfrontier.analyses.results import ABLATIONS, SMALL_TABLES, TRAINING_SIZE, Results
-from tabfrontier.analyses.run_tables import RunTables
+from tabfrontier.analyses.exhibits.display import RESEMBLANCE, difference, listed, percent, signed
+from tabfrontier.analyses.load import papers
+from tabfrontier.analyses.load.run_tables import RunTables
+from tabfrontier.analyses.stats.leaderboard import is_clearly_positive
+from tabfrontier.analyses.stats.results import ABLATIONS, SMALL_TABLES, TRAINING_SIZE, Results
 from tabfrontier.analyses.studies import metric_agreement, small_tables
 from tabfrontier.analyses.studies.ablations import base_of, effect
 from tabfrontier.analyses.studies.claims.claim import Claim

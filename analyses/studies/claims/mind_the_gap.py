@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tabfrontier.analyses.priors.correlations import LEVEL, correlations
-from tabfrontier.analyses.priors.study import Study
+from tabfrontier.analyses.load.prior_study import Study
+from tabfrontier.analyses.stats.correlations import LEVEL, correlations
 from tabfrontier.analyses.studies.claims.claim import Claim
-from tabfrontier.analyses.studies.priors import against_real, span
+from tabfrontier.analyses.studies.priors.headlines import against_real, span
 from tabfrontier.bench.priors.embeddings import EMBEDDINGS
 
 PRIOR, EASILY, THEIR_LARGEST_R = "tabicl", 0.9, 0.145

@@ -10,7 +10,7 @@ from invented import curved, table
 from places import ROOT
 from scipy import stats
 
-from tabfrontier.analyses.priors.correlations import correlate, holm
+from tabfrontier.analyses.stats.correlations import correlate, holm
 from tabfrontier.bench.priors import classifiers
 from tabfrontier.bench.priors.classifiers import RIVALS
 from tabfrontier.bench.priors.embeddings import embed, representations_of

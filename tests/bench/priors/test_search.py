@@ -18,8 +18,8 @@ from searching import arguments, real_corpus
 
 from tabfrontier.adapters.priors.tabicl import sharing
 from tabfrontier.adapters.priors.tabicl.options import SPACE, Options, essence
-from tabfrontier.analyses.pareto import pareto_front
-from tabfrontier.analyses.priors.searches import read_searches
+from tabfrontier.analyses.load.searches import read_searches
+from tabfrontier.analyses.stats.pareto import pareto_front
 from tabfrontier.bench.plugins.prior_spec import resolve_prior
 from tabfrontier.bench.plugins.space import grid
 from tabfrontier.bench.priors.draws import plan_draws

@@ -1,0 +1,1 @@
+"""What studies build their tables and figures from."""

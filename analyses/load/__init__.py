@@ -1,0 +1,1 @@
+"""Records and the papers' figures, read back as tables."""

@@ -1,1 +1,0 @@
-"""The prior study's records as tables, words and figures."""

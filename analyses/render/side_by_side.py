@@ -1,0 +1,109 @@
+"""Two runs next to each other, on the datasets and generators that both have finished."""
+
+from pathlib import Path
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from tabfrontier.analyses.exhibits import frontier
+from tabfrontier.analyses.exhibits.display import MAIN, TITLES, difference, interval, listed, with_controls_apart
+from tabfrontier.analyses.exhibits.figures import as_svg, house_style
+from tabfrontier.analyses.exhibits.section import FIGURES, Picture, Section, Table, exhibit_files
+from tabfrontier.analyses.exhibits.styles import styles_of
+from tabfrontier.analyses.exhibits.text_tables import TextTable
+from tabfrontier.analyses.load.run_tables import RunTables
+from tabfrontier.analyses.render.pages import fill, write_files
+from tabfrontier.analyses.stats.findings import analyse
+from tabfrontier.analyses.stats.leaderboard import complete_datasets, mean_of_all
+from tabfrontier.bench.metrics.selection import Selection
+from tabfrontier.bench.support.errors import InputError
+
+PAGE, NAME = "side-by-side.html", "side-by-side"
+KEYS = [key for key in MAIN if key != "membership_null"]
+
+
+def _on_shared_datasets(runs: list[RunTables]) -> list[RunTables]:
+    complete = [complete_datasets(run) for run in runs]
+    scored = [{name for datasets in each.values() for name in datasets} for each in complete]
+    a, b = (run.manifest.datasets for run in runs)
+    shared = [
+        name
+        for name in a
+        if all(name in each for each in scored) and (a[name].target, a[name].rows) == (b[name].target, b[name].rows)
+    ]
+    if not shared:
+        raise InputError("The two runs have finished no dataset in common: none with the same name, rows and target.")
+    kept = [[name for name, datasets in each.items() if set(shared) <= set(datasets)] for each in complete]
+    if not all(kept):
+        raise InputError(f"In one of the runs, no generator has finished all of {listed(shared)}.")
+    return [run.only(names, shared) for run, names in zip(runs, kept, strict=True)]
+
+
+def _per_seed(run: RunTables) -> pd.DataFrame:
+    return run.selected.groupby(["generator", "seed"])[KEYS].agg(mean_of_all)
+
+
+def _figure(runs: dict[str, RunTables]) -> str:
+    with house_style():
+        figure = Figure(figsize=(11, 5), layout="constrained")
+        for axes, (side, run) in zip(figure.subplots(1, 2, sharey=True), runs.items(), strict=True):
+            frontier.draw(axes, run, run.scores, False, styles_of(*runs.values()))
+            axes.set(title=side, xlabel=frontier.X_LABEL)
+        low, high = zip(*(axes.get_xlim() for axes in figure.axes), strict=True)
+        for axes in figure.axes:
+            axes.set_xlim(min(low), max(high))
+        figure.supylabel("Utility: XGBoost (%)", fontsize=10)
+        frontier.shared_legend(figure)
+        return as_svg(figure)
+
+
+def render_pair(first: Path, second: Path, selection: Selection | None, out: Path) -> tuple[list[str], Path]:
+    """Returns lines for the terminal, and the page."""
+    whole = [analyse(folder, selection).run for folder in (first, second)]
+    runs = dict(zip("AB", _on_shared_datasets(whole), strict=True))
+    a, b = map(_per_seed, runs.values())
+    lines = [
+        f"{side} is {folder.resolve().name}: {run.manifest.title}. {run.manifest.scale}".strip()
+        for (side, run), folder in zip(runs.items(), (first, second), strict=True)
+    ]
+    lines.append(f"Both are shown on {listed(runs['A'].manifest.datasets)}.")
+    for side, run, before in zip(runs, runs.values(), whole, strict=True):
+        if unfinished := [name for name in before.manifest.generators if name not in run.manifest.generators]:
+            lines.append(f"Left out of {side}, for lack of scores: {listed(unfinished)}.")
+    names, titles = (
+        dict.fromkeys(name for run in runs.values() for name in run.manifest.generators),
+        [TITLES[key] for key in KEYS],
+    )
+    both = [
+        [name, side, str(len(scores.loc[name])), *(interval(scores.loc[name][key]) for key in KEYS)]
+        for name in names
+        for side, scores in zip(runs, (a, b), strict=True)
+        if name in scores.index
+    ]
+    paired = (b - a).loc[a.index.intersection(b.index)]
+    changes = {
+        str(name): [str(name), str(len(each)), *(difference(each[key]) for key in KEYS)]
+        for name, each in paired.groupby("generator")
+    }
+    levels = Table(
+        NAME,
+        "Both runs",
+        "Percent on test rows, with 95% intervals over seeds.",
+        TextTable(["Generator", "Run", "Seeds", *titles], both),
+    )
+    change = Table(
+        f"{NAME}-changes",
+        "B minus A",
+        "Points, paired by the seeds that both have, with 95% intervals.",
+        with_controls_apart(runs["A"], ["Generator", "Seeds", *titles], changes),
+    )
+    picture = Picture(
+        f"{FIGURES}/{NAME}.svg",
+        "Frontiers",
+        "Each checkpoint's mean on test rows; the band spans the seeds.",
+        _figure(runs),
+    )
+    section = Section("Two runs side by side", lines, [picture, levels, *[change] * bool(changes)])
+    page = fill("side-by-side.html.j2", {picture.path: picture.svg}, section=section)
+    write_files(exhibit_files([section], f"all-{NAME}") | {PAGE: page}, out)
+    return [*lines, *levels.text.aligned(), *(["", "B minus A", *change.text.aligned()] if changes else [])], out / PAGE

@@ -1,0 +1,1 @@
+"""What the records say: leaderboards, ranks, correlations and the recommendation."""

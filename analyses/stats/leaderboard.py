@@ -1,0 +1,79 @@
+"""Means with intervals across seeds, always over the same datasets for every generator in a table."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from tabfrontier.analyses.load.run_tables import RunTables
+from tabfrontier.bench.metrics.keys import HEADLINE_KEYS
+
+METRICS = [*HEADLINE_KEYS, "seconds"]
+
+
+def half_width(per_seed: pd.Series) -> float:
+    """Of the 95% Student's t interval for the mean; NaN with a single seed."""
+    return float(stats.t.ppf(0.975, len(per_seed) - 1) * per_seed.sem()) if len(per_seed) > 1 else np.nan
+
+
+def is_clearly_positive(values: pd.Series) -> bool:
+    """Whether the mean's whole 95% interval lies above zero."""
+    return bool(values.mean() > half_width(values))
+
+
+def mean_of_all(values: pd.Series) -> float:
+    # A metric that some dataset lacks gets no mean, rather than a mean over the rest.
+    return float(values.mean(skipna=False))
+
+
+@dataclass(frozen=True)
+class Leaderboard:
+    datasets: list[str]
+    means: pd.DataFrame
+    """One row a generator, best first by the selection's criterion on test rows."""
+    half_widths: pd.DataFrame
+
+
+def leaderboard(run: RunTables, generators: list[str], datasets: list[str]) -> Leaderboard:
+    rows = run.selected[run.selected["generator"].isin(generators) & run.selected["dataset"].isin(datasets)]
+    per_seed = rows.groupby(["generator", "seed"])[METRICS].agg(mean_of_all).groupby("generator")
+    means = per_seed.agg(mean_of_all)
+    order = sorted(means.index, key=lambda name: (run.is_control(name), -run.selection.merit(means.loc[name])))
+    return Leaderboard(datasets, means.loc[order], per_seed.agg(half_width).loc[order])
+
+
+def complete_datasets(run: RunTables) -> dict[str, list[str]]:
+    """For each generator, the datasets on which every seed has a selected checkpoint."""
+    seeds = run.selected.groupby(["generator", "dataset"]).size()
+    return {
+        name: [dataset for dataset in run.manifest.datasets if seeds.get((name, dataset)) == run.seeds_of(name)]
+        for name in run.manifest.generators
+    }
+
+
+def leaderboards(run: RunTables) -> list[Leaderboard]:
+    """Generators that finished everything, on all datasets; then all generators, on those that they share."""
+    complete = {generator: datasets for generator, datasets in complete_datasets(run).items() if datasets}
+    everything = list(run.manifest.datasets)
+    finished = [generator for generator, datasets in complete.items() if datasets == everything]
+    shared = [dataset for dataset in everything if all(dataset in datasets for datasets in complete.values())]
+    boards = [leaderboard(run, finished, everything)] if finished else []
+    if shared and len(finished) < len(complete):
+        boards.append(leaderboard(run, list(complete), shared))
+    return boards
+
+
+def as_frame(run: RunTables, boards: list[Leaderboard]) -> pd.DataFrame:
+    rows = [
+        {"generator": name, "control": run.is_control(name), "datasets": "|".join(board.datasets)}
+        | {"seeds": run.seeds_of(name)}
+        | {
+            column: value
+            for key in METRICS
+            for column, value in ((key, board.means.at[name, key]), (f"{key}_ci", board.half_widths.at[name, key]))
+        }
+        for board in boards
+        for name in board.means.index
+    ]
+    return pd.DataFrame(rows, columns=None if rows else ["generator"])

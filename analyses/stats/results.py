@@ -1,0 +1,45 @@
+"""A folder's main run, with whichever other studies lie in its subfolders."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from tabfrontier.analyses.load.prior_study import Study, holds_study, read_study
+from tabfrontier.analyses.load.run_tables import RunTables
+from tabfrontier.analyses.stats.findings import Findings, analyse
+from tabfrontier.bench.runs.records.generators import MANIFEST
+from tabfrontier.bench.studies.suite import PRIORS, SOURCES
+
+ABLATIONS, SMALL_TABLES, TRAINING_SIZE, MATCHED = "ablations", "small-tables", "training-size", f"{PRIORS}/matched"
+
+
+@dataclass(frozen=True)
+class Results:
+    main: Findings
+    runs: dict[str, Findings]
+    priors: dict[str, Study]
+
+    def ranked(self, name: str) -> RunTables | None:
+        found = self.runs.get(name)
+        return found.ranked if found and found.boards else None
+
+    def listed_order(self, name: str) -> list[str]:
+        """A study's ranked generators, as its profile lists them."""
+        found = self.runs[name]
+        return [each for each in found.run.manifest.generators if each in found.boards[0].means.index]
+
+
+def prior_folders(folder: Path) -> list[str]:
+    return [name for name in (".", PRIORS, MATCHED) if holds_study(folder / name)]
+
+
+def holds_report(folder: Path) -> bool:
+    return (folder / MANIFEST).is_file() or bool(prior_folders(folder))
+
+
+def read_results(main: Findings, folder: Path) -> Results:
+    names = [name for name in (ABLATIONS, SMALL_TABLES, TRAINING_SIZE, SOURCES) if (folder / name / MANIFEST).is_file()]
+    return Results(
+        main,
+        {name: analyse(folder / name, main.run.selection) for name in names},
+        {name: read_study(folder / name) for name in prior_folders(folder)},
+    )

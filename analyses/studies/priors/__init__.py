@@ -1,0 +1,1 @@
+"""The prior studies as tables, words and figures."""

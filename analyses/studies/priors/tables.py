@@ -1,0 +1,83 @@
+"""The study's tables and findings as text, for the page, Markdown and the terminal alike."""
+
+import pandas as pd
+
+from tabfrontier.analyses.exhibits.display import percent
+from tabfrontier.analyses.exhibits.text_tables import TextTable
+from tabfrontier.analyses.load.prior_study import Comparison, Study
+from tabfrontier.analyses.stats.correlations import LEVEL, MEASURES, correlations
+from tabfrontier.bench.priors.classifiers import TABICL_WEIGHTS
+from tabfrontier.bench.runs.records.priors import ProximityRecord
+
+EMBEDDING_COMMAND = f"repeat `tabfrontier prior study` or `prior proximity` with `--weights {TABICL_WEIGHTS}`"
+
+
+def comparison_table(comparisons: list[Comparison]) -> TextTable:
+    def row(comparison: Comparison) -> list[str]:
+        found = comparison.summary()
+        covered = (percent(found[key]) for key in ("a_covered_by_b", "b_covered_by_a"))
+        left_out = f"{found['a_left_out']}, {found['b_left_out']}"
+        auc = f"{found['auc']:.3f} ± {found['auc_std']:.3f}"
+        return [comparison.a, comparison.b, comparison.feature_set, auc, *covered, f"{found['tables']:,}", left_out]
+
+    header = [
+        "A",
+        "B",
+        "Features",
+        "AUC",
+        "A covered by B (%)",
+        "B covered by A (%)",
+        "Tables a side",
+        "Left out (A, B)",
+    ]
+    return TextTable(header, list(map(row, comparisons)), [])
+
+
+def source_lines(study: Study) -> list[str]:
+    return [
+        f"{label}: {source.tables:,} tables, {len(source.skipped):,} skipped."
+        for label, source in study.manifest.sources.items()
+        if source.prior is None
+    ]
+
+
+def _cell(test: pd.Series) -> str:
+    if test["status"] != "ok":
+        return "not run" if test["status"] == "not run" else "n/a"
+    interval = f"{test['r']:+.2f} [{test['low']:+.2f}, {test['high']:+.2f}]"
+    p_values = f"p {test['p']:.3f} ({test['p_holm']:.2f})"
+    # A narrow page may break the line between the two, and nowhere else.
+    return ", ".join(part.replace(" ", "\N{NO-BREAK SPACE}") for part in (interval, p_values))
+
+
+def correlation_table(record: ProximityRecord, is_partial: bool) -> TextTable:
+    tests = correlations(record)
+    rows = []
+    for (covariates, name), some in tests.groupby(["covariates", "representation"], sort=False):
+        if (covariates != "none") != is_partial:
+            continue
+        found, made = record.representations.get(str(name)), some[some["status"] == "ok"]
+        shares = (found.covered_by_prior, found.prior_covered) if found else (None, None)
+        about = [str(covariates)] if is_partial else ["" if share is None else percent(share) for share in shares]
+        counts = " to ".join(map(str, sorted({some["tables"].min(), some["tables"].max()}))) if found else ""
+        detectable = f"{made['detectable'].max():.2f}" if len(made) else ""
+        rows.append([str(name), *about, counts, *(_cell(test) for _, test in some.iterrows()), detectable])
+    about = ["Covariates"] if is_partial else ["Covered by prior (%)", "Prior covered (%)"]
+    return TextTable(["Representation", *about, "Tables", *MEASURES.values(), "Detectable r"], rows, [])
+
+
+def proximity_lines(name: str, record: ProximityRecord) -> list[str]:
+    tests = correlations(record).dropna(subset="p")
+    lines = [
+        f"{name}: {record.subject} against {len(record.rivals)} rivals on {len(record.tables)} tables "
+        f"({len(record.left_out)} left out), by distance to {record.draws:,} draws of {record.prior['use']}. "
+        f"{record.standing}"
+    ]
+    if len(tests):
+        lines.append(
+            f"Correlations with p of at most {LEVEL}: {(tests['p'] <= LEVEL).sum()} of {len(tests)}, and "
+            f"{(tests['p_holm'] <= LEVEL).sum()} after Holm's correction. With this many tables, the study "
+            f"could detect an |r| of {tests['detectable'].min():.2f} or more."
+        )
+    embeddings = f"are from {record.weights}" if record.weights else f"were not run: {EMBEDDING_COMMAND}"
+    return [*lines, f"TabICL's embeddings {embeddings}."]
