@@ -1,8 +1,12 @@
-"""Writes the docs' tables from the committed records. With --check, fails if any is out of date."""
+"""Writes the docs' tables from the committed records."""
 
+import argparse
 import re
+import subprocess
 import sys
+import tempfile
 from collections.abc import Callable
+from pathlib import Path
 
 import baseline_tables
 import pandas as pd
@@ -121,21 +125,32 @@ TABLES: dict[str, Callable[[], TextTable]] = {
 }
 
 
-def markdown(name: str) -> str:
+def markdown(name: str, rendered: Path) -> str:
     """One of the tables here, or one of the report's without its caption."""
     if name in TABLES:
         return TABLES[name]().markdown()
-    return (RESULTS / f"{name}.md").read_text(encoding="utf-8").partition("\n\n")[2]
+    return (rendered / f"{name}.md").read_text(encoding="utf-8").partition("\n\n")[2]
+
+
+def update(rendered: Path, only_check: bool) -> None:
+    for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]:
+        text = path.read_text(encoding="utf-8")
+        fresh = BLOCK.sub(lambda block: block[1] + markdown(block[2], rendered) + block[3], text)
+        if fresh != text:
+            if only_check:
+                sys.exit(f"{path.name} does not match the records. Run scripts/update_docs.py.")
+            path.write_text(fresh, encoding="utf-8")
 
 
 def main() -> None:
-    for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]:
-        text = path.read_text(encoding="utf-8")
-        fresh = BLOCK.sub(lambda block: block[1] + markdown(block[2]) + block[3], text)
-        if fresh != text:
-            if "--check" in sys.argv:
-                sys.exit(f"{path.name} does not match the records. Run scripts/update_docs.py.")
-            path.write_text(fresh, encoding="utf-8")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--check", action="store_true", help="Change nothing, and fail if a table is out of date.")
+    parser.add_argument("--rendered", type=Path, help="A fresh rendering of results/, which saves making one.")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        if options.rendered is None:
+            subprocess.run([sys.executable, "-m", "tabfrontier", "report", RESULTS, "--out", scratch], check=True)
+        update(options.rendered or Path(scratch), options.check)
 
 
 if __name__ == "__main__":

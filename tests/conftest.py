@@ -1,4 +1,5 @@
 import os
+import subprocess
 import sys
 from types import SimpleNamespace
 
@@ -8,8 +9,10 @@ for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
 os.environ.pop("TABFRONTIER_DATA_DIR", None)
 
 import pytest  # noqa: E402
+from filelock import FileLock  # noqa: E402
 from hypothesis import settings  # noqa: E402
 from invented import customers  # noqa: E402
+from places import ROOT  # noqa: E402
 
 from tabfrontier.cli import main  # noqa: E402
 
@@ -41,3 +44,16 @@ def cli(capfd, monkeypatch):
 def customers_csv(tmp_path):
     customers(200).to_csv(tmp_path / "customers.csv", index=False)
     return tmp_path / "customers.csv"
+
+
+@pytest.fixture(scope="session")
+def rendered(tmp_path_factory):
+    """A folder with everything that the records in results/ render to. Workers of pytest-xdist share one."""
+    own = tmp_path_factory.getbasetemp()
+    shared = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+    with FileLock(shared / "rendered.lock"):
+        if not (shared / "rendered").exists():
+            command = [sys.executable, "-m", "tabfrontier", "report", ROOT / "results", "--out", own / "rendering"]
+            subprocess.run(command, check=True)
+            (own / "rendering").rename(shared / "rendered")
+    return shared / "rendered"

@@ -44,8 +44,9 @@ def test_links_lead_somewhere(page):
             assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
 
 
-def test_the_tables_are_the_records():
-    assert subprocess.run([sys.executable, ROOT / "scripts" / "update_docs.py", "--check"]).returncode == 0
+def test_the_tables_are_the_records(rendered):
+    command = [sys.executable, ROOT / "scripts" / "update_docs.py", "--check", "--rendered", rendered]
+    assert subprocess.run(command).returncode == 0
 
 
 @pytest.mark.parametrize("name", PriorStudy.profiles())
@@ -53,7 +54,7 @@ def test_every_prior_profile_names_priors_that_exist(name):
     assert [resolve_prior(each).plugin.use for each in PriorStudy.load(name).priors]
 
 
-def test_every_file_and_study_in_the_map_of_the_papers_exists():
+def test_every_file_and_study_in_the_map_of_the_papers_exists(rendered):
     suite = load_suite("cpu")
     page = (ROOT / "docs" / "reproducing.md").read_text().partition("## Every table")[2].partition("## Your own")[0]
     rows = [
@@ -61,5 +62,6 @@ def test_every_file_and_study_in_the_map_of_the_papers_exists():
     ]
     files, studies = ({name for row in rows for name in row[column]} for column in (2, 3))
     assert len(files) > 40
-    assert [name for name in files if not (ROOT / "results" / (name if "." in name else f"{name}.tex")).is_file()] == []
+    paths = [name if "." in name else f"{name}.tex" for name in files]
+    assert [path for path in paths if not ((rendered / path).is_file() or (ROOT / "results" / path).is_file())] == []
     assert studies <= {*suite.runs, *suite.priors, *suite.searches, "sources"}

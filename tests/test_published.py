@@ -3,7 +3,6 @@
 import json
 import shutil
 import subprocess
-import sys
 
 import pytest
 from places import ROOT
@@ -18,30 +17,48 @@ from tabfrontier.bench.tables.datasets import dataset_label
 
 RESULTS = ROOT / "results"
 SUITE = load_suite("cpu")
+RENDERED_SUFFIXES = (".csv", ".md", ".tex", ".svg", ".html")
+in_a_clone = pytest.mark.skipif(not (ROOT / ".git").exists(), reason="Needs a git clone.")
 
 
-def test_every_committed_table_figure_and_page_is_what_the_records_give(tmp_path):
-    subprocess.run([sys.executable, "-m", "tabfrontier", "report", RESULTS, "--out", tmp_path], check=True)
-    rendered = {path.relative_to(tmp_path) for path in tmp_path.rglob("*") if path.is_file()}
-    committed = {
-        path.relative_to(RESULTS)
-        for path in RESULTS.rglob("*")
-        if path.suffix in (".csv", ".md", ".tex", ".svg", ".html")
-    }
-    assert committed - rendered == set()
-    assert [name for name in rendered if (tmp_path / name).read_bytes() != (RESULTS / name).read_bytes()] == []
+def git(*arguments):
+    return set(subprocess.check_output(["git", *arguments], cwd=RESULTS, text=True).splitlines())
 
 
+def committed_renderings():
+    return {name for name in git("ls-files") if name.endswith(RENDERED_SUFFIXES)}
+
+
+@in_a_clone
+def test_every_committed_table_figure_and_page_is_what_the_records_give(rendered):
+    committed = committed_renderings()
+    assert "scores.csv" in committed
+    assert [name for name in committed if (rendered / name).read_bytes() != (RESULTS / name).read_bytes()] == []
+
+
+@in_a_clone
+def test_git_ignores_every_other_rendered_file_and_no_record(rendered):
+    names = {path.relative_to(rendered).as_posix() for path in rendered.rglob("*") if path.is_file()}
+    assert git("check-ignore", "--no-index", *names, *git("ls-files")) == names - committed_renderings()
+
+
+@in_a_clone
+def test_a_rendered_file_is_committed_only_if_the_docs_link_to_it():
+    docs = "".join(page.read_text() for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")))
+    assert {name for name in committed_renderings() if f"results/{name})" not in docs} <= {"scores.csv"}
+
+
+@in_a_clone
 def test_it_stays_under_30_mb():
-    assert sum(path.stat().st_size for path in RESULTS.rglob("*") if path.is_file()) < 30e6
+    assert sum((RESULTS / name).stat().st_size for name in git("ls-files")) < 30e6
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="Needs pdflatex, which .ci/run installs.")
-def test_every_table_compiles(tmp_path):
+def test_every_table_compiles(tmp_path, rendered):
     command = ["pdflatex", "-halt-on-error", f"-output-directory={tmp_path}", "all.tex"]
-    log = subprocess.run(command, cwd=RESULTS / "tables", capture_output=True, text=True, check=True).stdout
+    log = subprocess.run(command, cwd=rendered / "tables", capture_output=True, text=True, check=True).stdout
     assert "Overfull \\hbox" not in log
-    assert all(f"/{path.name}" in log.replace("\n", "") for path in (RESULTS / "tables").glob("*.tex"))
+    assert all(f"/{path.name}" in log.replace("\n", "") for path in (rendered / "tables").glob("*.tex"))
 
 
 @pytest.mark.parametrize("name", SUITE.runs)

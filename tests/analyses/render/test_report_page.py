@@ -7,10 +7,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from made_up_runs import point, write_run
-from places import ROOT
 from playwright.sync_api import sync_playwright
 
-RESULTS = ROOT / "results"
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Needs Chromium, which .ci/run installs.")
 
@@ -40,11 +38,11 @@ def shown_rows(page, table):
     return [row.split("\t") for row in page.locator(f"{table} tbody tr:visible").all_inner_texts()]
 
 
-def test_a_reader_sees_the_findings_filters_and_points_at_a_seed(visit):
-    page, scores = visit(RESULTS / "report.html"), pd.read_csv(RESULTS / "scores.csv")
+def test_a_reader_sees_the_findings_filters_and_points_at_a_seed(visit, rendered):
+    page, scores = visit(rendered / "report.html"), pd.read_csv(rendered / "scores.csv")
     assert page.locator("h2").first.inner_text() == "Findings"
     assert page.evaluate("[...document.images].every((image) => image.naturalWidth > 300)")
-    board = pd.read_csv(RESULTS / "leaderboard.csv")
+    board = pd.read_csv(rendered / "leaderboard.csv")
     assert [float(row[2]) for row in shown_rows(page, "#chosen")] == pytest.approx(
         list(100 * board["xgboost"]), abs=0.051
     )
