@@ -145,7 +145,7 @@ def test_a_mistake_in_a_later_study_stops_the_suite_before_the_first(tmp_path, c
 
 def test_a_cut_dataset_trains_on_fewer_rows_and_keeps_its_holdouts():
     whole, cut = (load_dataset(name) for name in ("wine-cultivars", "wine-cultivars:50%"))
-    assert (cut.name, cut.train_rows, whole.entry().training_rows) == ("wine-cultivars-50-percent", 44, 89)
+    assert (cut.name, cut.train_rows) == ("wine-cultivars-50-percent", 44)
     assert split(cut.table, 0, cut.train_rows).test.digest() == split(whole.table, 0).test.digest()
     with pytest.raises(InputError, match="to 89 rows, not 90"):
         load_dataset("wine-cultivars:90")

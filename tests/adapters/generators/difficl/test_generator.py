@@ -110,9 +110,9 @@ def test_every_ablation_runs_and_changes_the_rows():
 
 BIG = """
 import resource, numpy as np
-from adapters.difficl import DiffICL
-from bench.checkpoints import train
-from bench.table import Table
+from tabfrontier.adapters.generators.difficl import DiffICL
+from tabfrontier.bench.synthesis.checkpoints import train
+from tabfrontier.bench.tables.table import Table
 for shape in ((30, 200), (100_000, 200)):
     values = np.random.default_rng(0).normal(size=shape).round(1)
     train(DiffICL(), Table(values, tuple(map(str, range(200))), (None,) * 200), [100], 0)[0].sample(30, 0)
