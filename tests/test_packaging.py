@@ -1,31 +1,112 @@
-import os
+"""Real installations, made offline, that borrow only their dependencies from the present environment."""
+
+import json
+import shutil
 import subprocess
 import sys
+import tarfile
 import tomllib
 import zipfile
+from pathlib import Path
 
+import numpy as np
+import pytest
+from hatchling.builders.sdist import SdistBuilder
 from hatchling.builders.wheel import WheelBuilder
+from invented import customers
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
-from places import ROOT
+from places import KIT, ROOT
+from uv import find_uv_bin
 
-PACKAGES = ("tabfrontier", "bench", "adapters", "analyses")
-AWAY = """
-import tabfrontier, bench, sklearn.datasets, sys
-from bench.profile import load_profile
-assert bench.__file__.startswith(sys.argv[1]) and GeneratorStudy.load("quick")
-print(tabfrontier.synth(sklearn.datasets.load_iris(as_frame=True).frame, "difficl", 20).shape)
+FOLDERS = ("bench", "adapters", "analyses")
+SCRIPT = """
+import importlib.metadata, json, sys, tabfrontier
+assert tabfrontier.__file__.startswith(sys.prefix)
+tops = {file.parts[0] for file in importlib.metadata.files("tabfrontier")}
+assert {top for top in tops if not top.endswith((".dist-info", ".."))} == {"tabfrontier"}
+hosted = tabfrontier.synth("t.csv", "hosted_generator.py:Shifted", 7, options={"interpreter": sys.argv[1]})
+made = tabfrontier.synth("t.csv", "cart", 9)
+compared = tabfrontier.compare("t.csv", "left", "out", generators=["marginals"], seeds=1, jobs=1)
+print(json.dumps([len(hosted), len(made), len(compared.failures)]))
 """
 
 
-def test_the_wheel_holds_every_file_and_works_away_from_the_checkout(tmp_path):
-    (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
-    files = [path for name in PACKAGES for path in (ROOT / name).rglob("*.*") if path.suffix != ".pyc"]
+def run(*command, cwd=None):
+    done = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def uv(*arguments):
+    return run(find_uv_bin(), "--no-config", "--no-cache", *arguments)
+
+
+def environment(folder):
+    """The borrowed folder is only put on the path, so an editable tabfrontier in it stays inactive."""
+    uv("venv", "--offline", "--python", sys.executable, folder)
+    next(folder.glob("lib/*/site-packages")).joinpath("borrowed.pth").write_text(str(Path(np.__file__).parents[1]))
+    return folder / "bin" / "python"
+
+
+def build(builder, source, out):
+    return Path(next(builder(str(source)).build(directory=str(out), versions=["standard"])))
+
+
+def contents(wheel):
     with zipfile.ZipFile(wheel) as archive:
-        assert {path.relative_to(ROOT).as_posix() for path in files} <= set(archive.namelist())
-        archive.extractall(site := tmp_path / "site")
-    command, environment = [sys.executable, "-c", AWAY, site], os.environ | {"PYTHONPATH": str(site)}
-    assert subprocess.check_output(command, cwd=tmp_path, env=environment, text=True) == "(20, 5)\n"
+        return {file.filename: file.CRC for file in archive.infolist()}
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    return build(WheelBuilder, ROOT, tmp_path_factory.mktemp("wheel"))
+
+
+@pytest.fixture
+def source(tmp_path):
+    """The sdist, unpacked."""
+    with tarfile.open(build(SdistBuilder, ROOT, tmp_path)) as archive:
+        archive.extractall(tmp_path / "source", filter="data")
+    return next((tmp_path / "source").iterdir())
+
+
+def test_the_wheel_holds_every_file_in_one_package(wheel):
+    files = [*(ROOT / "tabfrontier").glob("*.*"), *(ROOT / "tabfrontier" / "cli").glob("*.*")]
+    files += [path for name in FOLDERS for path in (ROOT / "tabfrontier" / name).rglob("*.*") if path.suffix != ".pyc"]
+    held = {name for name in contents(wheel) if ".dist-info/" not in name}
+    assert held == {path.relative_to(ROOT).as_posix() for path in files}
+
+
+def test_an_sdist_and_a_windows_clone_give_the_same_wheel(wheel, source, tmp_path):
+    assert contents(build(WheelBuilder, source, tmp_path)) == contents(wheel)
+    for name in FOLDERS:
+        (source / "tabfrontier" / name).write_text(f"../{name}")
+    assert contents(build(WheelBuilder, source, tmp_path)) == contents(wheel)
+    with pytest.raises(OSError, match="editable install needs links"):
+        next(WheelBuilder(str(source)).build(directory=str(tmp_path), versions=["editable"]))
+
+
+@pytest.mark.parametrize("origin", ["wheel", "git"])
+def test_an_installation_runs_beside_a_users_folders_of_the_same_names(origin, wheel, source, tmp_path):
+    if origin == "git":
+        for name in FOLDERS:
+            (source / "tabfrontier" / name).symlink_to(f"../{name}")
+        git = ["git", "-C", source, "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+        for command in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Start"]):
+            run(*git, *command)
+    python, home = environment(tmp_path / "venv"), tmp_path / "home"
+    wanted = wheel if origin == "wheel" else f"git+{source.as_uri()}"
+    uv("pip", "install", "--python", python, "--no-index", "--no-deps", "--no-build-isolation", wanted)
+    for name in FOLDERS:
+        (home / name).mkdir(parents=True)
+        (home / name / "__init__.py").write_text("raise SystemExit('The user\\'s own folder was imported.')")
+    customers(60).to_csv(home / "t.csv", index=False)
+    shutil.copy(KIT / "hosted_generator.py", home)
+    (home / "script.py").write_text(SCRIPT)
+    assert json.loads(run(python, "script.py", environment(tmp_path / "other"), cwd=home)) == [7, 9, 0]
+    assert (home / "out" / "report.html").is_file()
+    assert "compare" in run(python.with_name("tabfrontier"), "--help", cwd=home)
 
 
 def test_the_lock_file_pins_every_requirement():
