@@ -25,10 +25,11 @@ from tabfrontier.bench.runs.records.generators import MANIFEST, Comparison
 from tabfrontier.bench.runs.runner import Runner
 from tabfrontier.bench.runs.store import Store, holding
 from tabfrontier.bench.support.errors import GeneratorError
+from tabfrontier.bench.support.outputs import check_output
+from tabfrontier.bench.support.progress import counting, showing
 from tabfrontier.bench.synthesis.release import Release
 from tabfrontier.bench.tables.columns.inference import Data, ReadOptions, load
 from tabfrontier.bench.tables.datasets import Dataset
-from tabfrontier.bench.tables.files.writing import check_destination
 from tabfrontier.bench.tables.limits import check_output_size
 
 SYNTHETIC = "synthetic.csv"
@@ -74,7 +75,7 @@ def compare(
     executor = Executor(Limits(timeout, memory_gib), jobs, scheduler)
     if out is not None:
         for name in (SYNTHETIC, report.SCORES, report.LEADERBOARD):
-            check_destination(Path(out) / name, data)
+            check_output(Path(out) / name, (".csv",), data)
     loaded = load(data, target, ReadOptions(**reading))
     check_output_size(rows, len(loaded.schema.columns))
     name = "table" if isinstance(data, pd.DataFrame) else Path(data).stem
@@ -116,7 +117,8 @@ def _release(plan: Plan, choice: Candidate, rows: int, runner: Runner) -> Releas
     job = next(job for job in plan.jobs() if (job.label, job.seed) == (choice.generator, RELEASED_SEED))
     scored = {scores.step: scores for scores in runner.store.record_of(job).checkpoints}
     order = ReleaseOrder(job, choice.step, scored[choice.step].sample_digest, rows)
-    ((_, outcome),) = runner.executor.map(release_scored_checkpoint, [order])
+    with showing(runner.console), counting(f"Drawing rows from {choice.name}"):
+        ((_, outcome),) = runner.executor.map(release_scored_checkpoint, [order])
     if isinstance(outcome, Failure):
         raise GeneratorError(f"Could not draw rows from {choice.name}. {outcome.reason}")
     return outcome

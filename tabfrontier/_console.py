@@ -1,5 +1,6 @@
 """What the user is told while work goes on. It goes to standard error, and never reads text as markup."""
 
+import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
@@ -10,7 +11,9 @@ if TYPE_CHECKING:
 
 
 def make_console(quiet: bool = False, stderr: bool = True) -> Console:
-    return Console(stderr=stderr, quiet=quiet, markup=False, emoji=False, highlight=False, soft_wrap=True)
+    # The stream is fixed now, so that progress still shows while an adapter hushes its package.
+    file = sys.stderr if stderr else sys.stdout
+    return Console(file=file, quiet=quiet, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 
 def say(console: Console, lines: Iterable[str]) -> None:

@@ -4,6 +4,7 @@ from threadpoolctl import threadpool_limits
 
 from tabfrontier._arguments import check_seed
 from tabfrontier._console import make_console, show_columns
+from tabfrontier.bench.support.progress import counting, showing
 from tabfrontier.bench.tables.columns.inference import Data, ReadOptions, load_alike
 from tabfrontier.bench.tables.datasets import check_target
 from tabfrontier.bench.tables.limits import MIN_ROWS_TO_TRAIN, require_rows
@@ -25,9 +26,9 @@ def score(
     require_rows(len(made), MIN_ROWS_TO_SCORE, "The synthetic table")
     check_target(loaded.table, "The training table")
     check_target(held_out, "The holdout table")
-    show_columns(make_console(quiet), loaded)
+    show_columns(console := make_console(quiet), loaded)
 
     from tabfrontier.bench.metrics.suite import all_scores  # Slow to import, so bad input is refused first.
 
-    with threadpool_limits(1):
+    with threadpool_limits(1), showing(console), counting("Scoring"):
         return all_scores(loaded.table, held_out, made, seed)

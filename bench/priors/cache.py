@@ -8,6 +8,7 @@ from typing import Any
 from tabfrontier.bench.priors.features import REVISION
 from tabfrontier.bench.runs.executors import Executor
 from tabfrontier.bench.support.cache import cache_folder
+from tabfrontier.bench.support.progress import track
 
 BUSY_SECONDS = 60
 
@@ -30,6 +31,11 @@ class FeatureCache:
     def put(self, content: bytes, value: bytes) -> None:
         self._file.execute("REPLACE INTO features VALUES (?, ?)", [hashlib.sha256(content).digest(), value])
 
+    def fetch(self, content: bytes, compute: Callable[[], bytes]) -> bytes:
+        if (found := self.get(content)) is None:
+            self.put(content, found := compute())
+        return found
+
     def map(
         self, function: Callable[[Any], bytes], items: Sequence[Any], keys: Sequence[str], executor: Executor, what: str
     ) -> list[bytes]:
@@ -37,7 +43,7 @@ class FeatureCache:
         values = [self.get(key.encode()) for key in keys]
         missing = [position for position, value in enumerate(values) if value is None]
         computed = executor.map_or_raise(function, [items[position] for position in missing], what)
-        for position, value in zip(missing, computed, strict=True):
+        for position, value in zip(track(missing, what), computed, strict=True):
             self.put(keys[position].encode(), value)
             values[position] = value
         return [value for value in values if value is not None]

@@ -14,6 +14,7 @@ from tabfrontier.bench.priors.features import MOST_ROWS
 from tabfrontier.bench.runs.executors import Executor
 from tabfrontier.bench.support.atomic import replacing
 from tabfrontier.bench.support.errors import GeneratorError
+from tabfrontier.bench.support.progress import track
 from tabfrontier.bench.support.seeding import seeded
 from tabfrontier.bench.tables.corpora.entries import INDEX, as_parquet
 from tabfrontier.bench.tables.table import Table
@@ -76,7 +77,8 @@ def write_draws(draws: Sequence[Draw], path: Path, executor: Executor) -> None:
     """As a corpus zip. Members have a fixed date, so the same draws give the same bytes."""
     index = []
     with replacing(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
-        for number, (content, facts) in enumerate(executor.map_or_raise(_as_file, draws, "The prior")):
+        files = executor.map_or_raise(_as_file, draws, "The prior")
+        for number, (content, facts) in enumerate(track(files, "Drawing tables", len(draws))):
             index.append({"file": f"table-{number:06d}.parquet", **facts})
             archive.writestr(zipfile.ZipInfo(str(index[-1]["file"])), content)
-        archive.writestr(zipfile.ZipInfo(INDEX), pd.DataFrame(index).to_csv(index=False))
+        archive.writestr(zipfile.ZipInfo(INDEX), pd.DataFrame(index).to_csv(index=False, lineterminator="\n"))

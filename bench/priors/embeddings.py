@@ -28,11 +28,11 @@ def embed(order: tuple[Table | Draw, str]) -> bytes:
     model, seen = classifier.model_, {}
 
     def keep_columns(_: Any, __: Any, output: Any) -> None:
-        # (tables, rows, class slots and columns, width). The row encoder overwrites it.
-        seen["columns"] = output[:, :, model.row_num_cls :].double().mean(dim=(0, 1, 2)).cpu().numpy()
+        # (tables, rows, class slots and columns, width). The row encoder overwrites it. Apple's GPUs have no float64.
+        seen["columns"] = output[:, :, model.row_num_cls :].cpu().double().mean(dim=(0, 1, 2)).numpy()
 
     def keep_rows(_: Any, __: Any, output: Any) -> None:
-        seen["rows"] = output.double().mean(dim=(0, 1)).cpu().numpy()
+        seen["rows"] = output.cpu().double().mean(dim=(0, 1)).numpy()
 
     with model.col_embedder.register_forward_hook(keep_columns), model.row_interactor.register_forward_hook(keep_rows):
         classifier.predict_proba(inputs[context:])

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -17,8 +17,8 @@ from tabfrontier.bench.support.digest import file_digest
 from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.support.names import safe_name
 from tabfrontier.bench.support.stored import key_of
-from tabfrontier.bench.tables.columns.identifiers import FEW
 from tabfrontier.bench.tables.columns.inference import ReadOptions, load
+from tabfrontier.bench.tables.corpora.for_pretraining import without_keys
 from tabfrontier.bench.tables.files.reading import read
 from tabfrontier.bench.tables.split import split
 from tabfrontier.bench.tables.table import Table
@@ -36,15 +36,7 @@ def weights_digest(weights: str) -> str:
 
 
 def for_models(table: Table) -> Table:
-    """Without the columns of names and keys."""
-    kept = [
-        index
-        for index, labels in enumerate(table.labels)
-        if index == table.target or len(labels or ()) <= max(FEW, len(table) / 10)
-    ]
-    names, labels = (tuple(each[index] for index in kept) for each in (table.names, table.labels))
-    target = None if table.target is None else kept.index(table.target)
-    return replace(table, values=table.values[:, kept], names=names, labels=labels, target=target)  # type: ignore[arg-type]
+    return without_keys(table, spared=table.target)
 
 
 @dataclass(frozen=True)

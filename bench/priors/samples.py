@@ -43,9 +43,7 @@ def sample_corpus(
     with closing(FeatureCache()) as cache:
 
         def cached(content: bytes, read: Callable[[], Table]) -> bytes:
-            if (found := cache.get(content)) is None:
-                cache.put(content, found := signature(read()).to_bytes())
-            return found
+            return cache.fetch(content, lambda: signature(read()).to_bytes())
 
         found, skipped = read_each([corpora] if isinstance(corpora, str) else corpora, cached, tables, seed, part)
     if not found:

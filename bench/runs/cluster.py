@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterator
+from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, Literal
@@ -28,10 +29,23 @@ class QueueSettings(Settings):
     memory: str
 
 
-def queue_cluster(settings: QueueSettings) -> Any:
-    """With no jobs submitted yet."""
+def queue_cluster(settings: QueueSettings, refusal: Future[str]) -> Any:
+    """With no jobs submitted yet. `refusal` is set if the queue refuses one while no worker runs."""
     require_packages({"dask_jobqueue": "dask-jobqueue", "cryptography": "cryptography"}, "A cluster file")
     from dask_jobqueue import PBSCluster, SLURMCluster
+    from distributed.deploy.spec import ProcessInterface
+
+    kind: Any = SLURMCluster if settings.kind == "slurm" else PBSCluster
+
+    class Job(kind.job_cls):
+        async def start(self) -> None:
+            try:
+                await super().start()
+            except (RuntimeError, ValueError, OSError) as error:  # Dask would log it, and wait for ever.
+                if not (cluster.scheduler.workers or refusal.done()):
+                    said = str(error).rpartition("stderr:\n")[2].strip() or str(error)
+                    refusal.set_result(f"{SUBMITTERS[settings.kind]} refused the job: {said}")
+                await ProcessInterface.start(self)
 
     given = settings.model_dump(exclude={"kind", "jobs"})
     # A scheduler runs any client's code, and others share a login node. So workers get keys, and there is no dashboard.
@@ -40,13 +54,14 @@ def queue_cluster(settings: QueueSettings) -> Any:
         "scheduler_options", {}
     )
     try:
-        return (SLURMCluster if settings.kind == "slurm" else PBSCluster)(**safe | given)
+        cluster = kind(job_cls=Job, **safe | given)
     except (TypeError, ValueError) as error:
         raise InputError(f"dask-jobqueue refuses the cluster file: {first_line(error)}") from error
+    return cluster
 
 
 @contextmanager
-def connect(scheduler: str) -> Iterator[Any]:
+def connect(scheduler: str, refusal: Future[str]) -> Iterator[Any]:
     require_packages({"distributed": "distributed"}, "--scheduler")
     from distributed import Client
 
@@ -56,7 +71,7 @@ def connect(scheduler: str) -> Iterator[Any]:
             settings = QueueSettings.read(Path(scheduler))
             if shutil.which(SUBMITTERS[settings.kind]) is None:
                 raise InputError(f"There is no {SUBMITTERS[settings.kind]} here. Run this on the cluster's login node.")
-            target = opened.enter_context(queue_cluster(settings))
+            target = opened.enter_context(queue_cluster(settings, refusal))
             # Unlike a fixed number of jobs, this replaces those that reach their wall time.
             target.adapt(minimum_jobs=settings.jobs, maximum_jobs=settings.jobs)
         try:

@@ -1,10 +1,12 @@
 """Where jobs run: in local processes, or on a Dask cluster. Either way each is isolated and limited."""
 
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
+from itertools import islice
+from threading import Lock
 from typing import Any
 
 from tabfrontier.bench.runs.cluster import connect
@@ -12,8 +14,8 @@ from tabfrontier.bench.runs.isolation import Failure, Limits, Pool
 from tabfrontier.bench.support.errors import GeneratorError, InputError
 
 BATCH = 20
-Outcomes = Generator[tuple[int, Any], None, None]
-Mapper = Callable[[Callable[[Any], Any], Sequence[Any], Limits], Outcomes]
+_MAKING_POOL = Lock()
+Submit = Callable[[Callable[[Any], Any], Any, Limits], Future[Any]]
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,9 @@ class Executor:
     """Local processes; by default, one a core."""
     scheduler: str | None = None
     """A Dask scheduler's address, or a TOML file that describes a SLURM or PBS cluster."""
-    _mapper: Mapper | None = None
+    _submit: Submit | None = None
+    _refusal: Future[str] = field(default_factory=Future)
+    """Gets the words of a queue that will not take our batch jobs."""
 
     def __post_init__(self) -> None:
         given = {"number of jobs": self.jobs, "timeout": self.limits.seconds, "memory limit": self.limits.memory_gib}
@@ -36,24 +40,40 @@ class Executor:
         """Keeps the same workers, with their imports and caches, for every `map` in the block."""
         from joblib import cpu_count  # Unlike os.cpu_count, it knows of container and affinity limits.
 
-        if self._mapper:
+        if self._submit:
             yield self
         elif self.scheduler:
             with ExitStack() as opened:
                 # Not before the first job, so that bad input is refused before any batch job is submitted.
-                client = cache(partial(opened.enter_context, connect(self.scheduler)))
-                yield replace(self, _mapper=lambda *work: _on_dask(client(), *work))
+                refusal: Future[str] = Future()
+                client = cache(partial(opened.enter_context, connect(self.scheduler, refusal)))
+                yield replace(self, _submit=lambda *work: _submit_to_dask(client(), *work), _refusal=refusal)
         else:
             size = min(self.jobs or cpu_count(), most_at_once)
             with ThreadPoolExecutor(size) as threads, closing(Pool(size)) as pool:
-                yield replace(self, _mapper=partial(_locally, threads, pool))
+                yield replace(self, _submit=partial(threads.submit, pool.call))
 
-    def map(self, function: Callable[[Any], Any], arguments: Sequence[Any]) -> Outcomes:
+    def map(self, function: Callable[[Any], Any], arguments: Sequence[Any]) -> Generator[tuple[int, Any], None, None]:
         """Yields (position, result or `Failure`) in the order of finishing."""
-        if arguments:
-            with self.opened(len(arguments)) as executor:
-                assert executor._mapper
-                yield from executor._mapper(function, arguments, self.limits)
+        with self.opened(len(arguments) or 1) as executor:
+            assert executor._submit
+            futures = {executor._submit(function, item, self.limits): at for at, item in enumerate(arguments)}
+            try:
+                for future in islice(as_completed([*futures, executor._refusal]), len(futures)):
+                    if future is executor._refusal:
+                        raise InputError(future.result())
+                    yield futures.pop(future), self._outcome_of(future)
+            finally:
+                for future in futures:
+                    future.cancel()
+
+    def _outcome_of(self, future: Future[Any]) -> Any:
+        try:
+            return future.result()
+        except Exception as error:
+            if not self.scheduler:
+                raise
+            return Failure(f"The cluster lost the job: {type(error).__name__}.")
 
     def map_or_raise(
         self, function: Callable[[Any], Any], arguments: Sequence[Any], what: str, batch: int = BATCH
@@ -75,39 +95,23 @@ def _each(function: Callable[[Any], Any], arguments: Sequence[Any]) -> list[Any]
     return list(map(function, arguments))
 
 
-def _locally(
-    threads: ThreadPoolExecutor, pool: Pool, function: Callable[[Any], Any], arguments: Sequence[Any], limits: Limits
-) -> Outcomes:
-    futures = {threads.submit(pool.call, function, item, limits): at for at, item in enumerate(arguments)}
-    try:
-        for future in as_completed(futures):
-            yield futures.pop(future), future.result()
-    finally:
-        for future in futures:
-            future.cancel()
-
-
-def _on_dask(client: Any, function: Callable[[Any], Any], arguments: Sequence[Any], limits: Limits) -> Outcomes:
-    import distributed
-
-    futures = {
-        client.submit(_call_on_worker, function, item, limits, pure=False): at for at, item in enumerate(arguments)
-    }
-    for future in distributed.as_completed(list(futures), loop=client.loop):
-        try:
-            outcome = future.result()
-        except Exception as error:
-            outcome = Failure(f"The cluster lost the job: {type(error).__name__}.")
-        yield futures[future], outcome
-        future.release()
+def _submit_to_dask(client: Any, *work: Any) -> Future[Any]:
+    return client.get_executor(pure=False).submit(_call_on_worker, *work)
 
 
 @cache
 def _worker_pool() -> Pool:
-    from distributed import get_worker
+    from distributed import get_client, get_worker
 
-    return Pool(get_worker().state.nthreads)
+    worker = get_worker()
+    # Workers that share a host take its GPUs in turn.
+    here = f"{worker.address.rpartition(':')[0]}:"
+    threads = get_client().nthreads()
+    before = sum(threads[address] for address in threads if address.startswith(here) and address < worker.address)
+    return Pool(worker.state.nthreads, before, worker.memory_manager.memory_limit)
 
 
-def _call_on_worker(function: Callable[[Any], Any], argument: Any, limits: Limits) -> Any:
-    return _worker_pool().call(function, argument, limits)
+def _call_on_worker(*work: Any) -> Any:
+    with _MAKING_POOL:
+        pool = _worker_pool()
+    return pool.call(*work)

@@ -12,6 +12,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -19,7 +20,8 @@ from typing import IO, Any
 
 import psutil
 
-from tabfrontier.bench.support.errors import first_line, stack_of
+from tabfrontier.bench.runs.machine import memory_bytes, visible_gpus
+from tabfrontier.bench.support.errors import first_line, machine_fault, stack_of
 from tabfrontier.bench.support.processes import describe_exit, family_of, kill_family
 
 POLL_SECONDS = 0.25
@@ -33,7 +35,7 @@ class Limits:
     seconds: float | None = None
     """By default, an hour."""
     memory_gib: float | None = None
-    """By default, an equal share of 80% of the machine's memory."""
+    """By default, an equal share of 80% of the memory that this process may use."""
 
     def or_else(self, seconds: float, memory_gib: float | None) -> "Limits":
         return Limits(self.seconds or seconds, self.memory_gib or memory_gib)
@@ -47,11 +49,13 @@ class Failure:
 
 
 class _Child:
-    def __init__(self) -> None:
+    def __init__(self, gpu: str | None) -> None:
+        self.gpu = gpu
+        environment = os.environ | ONE_THREAD | ({"CUDA_VISIBLE_DEVICES": gpu} if gpu else {})
         # -P keeps the user's folder off the import path. In a session of its own, Ctrl-C reaches only the parent.
         command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve({os.getpid()})"]
         self._process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=os.environ | ONE_THREAD, start_new_session=True
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment, start_new_session=True
         )
         self._family: list[psutil.Process] = []
         self._family_found_at = -math.inf
@@ -69,7 +73,7 @@ class _Child:
 
     def call(self, function: Callable[[Any], Any], argument: Any, seconds: float, memory_gib: float) -> Any:
         assert self._process.stdin
-        with suppress(BrokenPipeError):
+        with suppress(OSError):  # It has died, which the loop reports.
             pickle.dump((function, argument), self._process.stdin)
             self._process.stdin.flush()
         started = time.monotonic()
@@ -106,8 +110,10 @@ class _Child:
 class Pool:
     """Keeps healthy children for the next call, since their imports take seconds. Safe across threads."""
 
-    def __init__(self, size: int) -> None:
-        self._memory_share_gib = 0.8 * psutil.virtual_memory().total / 2**30 / size
+    def __init__(self, size: int, first_gpu: int = 0, most_bytes: int | None = None) -> None:
+        self._memory_share_gib = 0.8 * min(memory_bytes(), most_bytes or math.inf) / 2**30 / size
+        self._gpus = deque(visible_gpus())
+        self._gpus.rotate(-first_gpu)
         self._idle: list[_Child] = []
         self._busy: set[_Child] = set()
         self._lock = threading.Lock()
@@ -116,7 +122,7 @@ class Pool:
         """The function's result, or a `Failure`."""
         with self._lock:
             self._idle = [child for child in self._idle if child.is_alive]
-            child = self._idle.pop() if self._idle else _Child()
+            child = self._idle.pop() if self._idle else _Child(self._least_used_gpu())
             self._busy.add(child)
         outcome = child.call(function, argument, limits.seconds or 3_600, limits.memory_gib or self._memory_share_gib)
         if isinstance(outcome, Failure):
@@ -125,6 +131,10 @@ class Pool:
             self._busy.discard(child)
             self._idle.append(child)
         return outcome
+
+    def _least_used_gpu(self) -> str | None:
+        taken = [child.gpu for child in self._busy]
+        return min(self._gpus, key=taken.count) if len(self._gpus) > 1 else None
 
     def close(self) -> None:
         with self._lock:
@@ -140,11 +150,6 @@ def _die_with(parent: int) -> None:
     kill_family(os.getpid())
 
 
-def _as_failure(error: BaseException, seconds: float) -> Failure:
-    kind = "Ran out of memory" if isinstance(error, MemoryError) else type(error).__name__
-    return Failure(f"{kind}: {first_line(error)}", seconds, stack_of(error))
-
-
 def serve(parent: int) -> None:
     """The child's main loop."""
     threading.Thread(target=_die_with, args=(parent,), daemon=True).start()
@@ -158,6 +163,7 @@ def serve(parent: int) -> None:
             function, argument = pickle.load(requests)
             reply = function(argument)
         except BaseException as error:
-            reply = _as_failure(error, time.monotonic() - started)
+            reason = machine_fault(error) or f"{type(error).__name__}: {first_line(error)}"
+            reply = Failure(reason, time.monotonic() - started, stack_of(error))
         pickle.dump(reply, replies)
         replies.flush()

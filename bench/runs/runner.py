@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from operator import methodcaller
 
 from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
 from tabfrontier.bench.runs.executors import Executor
 from tabfrontier.bench.runs.isolation import Failure
 from tabfrontier.bench.runs.store import Store
 from tabfrontier.bench.runs.work import RecordType, Work
+from tabfrontier.bench.support.progress import counting, showing
 from tabfrontier.bench.support.wording import counted
 
 
@@ -27,19 +27,18 @@ class Runner:
         pending = [job for job in distinct.values() if not self.store.adopt(job)]
         done = len(distinct) - len(pending)
         console.print(f"{counted(len(distinct), 'job')}: {done} already recorded, {len(pending)} to run.")
-        columns = (*Progress.get_default_columns(), MofNCompleteColumn(), TimeElapsedColumn())
         with (
-            Progress(*columns, console=console, disable=not console.is_terminal, redirect_stdout=False) as progress,
+            showing(console),
+            counting("Jobs", len(pending)) as count,
             closing(self.executor.map(methodcaller("run"), pending)) as outcomes,
         ):
-            bar = progress.add_task("Jobs", total=len(distinct), completed=done)
-            for finished, (position, outcome) in enumerate(outcomes, start=done + 1):
+            for position, outcome in outcomes:
                 job = pending[position]
                 if isinstance(outcome, Failure):
                     outcome = job.failed(outcome)
                 outcome.save(self.store.folder / job.path)
-                progress.advance(bar)
+                count.done += 1
                 if outcome.failure or not console.is_terminal:
                     ending = f"FAILED. {outcome.failure}" if outcome.failure else f"{outcome.seconds:.1f} s"
-                    console.print(f"[{finished}/{len(distinct)}] {job.title}: {ending}")
+                    console.print(f"[{done + count.done}/{len(distinct)}, {count.timing}] {job.title}: {ending}")
         return [self.store.record_of(job) for job in jobs]

@@ -10,8 +10,9 @@ from filelock import FileLock, Timeout
 
 from tabfrontier.bench.runs.work import RecordType, Work
 from tabfrontier.bench.support.atomic import copy_file, replacing
-from tabfrontier.bench.support.errors import InputError
-from tabfrontier.bench.support.stored import DamagedFile, check_format
+from tabfrontier.bench.support.errors import DamagedFile, InputError, decoding
+from tabfrontier.bench.support.outputs import check_writable, guarding_inputs, real_path
+from tabfrontier.bench.support.stored import check_format
 
 LOCK = ".lock"
 
@@ -19,8 +20,10 @@ LOCK = ".lock"
 @contextmanager
 def holding(folder: Path) -> Iterator[None]:
     """One command writes to a folder at a time. The system frees the lock when its holder dies."""
-    made = [each for each in (folder.resolve(), *folder.resolve().parents) if not each.exists()]
-    lock = FileLock(folder.resolve() / LOCK, blocking=False, is_singleton=True)
+    check_writable(folder)
+    place = real_path(folder)
+    made = [each for each in (place, *place.parents) if not each.exists()]
+    lock = FileLock(place / LOCK, blocking=False, is_singleton=True)
     folder.mkdir(parents=True, exist_ok=True)
     try:
         lock.acquire()
@@ -29,7 +32,8 @@ def holding(folder: Path) -> Iterator[None]:
             f"Another tabfrontier command is using {folder}. Wait until it ends, or choose another folder."
         ) from None
     try:
-        yield
+        with guarding_inputs():
+            yield
     finally:
         with suppress(OSError):  # A command that was refused leaves no folder behind.
             if made and {path.name for path in folder.iterdir()} == {LOCK}:
@@ -78,9 +82,10 @@ class Store:
     def save_table(self, table: pd.DataFrame, name: str) -> None:
         table.attrs["format"] = 1
         with replacing(self.folder / name) as scratch:
-            table.to_parquet(scratch, index=False, compression="zstd")
+            table.to_parquet(scratch, index=False, compression="zstd", write_page_checksum=True)
 
     def load_table(self, name: str) -> pd.DataFrame:
-        table = pd.read_parquet(self.folder / name)
+        with decoding(self.folder / name):
+            table = pd.read_parquet(self.folder / name, page_checksum_verification=True)
         check_format(table.attrs.get("format"), self.folder / name)
         return table

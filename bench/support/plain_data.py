@@ -6,7 +6,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from tabfrontier.bench.support.errors import GeneratorError
+from tabfrontier.bench.support.errors import GeneratorError, decoding
 
 
 def save(tree: Any, path: Path | IO[bytes]) -> None:
@@ -33,7 +33,7 @@ def save(tree: Any, path: Path | IO[bytes]) -> None:
 
 
 def load(path: Path) -> Any:
-    with np.load(path, allow_pickle=False) as arrays:
+    with decoding(path), path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
 
         def rebuild(node: Any) -> Any:
             match node:

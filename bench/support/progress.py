@@ -1,76 +1,79 @@
-"""How far a loop has come, and the time left: bars on a terminal, and otherwise a line now and then.
+"""How far the work has come, and the time left: a live line on a terminal, and otherwise a line now and then.
 
-Any loop may call `track`. It is silent unless its caller, however far up, is inside `showing`.
+Any code may call `track` or `counting`. They are silent unless a caller, however far up, is inside `showing`.
 """
 
 from collections.abc import Iterable, Iterator, Sized
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from datetime import timedelta
+from threading import Event, Thread
 from time import monotonic
 from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:  # A generator's own environment may have no rich.
     from rich.console import Console
-    from rich.progress import Task
 
 LINE_SECONDS = 10
 Item = TypeVar("Item")
 
 
-def _describe(task: "Task") -> str:
-    if task.total is None:
-        return f"{task.description}: {task.completed:,.0f}"
-    text = f"{task.description}: {task.completed:,.0f} of {task.total:,.0f}"
-    if task.completed and task.elapsed:
-        text += f", about {timedelta(seconds=round(task.elapsed * (task.total / task.completed - 1)))} left"
-    return text
+class Count:
+    def __init__(self, what: str, total: int | None) -> None:
+        self.what, self.total, self.done, self._started = what, total, 0, monotonic()
+
+    @property
+    def timing(self) -> str:
+        seconds = monotonic() - self._started
+        if self.done and self.total:
+            return f"about {timedelta(seconds=round(seconds * max(0, self.total / self.done - 1)))} left"
+        return f"{timedelta(seconds=round(seconds))} so far"
+
+    def __str__(self) -> str:
+        return f"{self.what}: {f'{self.done:,} of {self.total:,}, ' if self.total else ''}{self.timing}"
 
 
-class _Display:
-    def __init__(self, console: "Console") -> None:
-        from rich.progress import BarColumn, Progress, TextColumn
-
-        columns = BarColumn(), TextColumn("{task.fields[text]}", markup=False)
-        self.bars = Progress(*columns, console=console, transient=True, redirect_stdout=False, get_time=monotonic)
-        self.console, self.last_line = console, monotonic()
-
-    def track(self, items: Iterable[Item], what: str, total: int | None) -> Iterator[Item]:
-        bars, on_terminal = self.bars, self.console.is_terminal
-        bar = bars.add_task(what, total=total, text=what)
-        task = bars.tasks[-1]
-        if on_terminal:
-            bars.start()
-        try:
-            for item in items:
-                yield item
-                task.completed += 1
-                task.fields["text"] = _describe(task)
-                if not on_terminal and monotonic() - self.last_line >= LINE_SECONDS:
-                    self.console.print("; ".join(map(_describe, bars.tasks)), markup=False, highlight=False)
-                    self.last_line = monotonic()
-        finally:
-            bars.remove_task(bar)
-            if on_terminal and not bars.tasks:
-                bars.stop()
+class _Counts(list[Count]):
+    def __rich__(self) -> str:
+        return "; ".join(map(str, self))
 
 
-_display: ContextVar[_Display | None] = ContextVar("display", default=None)
+_shown: ContextVar[tuple["Console", _Counts] | None] = ContextVar("shown", default=None)
 
 
 @contextmanager
 def showing(console: "Console") -> Iterator[None]:
-    display = _Display(console)
-    token = _display.set(None if console.quiet else display)
+    counts, ended = _Counts(), Event()
+
+    def write_lines() -> None:
+        while not ended.wait(LINE_SECONDS):
+            if counts and not console.is_terminal:
+                console.print(counts)
+
+    Thread(target=write_lines, daemon=True).start()
+    token = _shown.set(None if console.quiet else (console, counts))
     try:
         yield
     finally:
-        _display.reset(token)
-        display.bars.live.stop()
+        _shown.reset(token)
+        ended.set()
+
+
+@contextmanager
+def counting(what: str, total: int | None = None) -> Iterator[Count]:
+    """For work that is no `for` loop: raise `done` as it goes. With no `total`, only the time so far is shown."""
+    console, counts = _shown.get() or (None, _Counts())
+    counts.append(count := Count(what, total))
+    try:
+        with console.status(counts) if console and console.is_terminal and len(counts) == 1 else nullcontext():
+            yield count
+    finally:
+        counts.remove(count)
 
 
 def track(items: Iterable[Item], what: str, total: int | None = None) -> Iterator[Item]:
     """Yields `items`. Give `total` if they have no length. Loops may nest."""
-    display = _display.get()
-    total = len(items) if total is None and isinstance(items, Sized) else total
-    return display.track(items, what, total) if display else iter(items)
+    with counting(what, len(items) if total is None and isinstance(items, Sized) else total) as count:
+        for item in items:
+            yield item
+            count.done += 1

@@ -8,12 +8,7 @@ from typing import Any, ClassVar, Self
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from tabfrontier.bench.support.atomic import write_text
-from tabfrontier.bench.support.errors import InputError
-
-
-class DamagedFile(InputError):
-    def __init__(self, path: object) -> None:
-        super().__init__(f"{path} is damaged, or was not written by tabfrontier.")
+from tabfrontier.bench.support.errors import DamagedFile, InputError
 
 
 def key_of(configuration: dict[str, Any]) -> str:

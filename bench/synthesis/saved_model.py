@@ -10,7 +10,8 @@ import numpy as np
 from tabfrontier.bench.plugins.generator_spec import GeneratorSpec, resolve
 from tabfrontier.bench.plugins.registry import FILE_MARK
 from tabfrontier.bench.support import plain_data
-from tabfrontier.bench.support.errors import InputError
+from tabfrontier.bench.support.errors import InputError, decoding
+from tabfrontier.bench.support.outputs import check_writable, real_path
 from tabfrontier.bench.support.stored import Stored
 from tabfrontier.bench.synthesis.checkpoints import Checkpoint
 from tabfrontier.bench.synthesis.release import RowGuard
@@ -29,7 +30,8 @@ class Description(Stored):
 
 
 def check_model_folder(folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+    check_writable(real_path(folder).parent)
+    if (place := real_path(folder)).exists() and (not place.is_dir() or any(place.iterdir())):
         raise InputError(f"{folder} already exists. Save the model to a new or empty folder.")
 
 
@@ -42,7 +44,7 @@ class SavedModel:
 
     def save(self, folder: Path) -> None:
         check_model_folder(folder)
-        spec, checkpoint = self.spec, self.checkpoint
+        folder, spec, checkpoint = real_path(folder), self.spec, self.checkpoint
         # Hashes would let anyone test for a row, so they go only into models that hold real rows anyway.
         private = self.guard.private if checkpoint.generator.holds_rows else self.guard.private[:0]
         columns = {"codec": checkpoint.codec.to_plain(), "private": private, "is_coarse": self.guard.is_coarse}
@@ -56,6 +58,8 @@ class SavedModel:
             checkpoint.generator.save(checkpoint.state, staged / "generator")
             plain_data.save(columns, staged / "columns.npz")
             description.save(staged / DESCRIPTION)
+            if folder.exists():
+                folder.rmdir()  # Windows renames no folder onto another.
             staged.replace(folder)
 
     @classmethod
@@ -73,8 +77,8 @@ class SavedModel:
                 f"If you trust its source, pass --generator {saved.use}."
             )
         adapter = spec.build()
-        columns = plain_data.load(folder / "columns.npz")
         layout = saved.table.table(dict.fromkeys(saved.table.modelled, np.empty(0)))
-        state = adapter.load(folder / "generator")
-        checkpoint = Checkpoint(adapter, Codec.from_plain(columns["codec"]), layout, saved.step, state)
-        return cls(spec, checkpoint, saved.table, RowGuard(columns["private"], columns["is_coarse"]))
+        with decoding(folder):
+            columns, state = plain_data.load(folder / "columns.npz"), adapter.load(folder / "generator")
+            checkpoint = Checkpoint(adapter, Codec.from_plain(columns["codec"]), layout, saved.step, state)
+            return cls(spec, checkpoint, saved.table, RowGuard(columns["private"], columns["is_coarse"]))

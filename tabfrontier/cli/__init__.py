@@ -1,11 +1,14 @@
 """The command line. Each command imports what it needs when it runs, so that --help answers at once."""
 
+import io
 import sys
 from collections.abc import Callable
 
 import typer
 
-from tabfrontier.bench.support.errors import GeneratorError, InputError
+from tabfrontier._console import make_console
+from tabfrontier.bench.support.errors import GeneratorError, InputError, machine_fault
+from tabfrontier.bench.support.progress import showing
 from tabfrontier.cli import benchmark, generators, own_table, pretrain, prior_search, priors, reproduce
 
 app = typer.Typer(
@@ -29,9 +32,15 @@ app.add_typer(priors.app, name="prior", rich_help_panel="Priors")
 
 
 def main() -> None:
-    """Exits with 1 if a generator failed, and with 2 if the input cannot be used."""
+    """Exits with 1 if a generator or the machine failed, and with 2 if the input or the output cannot be used."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A redirected stream on Windows lacks most letters.
     try:
-        app(prog_name="tabfrontier")
-    except (InputError, OSError, GeneratorError) as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(1 if isinstance(error, GeneratorError) else 2)
+        with showing(make_console()):
+            app(prog_name="tabfrontier")
+    except Exception as error:
+        fault = machine_fault(error)
+        if not (fault or isinstance(error, InputError | OSError | GeneratorError)):
+            raise
+        print(f"Error: {fault or error}", file=sys.stderr)
+        sys.exit(1 if fault or isinstance(error, GeneratorError) else 2)

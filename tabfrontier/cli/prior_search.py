@@ -7,6 +7,7 @@ from typer import Argument, Context, Option
 
 from tabfrontier._console import make_console, say
 from tabfrontier.bench.support.errors import InputError
+from tabfrontier.bench.support.outputs import check_output
 from tabfrontier.cli import options as shared
 from tabfrontier.cli.priors import CORPUS, SHOWN_SKIPS, Options, Out, run_and_show
 
@@ -58,8 +59,7 @@ def fit(
     """Fit the `matched` prior to your own tables."""
     from tabfrontier.adapters.priors.matched import fitting
 
-    if out.suffix.lower() != ".npz" or out.is_dir():
-        raise InputError(f"Cannot write {out}: name a file that ends in .npz.")
+    check_output(out, (".npz",), *corpus)
     if not 0 < share <= 1:
         raise InputError("--share must be above 0, and at most 1.")
     count, skipped = fitting.fit(corpus, (0.0, share), out)

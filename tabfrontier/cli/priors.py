@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from tabfrontier._console import make_console, say
 from tabfrontier.bench.support.errors import GeneratorError, InputError
+from tabfrontier.bench.support.outputs import check_output
 from tabfrontier.cli import options as shared
 
 if TYPE_CHECKING:
@@ -77,10 +78,7 @@ def sample(
     check_seed(seed)
     if not 1 <= tables <= MOST_TABLES:
         raise InputError(f"--tables must be from 1 to {MOST_TABLES:,}.")
-    if out.suffix.lower() != ".zip" or out.is_dir():
-        raise InputError(f"Cannot write {out}: name a file that ends in .zip.")
-    if like and Path(like).exists() and out.exists() and out.samefile(like):
-        raise InputError(f"{out} is the input corpus. Choose another place for the output.")
+    check_output(out, (".zip",), like)
     prior, executor = resolve_prior(name, shared.key_values(option)), shared.executor(context.params)
     shapes = sample_corpus(like, like, max(tables, 1_000), seed).shapes if like else []
     write_draws(plan_draws(prior, tables, seed, shapes), out, executor)

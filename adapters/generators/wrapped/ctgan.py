@@ -14,6 +14,7 @@ import numpy as np
 
 from tabfrontier.adapters.generators.modes import Column, decode, spans
 from tabfrontier.bench.plugins.generator import Generator, OnCheckpoint
+from tabfrontier.bench.support.progress import counting
 from tabfrontier.bench.support.seeding import seeded
 from tabfrontier.bench.tables.training_data import TrainingData
 
@@ -67,7 +68,7 @@ class _PackageModel(Generator):
 
         frame = pd.DataFrame(data.values).add_prefix("c")
         discrete = list(frame.columns[data.categorical])
-        model, taken = self._model(epochs=steps[-1]), 0
+        model = self._model(epochs=steps[-1])
         self._hasten(model)
 
         def set_rate(optimizer: Any, *_: Any) -> None:
@@ -75,20 +76,20 @@ class _PackageModel(Generator):
             optimizer.param_groups[0]["lr"] = self.learning_rate
 
         def count(optimizer: Any, *_: Any) -> None:
-            nonlocal taken
             network, transformer = self._parts(model)
             weight = next(network.parameters())
             if not any(parameter is weight for parameter in optimizer.param_groups[0]["params"]):
                 return  # The critic's step.
-            taken += 1
-            if taken in steps:
+            taken.done += 1
+            if taken.done in steps:
                 weights = {name: value.cpu().numpy() for name, value in network.state_dict().items()}
-                checkpoint(taken, {"weights": weights, "columns": _describe_columns(transformer, data)})
-            if taken == steps[-1]:
+                checkpoint(taken.done, {"weights": weights, "columns": _describe_columns(transformer, data)})
+            if taken.done == steps[-1]:
                 raise _LastStep
 
         with (
             seeded(seed),
+            counting("Steps", steps[-1]) as taken,
             joblib.parallel_config("sequential"),  # Its preprocessing would take every core.
             register_optimizer_step_pre_hook(set_rate),
             register_optimizer_step_post_hook(count),

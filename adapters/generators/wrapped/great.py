@@ -14,6 +14,7 @@ import pandas as pd
 from tabfrontier.adapters.generators.wrapped import sentences
 from tabfrontier.bench.plugins.generator import Generator, OnCheckpoint
 from tabfrontier.bench.support.errors import GeneratorError
+from tabfrontier.bench.support.progress import counting
 from tabfrontier.bench.support.seeding import seeded
 from tabfrontier.bench.tables.training_data import TrainingData
 
@@ -103,7 +104,7 @@ class Great(Generator):
         from torch.optim.optimizer import register_optimizer_step_post_hook
 
         columns = sentences.describe(data)
-        frame, taken = sentences.as_words(columns, data.values), 0
+        frame = sentences.as_words(columns, data.values)
         # A decaying rate would make each checkpoint depend on the last one asked for.
         fixed = {"max_steps": steps[-1], "lr_scheduler_type": "constant", "save_strategy": "no", "seed": seed}
         with tempfile.TemporaryDirectory() as folder, _quietly(), seeded(seed):
@@ -122,14 +123,14 @@ class Great(Generator):
             state["cell_tokens"] = max(map(len, great.tokenizer(cells)["input_ids"]))
 
             def count(*_: Any) -> None:
-                nonlocal taken
-                if (taken := taken + 1) in steps:
+                taken.done += 1
+                if taken.done in steps:
                     weights = {
                         name: value.detach().float().cpu().numpy() for name, value in great.model.named_parameters()
                     }
-                    checkpoint(taken, state | {"step": taken, "weights": weights})
+                    checkpoint(taken.done, state | {"step": taken.done, "weights": weights})
 
-            with register_optimizer_step_post_hook(count):
+            with register_optimizer_step_post_hook(count), counting("Steps", steps[-1]) as taken:
                 great.fit(frame, random_conditional_col=False)
 
     def _continue(self, great: Any, prompts: list[str], choices: Sequence[str] = (), **limits: Any) -> list[str]:
@@ -184,7 +185,7 @@ class Great(Generator):
     def sample(self, state: Any, rows: int, seed: int) -> np.ndarray:
         rng, deadline = np.random.default_rng(seed), time.monotonic() + self.sample_seconds
         found, plain, guided = np.empty((0, len(state["columns"]))), 0, 0
-        with _quietly():
+        with _quietly(), counting("Valid rows", rows) as valid:
             great = self._restore(state)
             while len(found) < rows:
                 is_late = time.monotonic() > deadline
@@ -199,6 +200,7 @@ class Great(Generator):
                 else:
                     words, plain = self._plain_rows(great, state, rng), plain + ROWS_A_PASS
                 found = np.vstack([found, sentences.valid_rows(state["columns"], words)])
+                valid.done = len(found)
         attempted = plain + guided
         self._counts = {"rows_attempted": attempted, "rows_invalid": attempted - len(found), "rows_guided": guided}
         return found[:rows]

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from tabfrontier.bench.priors.comparison import LEAST_TABLES
 from tabfrontier.bench.priors.features import MOST_ROWS, NUMERIC_UNIQUENESS, at_most
 from tabfrontier.bench.support import plain_data
 from tabfrontier.bench.support.atomic import replacing
-from tabfrontier.bench.support.errors import InputError
+from tabfrontier.bench.support.errors import InputError, decoding
 from tabfrontier.bench.support.stored import check_format
 from tabfrontier.bench.tables.corpora.reading import read_each
 from tabfrontier.bench.tables.table import Table
@@ -72,14 +71,10 @@ def fit(corpora: Sequence[str], part: tuple[float, float], out: Path) -> tuple[i
 
 @cache
 def _load(path: Path, changed: int) -> dict[str, Any]:
-    try:
+    with decoding(path):
         fields = plain_data.load(path)
         check_format(fields["format"], path)
         wide = {name: fields[name].astype({"u": int, "f": float, "b": bool}[fields[name].dtype.kind]) for name in TYPES}
-    except (KeyError, TypeError, EOFError, BadZipFile, ValueError) as error:
-        if isinstance(error, InputError):
-            raise
-        raise InputError(f"{path} is not a file from `tabfrontier prior fit`.") from error
     return wide | {"first": wide["kept"].cumsum() - wide["kept"]}
 
 

@@ -35,9 +35,7 @@ def _disk() -> FeatureCache:
 
 
 def _stored(key: tuple[Any, ...], compute: Callable[[], bytes]) -> bytes:
-    if (found := _disk().get(repr(key).encode())) is None:
-        _disk().put(repr(key).encode(), found := compute())
-    return found
+    return _disk().fetch(repr(key).encode(), compute)
 
 
 def _pack(values: Any) -> bytes:

@@ -38,7 +38,8 @@ def interpreter_of(environment: Environment) -> str:
     folder = (
         cache_folder("environments") / hashlib.sha256(json.dumps([version, requirements]).encode()).hexdigest()[:16]
     )
-    python, finished = folder / "bin" / "python", folder / "requirements.txt"
+    python = folder / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
+    finished = folder / "requirements.txt"
     with FileLock(folder.with_suffix(".lock")):
         if not (finished.exists() and python.exists()):
             print(f"Installing {', '.join(requirements)} into {folder}. This happens once.", file=sys.stderr)

@@ -8,6 +8,7 @@ import subprocess
 import tempfile
 import threading
 import time
+import zipfile
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -21,7 +22,7 @@ from tabfrontier.bench.plugins.environments.building import interpreter_of
 from tabfrontier.bench.plugins.environments.exchange import read_rows, write_rows
 from tabfrontier.bench.plugins.generator import Generator, OnCheckpoint
 from tabfrontier.bench.plugins.registry import Plugin
-from tabfrontier.bench.support.errors import GeneratorError
+from tabfrontier.bench.support.errors import DamagedFile, GeneratorError, decoding
 from tabfrontier.bench.support.processes import describe_exit, kill_family
 from tabfrontier.bench.tables.training_data import TrainingData
 
@@ -34,15 +35,11 @@ class _Guest:
     def __init__(self, interpreter: str) -> None:
         self._output = tempfile.TemporaryFile()  # noqa: SIM115
         # -I keeps our import path, and the user's folder, out of its environment.
-        command = [
-            interpreter,
-            "-I",
-            str(Path(__file__).with_name("guest.py")),
-            lazy_loader.__file__,
-            tabfrontier.__file__,
-        ]
-        pipe = subprocess.PIPE
-        self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=self._output, text=True)
+        guest, pipe = Path(__file__).with_name("guest.py"), subprocess.PIPE
+        command = [interpreter, "-I", "-X", "utf8", str(guest), lazy_loader.__file__, tabfrontier.__file__]
+        self.process = subprocess.Popen(
+            command, stdin=pipe, stdout=pipe, stderr=self._output, encoding="utf-8", errors="replace"
+        )
         self._replies: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
         self.lock = threading.Lock()
         threading.Thread(target=self._listen, args=(self.process.stdout,), daemon=True).start()
@@ -56,14 +53,13 @@ class _Guest:
         self._replies.put({"error": f"{describe_exit(self.process.wait())} {self._last_words()}"})
 
     def _last_words(self) -> str:
-        size = os.fstat(self._output.fileno()).st_size
-        tail = os.pread(self._output.fileno(), LAST_WORDS_BYTES, max(0, size - LAST_WORDS_BYTES))
-        return " ".join(tail.decode(errors="replace").split())
+        self._output.seek(max(0, self._output.seek(0, os.SEEK_END) - LAST_WORDS_BYTES))
+        return " ".join(self._output.read().decode(errors="replace").split())
 
     def ask(self, request: dict[str, Any], seconds: float, on_checkpoint: Callable[[int], None]) -> dict[str, float]:
         assert self.process.stdin
         deadline = time.monotonic() + seconds
-        with suppress(BrokenPipeError):
+        with suppress(OSError):  # It has died, which its reply reports.
             print(json.dumps(request), file=self.process.stdin, flush=True)
         while True:
             try:
@@ -146,4 +142,8 @@ class Hosted(Generator):
             (folder / name).write_bytes(content)
 
     def load(self, folder: Path) -> Any:
+        for path in folder.rglob("*.npz"):  # Or the generator would be blamed for a damaged file.
+            with decoding(path), zipfile.ZipFile(path) as archive:
+                if archive.testzip():
+                    raise DamagedFile(path)
         return _read_files(folder)

@@ -18,6 +18,7 @@ from tabfrontier.bench.priors.search.genetic import POPULATION, GeneticSampler
 from tabfrontier.bench.runs.records.searches import Evaluation
 from tabfrontier.bench.runs.runner import Runner
 from tabfrontier.bench.support.errors import InputError, first_line
+from tabfrontier.bench.support.progress import counting, showing
 from tabfrontier.bench.support.stored import key_of
 
 STORAGE = "studies.db"
@@ -72,17 +73,21 @@ def optimise(method: str, yardstick: Yardstick, sizes: tuple[int, int, int], url
         optuna.create_study(storage=storage, study_name=name, direction="minimize", load_if_exists=True)
         for name in names
     ]
-    while asked := [
-        (trial, choose(yardstick.declared.space, partial(_suggest, trial)))
-        for index, study in enumerate(studies)
-        for trial in _next_round(study, method, [yardstick.seed, index], at_once, trials)
-    ]:
-        found = runner.executor.map_or_raise(yardstick.evaluate, [options for _, options in asked], "A trial", batch=1)
-        for (trial, _), evaluation in zip(asked, found, strict=True):
-            trial.set_user_attr("evaluation", evaluation.model_dump(exclude_none=True))
-            trial.study.tell(trial, joint_loss(evaluation) if method == "joint" else evaluation.auc)
-        best = min(study.best_value for study in studies)
-        runner.console.print(f"Trial {asked[-1][0].number + 1:,} of {trials:,}: the best so far is {best:.4f}.")
+    finished = sum(len(study.get_trials(deepcopy=False, states=[TrialState.COMPLETE])[:trials]) for study in studies)
+    with showing(console := runner.console), counting("Trials", count * trials - finished) as progress:
+        while asked := [
+            (trial, choose(yardstick.declared.space, partial(_suggest, trial)))
+            for index, study in enumerate(studies)
+            for trial in _next_round(study, method, [yardstick.seed, index], at_once, trials)
+        ]:
+            chosen = [options for _, options in asked]
+            found = runner.executor.map_or_raise(yardstick.evaluate, chosen, "A trial", batch=1)
+            for (trial, _), evaluation in zip(asked, found, strict=True):
+                trial.set_user_attr("evaluation", evaluation.model_dump(exclude_none=True))
+                trial.study.tell(trial, joint_loss(evaluation) if method == "joint" else evaluation.auc)
+                progress.done += 1
+            best = min(study.best_value for study in studies)
+            console.print(f"Trial {asked[-1][0].number + 1:,} of {trials:,}, {progress.timing}: best {best:.4f}.")
     return [
         ({"study": index, "trial": trial.number} | trial.params, Evaluation(**trial.user_attrs["evaluation"]))
         for index, study in enumerate(studies)

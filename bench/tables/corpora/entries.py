@@ -14,11 +14,11 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 from tabfrontier.bench.support.errors import InputError
-from tabfrontier.bench.tables.files.reading import PARQUET_SUFFIXES, TEXT_SUFFIXES, Source, read
+from tabfrontier.bench.support.outputs import note_input
+from tabfrontier.bench.tables.files.reading import PARQUET_SUFFIXES, SUFFIXES, Source, read
 from tabfrontier.bench.tables.limits import check_size
 
 INDEX = "index.csv"
-SUFFIXES = (*TEXT_SUFFIXES, *PARQUET_SUFFIXES, ".xlsx")
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ def local_entries(path: Path) -> Iterator[list[Entry]]:
         raise InputError(f"The corpus {path} does not exist.")
     if path.is_dir():
         files = (file.relative_to(path).as_posix() for file in path.rglob("*") if file.is_file())
-        yield _entries(files, lambda name: (path / name).read_bytes())
+        yield _entries(files, lambda name: note_input(path / name).read_bytes())
     elif zipfile.is_zipfile(path):
         with zip_entries(path) as entries:
             yield entries

@@ -1,6 +1,7 @@
 """A corpus as pretraining wants it: all in memory, and without the columns of names and keys."""
 
 import zipfile
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 import numpy as np
@@ -9,6 +10,7 @@ import pyarrow as pa
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from tabfrontier.bench.support.errors import InputError, first_line
+from tabfrontier.bench.support.progress import track
 from tabfrontier.bench.tables.columns.identifiers import FEW
 from tabfrontier.bench.tables.columns.inference import ReadOptions, infer
 from tabfrontier.bench.tables.corpora.entries import Entry, local_entries, read_content
@@ -16,21 +18,29 @@ from tabfrontier.bench.tables.files.reading import PARQUET_SUFFIXES
 from tabfrontier.bench.tables.table import Table
 
 
+def without_keys(table: Table, spared: int | None = None) -> Table:
+    """Text that seldom repeats is names or keys, and is left out unless it is the column `spared`."""
+    most = max(FEW, len(table) / 10)
+    kept = [index for index, labels in enumerate(table.labels) if index == spared or len(labels or ()) <= most]
+    names, labels = tuple(table.names[index] for index in kept), tuple(table.labels[index] for index in kept)
+    target = kept.index(table.target) if table.target in kept else None
+    return replace(table, values=table.values[:, kept], names=names, labels=labels, target=target)
+
+
 def _as_table(frame: pd.DataFrame, target: str | None) -> Table:
-    """Parquet files carry their types. Text that seldom repeats is names or keys, and is left out."""
+    """Parquet files carry their types."""
     columns: dict[str, tuple[np.ndarray, tuple[str, ...] | None]] = {}
     for name, column in frame.items():
         if is_numeric_dtype(column) and not is_bool_dtype(column):
             numbers = column.to_numpy(float, na_value=np.nan)
             columns[str(name)] = np.where(np.isfinite(numbers), numbers, np.nan), None
-            continue
-        codes, labels = pd.factorize(column.astype("string"))
-        if len(labels) <= max(FEW, len(frame) / 10):
+        else:
+            codes, labels = pd.factorize(column.astype("string"))
             columns[str(name)] = np.where(codes < 0, np.nan, codes), tuple(labels)
     names = tuple(columns)
     values = np.array([values for values, _ in columns.values()]).reshape(len(names), len(frame)).T
     position = names.index(target) if target in names else None
-    return Table(values, names, tuple(labels for _, labels in columns.values()), position)
+    return without_keys(Table(values, names, tuple(labels for _, labels in columns.values()), position))
 
 
 def _read(entry: Entry) -> Table:
@@ -47,4 +57,4 @@ def read_corpus(path: Path) -> list[tuple[str, Table]]:
     with local_entries(path) as entries:
         if not entries:
             raise InputError(f"The corpus {path.name} holds no tables.")
-        return [(PurePosixPath(entry.name).name, _read(entry)) for entry in entries]
+        return [(PurePosixPath(entry.name).name, _read(entry)) for entry in track(entries, "Reading tables")]

@@ -10,6 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 from tabfrontier.bench.support.errors import first_line
+from tabfrontier.bench.support.progress import counting
 from tabfrontier.bench.tables.corpora.entries import Entry, read_content
 from tabfrontier.bench.tables.corpora.sources import open_corpus
 from tabfrontier.bench.tables.corpora.whole_table import whole_table
@@ -40,7 +41,9 @@ def read_each(
     with ExitStack() as opened:
         entries = [(corpus, entry) for corpus in corpora for entry in opened.enter_context(open_corpus(corpus, seed))]
         order = np.random.default_rng(seed).permutation(len(entries)) if len(corpora) > 1 else range(len(entries))
-        for corpus, entry in map(entries.__getitem__, order):
+        count = opened.enter_context(counting("Reading tables", min(most, len(entries))))
+        for position, (corpus, entry) in enumerate(map(entries.__getitem__, order)):
+            count.done = max(len(results), position * min(most, len(entries)) // len(entries))
             if len(results) == most:
                 break
             name = f"{Path(corpus).stem}/" * (len(corpora) > 1) + entry.name + entry.suffix

@@ -17,12 +17,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from tabfrontier.bench.support.errors import InputError
+from tabfrontier.bench.support.outputs import note_input
 from tabfrontier.bench.tables.files.grid import HEAD_ROWS, Row, find_table
 from tabfrontier.bench.tables.limits import check_size
 
 SEPARATORS = ",;\t|"
 TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt")
 PARQUET_SUFFIXES = (".parquet", ".pq")
+SUFFIXES = (*TEXT_SUFFIXES, *PARQUET_SUFFIXES, ".xlsx")
 MAX_CELL_CHARACTERS = 10_000_000
 
 
@@ -38,7 +40,7 @@ class Source:
 def read(data: pd.DataFrame | Path | str, encoding: str = "utf-8", sheet: str | None = None) -> Source:
     if isinstance(data, pd.DataFrame):
         return _from_frame(data, "The table")
-    path = Path(data)
+    path = note_input(Path(data))
     if not path.is_file():
         raise InputError(f"{path} is not a file." if path.exists() else f"{path} does not exist.")
     suffix = path.suffix.lower()

@@ -1,30 +1,26 @@
 """Writes a table as CSV, TSV, Parquet or xlsx."""
 
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import openpyxl
 import pandas as pd
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+from openpyxl.writer.excel import ExcelWriter
 
 from tabfrontier.bench.support.atomic import replacing
-from tabfrontier.bench.support.errors import InputError
+from tabfrontier.bench.support.progress import track
 from tabfrontier.bench.tables.files.reading import PARQUET_SUFFIXES, TEXT_SUFFIXES
+
+UNDATED = datetime(1980, 1, 1)
 
 
 def is_text(path: Path) -> bool:
     return path.suffix.lower() in TEXT_SUFFIXES
-
-
-def check_destination(path: Path, source: object = None) -> None:
-    """Called before the work, so that none is lost to a bad name, and no input is overwritten."""
-    if path.suffix.lower() not in (*TEXT_SUFFIXES, *PARQUET_SUFFIXES, ".xlsx"):
-        raise InputError(f"Cannot write {path.name}: end the name in .csv, .tsv, .parquet or .xlsx.")
-    if path.is_dir():
-        raise InputError(f"{path} is a folder.")
-    if isinstance(source, str | Path) and path.exists() and Path(source).exists() and path.samefile(source):
-        raise InputError(f"{path} is the input file. Choose another place for the output.")
 
 
 def write(frame: pd.DataFrame, path: Path, separator: str | None = None) -> None:
@@ -48,8 +44,16 @@ def _without_mixed_columns(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.astype(dict.fromkeys(mixed, "string"))
 
 
+class _UndatedZip(ZipFile):
+    def open(self, name: Any, *arguments: Any, **options: Any) -> IO[bytes]:
+        name.date_time = UNDATED.timetuple()[:6]
+        return super().open(name, *arguments, **options)
+
+
 def _write_workbook(frame: pd.DataFrame, path: Path) -> None:
+    """With no date in it, so that the same rows give the same bytes."""
     book = openpyxl.Workbook(write_only=True)
+    book.properties.created = book.properties.modified = UNDATED
     page = book.create_sheet()
 
     def cell(value: Any) -> Any:
@@ -63,7 +67,14 @@ def _write_workbook(frame: pd.DataFrame, path: Path) -> None:
         text.data_type = "s"  # Otherwise a leading "=" makes a formula.
         return text
 
-    page.append([cell(str(name)) for name in frame])
-    for row in frame.astype(object).itertuples(index=False):
-        page.append([cell(value) for value in row])
-    book.save(path)
+    try:
+        page.append([cell(str(name)) for name in frame])
+        for row in track(frame.astype(object).itertuples(index=False), "Writing rows", len(frame)):
+            page.append([cell(value) for value in row])
+        page.close()
+    except BaseException:
+        with suppress(Exception):  # Left open on a full disk, its stream would fail again, aloud, when collected.
+            page._writer.close()
+        raise
+    with _UndatedZip(path, "w", ZIP_DEFLATED) as archive:
+        ExcelWriter(book, archive).save()

@@ -61,5 +61,5 @@ def test_parameters_hold_no_row_name_or_unit_and_are_part_of_the_revision(parame
     assert SHIPPED.stat().st_size < 2_000_000
     assert resolve_prior("matched", {"parameters": parameters}).revision != resolve_prior("matched").revision
     (tmp_path / "other.npz").write_text("not that")
-    with pytest.raises(InputError, match="not a file from `tabfrontier prior fit`"):
+    with pytest.raises(InputError, match="is damaged, or was not written by tabfrontier"):
         resolve_prior("matched", {"parameters": str(tmp_path / "other.npz")})

@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 import tomllib
+from concurrent.futures import Future
 from contextlib import ExitStack
 
 import pandas as pd
@@ -26,7 +27,7 @@ LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127
 def start(running, folder, *command):
     """With a working folder and a cache of its own."""
     folder.mkdir()
-    environment = os.environ | {"TABFRONTIER_CACHE": str(folder), "TMPDIR": str(folder)}
+    environment = os.environ | {"TABFRONTIER_CACHE": str(folder), "TMPDIR": str(folder), "CUDA_VISIBLE_DEVICES": "3,5"}
     process = subprocess.Popen(
         [sys.executable, "-m", "dask", *command, *LOOPBACK],
         cwd=folder,
@@ -43,7 +44,7 @@ def start(running, folder, *command):
     return process, address
 
 
-def test_a_grid_that_loses_a_worker_equals_the_local_one(tmp_path, cli):
+def test_workers_take_a_gpu_each_and_a_grid_that_loses_one_equals_the_local_grid(tmp_path, cli):
     real = real_corpus(tmp_path)
 
     def command(name):
@@ -63,6 +64,8 @@ def test_a_grid_that_loses_a_worker_equals_the_local_one(tmp_path, cli):
             start(running, tmp_path / f"worker{n}", "worker", address, "--nthreads", "1", "--no-nanny")[0]
             for n in range(2)
         ]
+        gpus = Executor(Limits(60), scheduler=address).map(os.getenv, ["CUDA_VISIBLE_DEVICES"] * 2)
+        assert sorted(gpu for _, gpu in gpus) == ["3", "5"]
         done_by_then = []
 
         def kill_one():
@@ -90,7 +93,7 @@ def on_loopback(text):
     ],
 )
 def test_the_docs_cluster_file_gives_this_job_script(kind, lines):
-    with queue_cluster(QueueSettings(**tomllib.loads(on_loopback(EXAMPLE)) | {"kind": kind})) as cluster:
+    with queue_cluster(QueueSettings(**tomllib.loads(on_loopback(EXAMPLE)) | {"kind": kind}), Future()) as cluster:
         script = cluster.job_script()
     assert set(lines) <= set(script.splitlines())
     assert re.search(
@@ -98,22 +101,27 @@ def test_the_docs_cluster_file_gives_this_job_script(kind, lines):
     )
 
 
-def test_jobs_run_through_sbatch_and_are_cancelled_afterwards(tmp_path, monkeypatch):
+def slurm(folder):
     loopback = '["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]'
-    (tmp_path / "cluster.toml").write_text(
+    (folder / "cluster.toml").write_text(
         on_loopback(f'kind = "slurm"\njobs = 1\ncores = 1\nmemory = "2GiB"\nworker_extra_args = {loopback}')
     )
-    executor = Executor(Limits(60), scheduler=str(tmp_path / "cluster.toml"))
+    return folder / "cluster.toml"
+
+
+def test_jobs_run_through_sbatch_and_are_cancelled_afterwards(tmp_path, monkeypatch, program):
+    executor = Executor(Limits(60), scheduler=str(slurm(tmp_path)))
     with monkeypatch.context() as bare, pytest.raises(InputError, match="no sbatch here"):
         bare.setenv("PATH", str(tmp_path))
         list(executor.map(abs, [-1]))
-    scripts = {
-        "sbatch": 'SLURM_JOB_ID=77 setsid bash -c "$(cat "$1")" >/dev/null 2>&1 &\necho "Submitted batch job $!"',
-        "scancel": f'kill -- "-$1"; touch {tmp_path}/cancelled',
-    }
-    for name, body in scripts.items():
-        (tmp_path / name).write_text(f"#!/usr/bin/env bash\n{body}\n")
-        (tmp_path / name).chmod(0o755)
-    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+    program("sbatch", 'SLURM_JOB_ID=77 setsid bash -c "$(cat "$1")" >/dev/null 2>&1 &\necho "Submitted batch job $!"')
+    program("scancel", f'kill -- "-$1"; touch {tmp_path}/cancelled')
     assert list(executor.map(os.getenv, ["SLURM_JOB_ID"])) == [(0, "77")]
     assert (tmp_path / "cancelled").exists()
+
+
+def test_a_refusal_by_sbatch_stops_the_run_with_its_words(tmp_path, cli, program):
+    program("sbatch", 'echo "sbatch: error: invalid partition specified: compute" >&2; exit 1')
+    result = cli("prior", "sample", "causal", "--out", tmp_path / "drawn.zip", "--scheduler", slurm(tmp_path))
+    assert result.status == 2
+    assert result.err == "Error: sbatch refused the job: sbatch: error: invalid partition specified: compute\n"
