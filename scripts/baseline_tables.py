@@ -21,9 +21,7 @@ def fidelity() -> TextTable:
         rows.append(
             [name, str(run.seeds_of(name)), percent(mean, half), str(theirs), f"{100 * mean - theirs:+.1f}", verdict]
         )
-    return TextTable(
-        ["Generator", "Seeds", "Here", "The paper's", "Difference", f"At most {TOLERANCE} below"], rows, []
-    )
+    return TextTable(["Generator", "Seeds", "Here", "The paper's", "Difference", f"At most {TOLERANCE} below"], rows)
 
 
 def tvae_rate() -> TextTable:
@@ -36,7 +34,6 @@ def tvae_rate() -> TextTable:
     return TextTable(
         ["Learning rate", *(f"{step:,}" for step in steps)],
         [[label, *map(percent, row)] for label, row in means.items()],
-        [],
     )
 
 
@@ -45,14 +42,14 @@ def great() -> TextTable:
     counts = (f"{count:,.0f}" for count in (row.rows_attempted, row.rows_invalid, row.rows_guided))
     header = ["Step", "Rows attempted", "Invalid", "Guided", "XGBoost", "On real rows", "DCROverfit"]
     return TextTable(
-        header, [[str(row.step), *counts, *map(percent, (row.xgboost, row.xgboost_real, row.dcr_overfit))]], []
+        header, [[str(row.step), *counts, *map(percent, (row.xgboost, row.xgboost_real, row.dcr_overfit))]]
     )
 
 
 def sweep_speed() -> TextTable:
     seconds = read_json(RESULTS / "benchmarks" / "sweep_speed.json")["seconds"]
     ratios = [f"{np.median(np.divide(each['sweep'], each['last'])):.2f}" for each in seconds.values()]
-    return TextTable(["", *seconds], [["Sweep over one fit", *ratios]], [])
+    return TextTable(["", *seconds], [["Sweep over one fit", *ratios]])
 
 
 def against_synthcity() -> TextTable:
@@ -74,7 +71,7 @@ def against_synthcity() -> TextTable:
         "Alpha-precision",
         "Beta-recall",
     ]
-    return TextTable(header, rows, [])
+    return TextTable(header, rows)
 
 
 TABLES = (fidelity, tvae_rate, great, sweep_speed, against_synthcity)

@@ -25,9 +25,7 @@ def prior_proximity() -> TextTable:
         counts = (len(record.tables), len(tests), (tests["p"] <= LEVEL).sum(), (tests["p_holm"] <= LEVEL).sum())
         rows.append([name, *map(str, counts), f"{tests['detectable'].min():.2f}"])
     return TextTable(
-        ["Benchmark", "Tables", "Correlations", f"With p ≤ {LEVEL}", "After Holm's correction", "Detectable r"],
-        rows,
-        [],
+        ["Benchmark", "Tables", "Correlations", f"With p ≤ {LEVEL}", "After Holm's correction", "Detectable r"], rows
     )
 
 
@@ -45,7 +43,7 @@ def features_speed() -> TextTable:
         ]
         for each in record["memory"]
     ]
-    return TextTable(["Measure", "Result"], rows, [])
+    return TextTable(["Measure", "Result"], rows)
 
 
 def _shortcut_runs() -> list[dict[str, Any]]:

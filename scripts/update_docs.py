@@ -65,13 +65,13 @@ def targets() -> TextTable:
     measured = f"{percent(share)} ({seconds['difficl']:.1f} s of {seconds['tvae']:.1f} s)"
     verdict = "met" if share <= SLOWEST_SHARE else "missed"
     rows.append(["Time, percent of tvae's at 2,000 steps", f"at most {100 * SLOWEST_SHARE:g}", measured, verdict])
-    return TextTable(["Measure", "Target", "Result", ""], rows, [])
+    return TextTable(["Measure", "Target", "Result", ""], rows)
 
 
 def by_dataset() -> TextTable:
     means = difficl_scores().query("step == 100").groupby("dataset")[list(TITLES)].mean()
     rows = [[name, *map(percent, means.loc[name])] for name in study().run.manifest.datasets]
-    return TextTable(["Dataset", *TITLES.values()], rows, [])
+    return TextTable(["Dataset", *TITLES.values()], rows)
 
 
 def by_context() -> TextTable:
@@ -81,7 +81,7 @@ def by_context() -> TextTable:
         [f"{step}%", *(percent(*over_seeds(scores, key)) for key in titles)]
         for step, scores in difficl_scores().groupby("step")
     ]
-    return TextTable(["Context", *titles.values()], rows, [])
+    return TextTable(["Context", *titles.values()], rows)
 
 
 def pretraining() -> TextTable:
@@ -98,7 +98,7 @@ def pretraining() -> TextTable:
         ]
         for name, record in sorted(records.items())
     ]
-    return TextTable(["Weights", "Steps", "Minutes", "Held-out loss", "Member gap", "FID"], rows, [])
+    return TextTable(["Weights", "Steps", "Minutes", "Held-out loss", "Member gap", "FID"], rows)
 
 
 def metrics_speed() -> TextTable:
@@ -112,7 +112,7 @@ def metrics_speed() -> TextTable:
             for each in record["score"]
         ),
     ]
-    return TextTable(["Measure", "Result"], rows, [])
+    return TextTable(["Measure", "Result"], rows)
 
 
 TABLES: dict[str, Callable[[], TextTable]] = {

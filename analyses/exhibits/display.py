@@ -43,6 +43,10 @@ def percent(mean: float, half: float = math.nan) -> str:
     return f"{100 * mean:z.1f}" + ("" if math.isnan(half) else f" ± {100 * half:.1f}")
 
 
+def decimals(value: float, places: int = 2) -> str:
+    return "n/a" if math.isnan(value) else f"{value:.{places}f}"
+
+
 def signed(mean: float, half: float = math.nan) -> str:
     return ("+" if round(mean, 3) > 0 else "") + percent(mean, half)
 
@@ -104,7 +108,7 @@ def board_table(run: RunTables, board: Leaderboard, keys: tuple[str, ...] = MAIN
 
     def label(name: str) -> str:
         steps = set(run.selected.loc[run.selected["generator"] == name, "step"])
-        return ", ".join(filter(None, [name, run.describe_step(name, steps.pop()) if len(steps) == 1 else ""]))
+        return run.label(name, steps.pop()) if len(steps) == 1 else name
 
     rows = {name: [label(name), *(cell(name, key) for key in keys)] for name in board.means.index}
     real = [cell(max(board.means.index, key=run.seeds_of), f"{key.removesuffix('_augmented')}_real") for key in keys]

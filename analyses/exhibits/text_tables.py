@@ -3,7 +3,11 @@
 import csv
 import io
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any, Self
+
+import pandas as pd
 
 NUMBER = re.compile(r"([+-]?\d[\d,]*(?:\.\d+)?)(?: ± (\d+(?:\.\d+)?))?")
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -20,7 +24,7 @@ def _as_text(cell: str) -> str:
     return f"'{cell}" if cell.startswith(FORMULA_STARTS) else cell
 
 
-def _csv_columns(title: str, cells: tuple[str, ...]) -> list[list[str]]:
+def _csv_columns(title: str, *cells: str) -> list[list[str]]:
     """A column of `mean ± spread` becomes two of plain numbers."""
     found = [NUMBER.fullmatch(cell) for cell in cells]
     if not all(match or cell in ("", "n/a") for match, cell in zip(found, cells, strict=True)):
@@ -37,6 +41,17 @@ class TextTable:
     controls: list[list[str]] = field(default_factory=list)
     is_prose: bool = False
     """Whether cells are sentences, which wrap and align left."""
+
+    @classmethod
+    def of_frame(cls, frame: pd.DataFrame, index_titles: list[str], cell: Callable[[Any], str] = str) -> Self:
+        """The frame's index, then its columns under their own names."""
+        cells = frame.map(cell).reset_index(allow_duplicates=True).astype(str)
+        return cls([*index_titles, *frame.columns], cells.to_numpy().tolist())
+
+    @classmethod
+    def of_rows(cls, rows: list[dict[str, Any]]) -> Self:
+        """From at least one row, with each cell under its column's title."""
+        return cls(list(rows[0]), [list(map(str, row.values())) for row in rows])
 
     @property
     def _body(self) -> list[list[str]]:
@@ -68,10 +83,6 @@ class TextTable:
         return f"\\begin{{tabular}}{{{layout}}}\n\\hline\n{lines([self.header])}{lines(self._body)}\\end{{tabular}}\n"
 
     def csv(self) -> str:
-        columns = [
-            each
-            for title, *cells in zip(self.header, *self._body, strict=True)
-            for each in _csv_columns(title, tuple(cells))
-        ]
+        columns = [each for column in zip(self.header, *self._body, strict=True) for each in _csv_columns(*column)]
         csv.writer(text := io.StringIO(), lineterminator="\n").writerows(zip(*columns, strict=True))
         return text.getvalue()

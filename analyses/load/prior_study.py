@@ -9,7 +9,7 @@ from tabfrontier.analyses.load.searches import Search, read_searches
 from tabfrontier.bench.priors.coverage import NEIGHBOURS, PERCENTILE
 from tabfrontier.bench.priors.features import BINS
 from tabfrontier.bench.runs.records.priors import MANIFEST, ComparisonRecord, ProximityRecord, Side, StudyManifest
-from tabfrontier.bench.runs.records.searches import SUMMARY
+from tabfrontier.bench.runs.records.searches import SUMMARY, Evaluation
 
 OF_NUMERIC_COLUMNS = ("histogram", "skewness", "kurtosis")
 
@@ -63,6 +63,11 @@ class Study:
         """Those in the first feature set."""
         return [each for each in self.comparisons if each.feature_set == self.comparisons[0].feature_set]
 
+    @property
+    def search_winners(self) -> list[Evaluation]:
+        """Of every search, on fresh tables."""
+        return [winner.fresh for search in self.searches for winner in search.summary.winners]
+
     def pairs(self, feature_set: str) -> list[Comparison]:
         """Sources against themselves are shown only if there is nothing else."""
         found = [each for each in self.comparisons if each.feature_set == feature_set]
@@ -80,10 +85,7 @@ def read_study(folder: Path) -> Study:
         Comparison(entry.a, entry.b, entry.feature_set, ComparisonRecord.load(folder / entry.record))
         for entry in manifest.comparisons
     ]
-    return Study(
-        manifest,
-        [each for each in found if not each.record.failure],
-        [each for each in found if each.record.failure],
-        {name: ProximityRecord.load(folder / path) for name, path in manifest.benchmarks.items()},
-        read_searches(folder),
-    )
+    finished = [each for each in found if not each.record.failure]
+    failures = [each for each in found if each.record.failure]
+    benchmarks = {name: ProximityRecord.load(folder / path) for name, path in manifest.benchmarks.items()}
+    return Study(manifest, finished, failures, benchmarks, read_searches(folder))

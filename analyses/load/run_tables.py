@@ -43,9 +43,15 @@ class RunTables:
             return ""
         return f"step {step:,}" if knob == "step" else f"{step:,} {knob}".replace(" %", "%")
 
+    def label(self, generator: str, step: int) -> str:
+        return ", ".join(filter(None, [generator, self.describe_step(generator, step)]))
+
     @property
     def contenders(self) -> list[str]:
         return [name for name in self.manifest.generators if not self.is_control(name)]
+
+    def without_controls(self) -> "RunTables":
+        return self.only(self.contenders, self.manifest.datasets)
 
     def merits(self) -> pd.Series:
         """The selection's criterion on test rows, for each job's selected checkpoint."""

@@ -9,7 +9,7 @@ from tabfrontier.bench.runs.records.searches import METHODS, SUMMARY, TRIALS, Se
 from tabfrontier.bench.runs.store import Store
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Search:
     summary: SearchSummary
     trials: pd.DataFrame

@@ -2,16 +2,24 @@
 
 import base64
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import jinja2
 import pandas as pd
 
+from tabfrontier.analyses.exhibits.section import Picture, Section
+from tabfrontier.analyses.exhibits.text_tables import LATEX
 from tabfrontier.bench.support.atomic import write_text
 
-RENDERED = ".rendered"
+RENDERED, TABLES = ".rendered", "tables"
+DOCUMENT = r"""\documentclass{article}
+\usepackage[paperwidth=54cm, paperheight=50cm, margin=2cm]{geometry}
+\setlength{\parindent}{0pt}
+\begin{document}
+%s\end{document}
+"""
 
 
 def as_csv(frame: pd.DataFrame) -> str:
@@ -27,7 +35,8 @@ def _script_hash(script: str) -> str:
     return "sha256-" + base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
 
 
-def fill(template: str, figures: Mapping[str, str | None], **values: Any) -> str:
+def fill(template: str, files: Mapping[str, str | None], **values: Any) -> str:
+    """The figures among `files` can be shown on the page."""
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("tabfrontier.analyses.render"),
         autoescape=True,
@@ -36,8 +45,26 @@ def fill(template: str, figures: Mapping[str, str | None], **values: Any) -> str
         lstrip_blocks=True,
     )
     templates.filters["script_hash"] = _script_hash
-    images = {name: _data_url(svg) for name, svg in figures.items() if svg}
+    images = {name: _data_url(svg) for name, svg in files.items() if svg and name.endswith(".svg")}
     return templates.get_template(template).render(figures=images, **values)
+
+
+def exhibit_files(sections: Sequence[Section], document: str = "all") -> dict[str, str]:
+    """Each table three ways, each figure, and one LaTeX document of all the tables."""
+    files, pages = {}, []
+    for section in sections:
+        for exhibit in section.exhibits:
+            if isinstance(exhibit, Picture):
+                files[exhibit.path] = exhibit.svg
+                continue
+            stem, text = f"{TABLES}/{exhibit.name}", exhibit.text
+            caption = " ".join(f"{exhibit.title}. {exhibit.caption} {section.scale}".split())
+            markdown = caption.replace("<", "\\<") + f"\n\n{text.markdown()}"
+            files |= {f"{stem}.csv": text.csv(), f"{stem}.md": markdown, f"{stem}.tex": f"% {caption}\n{text.latex()}"}
+            pages.append(
+                f"{caption.translate(LATEX)}\\par\\nopagebreak\\medskip\n\\input{{{exhibit.name}.tex}}\\par\\bigskip\n"
+            )
+    return files | ({f"{TABLES}/{document}.tex": DOCUMENT % "".join(pages)} if pages else {})
 
 
 def write_files(files: Mapping[str, str | None], out: Path) -> None:

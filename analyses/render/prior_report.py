@@ -1,5 +1,6 @@
 """Renders a prior study's folder from its records alone."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
@@ -15,36 +16,32 @@ from tabfrontier.analyses.studies.priors.search_figures import search_figure
 from tabfrontier.bench.support.names import safe_name
 
 PAGE = "priors.html"
+FILES = ("comparisons.csv", "comparisons.md", "proximity.csv", "proximity.md", "searches.csv", "search-importances.csv")
 
 
-def _comparison_files(study: Study) -> dict[str, str | None]:
-    rows = [
-        {"a": safe_name(each.a), "b": safe_name(each.b), "features": each.feature_set} | each.summary()
-        for each in study.comparisons
-    ]
-    return {
-        "comparisons.csv": as_csv(pd.DataFrame(rows)) if rows else None,
-        "comparisons.md": tables.comparison_table(study.comparisons).markdown() if rows else None,
-    }
+def _table_files(study: Study) -> dict[str, str | None]:
+    files: dict[str, str | None] = dict.fromkeys(FILES)
+    if study.comparisons:
+        rows = [
+            {"a": safe_name(each.a), "b": safe_name(each.b), "features": each.feature_set} | each.summary()
+            for each in study.comparisons
+        ]
+        files["comparisons.csv"] = as_csv(pd.DataFrame(rows))
+        files["comparisons.md"] = tables.comparison_table(study.comparisons).markdown()
+    if study.benchmarks:
+        tests = pd.concat(map(correlations, study.benchmarks.values()), keys=map(safe_name, study.benchmarks))
+        files["proximity.csv"] = as_csv(tests.droplevel(1).reset_index(names="benchmark"))
+        files["proximity.md"] = "\n".join(_proximity_markdown(study))
+    if study.searches:
+        files["searches.csv"] = as_csv(searches.winners_frame(study.searches))
+        files["search-importances.csv"] = as_csv(searches.importance_frame(study.searches).reset_index())
+    return files
 
 
-def _proximity_files(study: Study) -> dict[str, str | None]:
-    frames, sections = [], []
+def _proximity_markdown(study: Study) -> Iterator[str]:
     for name, record in study.benchmarks.items():
-        frames.append(correlations(record).assign(benchmark=safe_name(name)).set_index("benchmark").reset_index())
-        sections += [f"{line}\n".replace("<", "\\<") for line in tables.proximity_lines(name, record)]
-        sections += [tables.correlation_table(record, is_partial).markdown() for is_partial in (False, True)]
-    return {"proximity.csv": as_csv(pd.concat(frames)) if frames else None, "proximity.md": "\n".join(sections) or None}
-
-
-def _search_files(study: Study) -> dict[str, str | None]:
-    if not study.searches:
-        return dict.fromkeys(("searches.csv", "searches.md", "search-importances.csv"))
-    return {
-        "searches.csv": as_csv(searches.winners_frame(study.searches)),
-        "searches.md": searches.winners_table(study.searches).markdown(),
-        "search-importances.csv": as_csv(searches.importance_frame(study.searches).reset_index()),
-    }
+        yield from (f"{line}\n".replace("<", "\\<") for line in tables.proximity_lines(name, record))
+        yield from (tables.correlation_table(record, is_partial).markdown() for is_partial in (False, True))
 
 
 def render(study: Study, out: Path) -> None:
@@ -54,4 +51,4 @@ def render(study: Study, out: Path) -> None:
     figures |= {f"search-{search.summary.method}.svg": search_figure(search) for search in study.searches}
     helpers = {"tables": tables, "searches": searches, "giveaways": giveaways, "figure_names": figure_names}
     page = fill("priors.html.j2", figures, study=study, **helpers)
-    write_files(_comparison_files(study) | _proximity_files(study) | _search_files(study) | figures | {PAGE: page}, out)
+    write_files(_table_files(study) | figures | {PAGE: page}, out)

@@ -6,15 +6,22 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from tabfrontier.analyses.exhibits import frontier
-from tabfrontier.analyses.exhibits.display import MAIN, TITLES, difference, interval, listed, with_controls_apart
+from tabfrontier.analyses.exhibits.display import (
+    MAIN,
+    difference,
+    interval,
+    listed,
+    title_of,
+    with_controls_apart,
+)
 from tabfrontier.analyses.exhibits.figures import as_svg, house_style
-from tabfrontier.analyses.exhibits.section import FIGURES, Picture, Section, Table, exhibit_files
+from tabfrontier.analyses.exhibits.section import Section
 from tabfrontier.analyses.exhibits.styles import styles_of
 from tabfrontier.analyses.exhibits.text_tables import TextTable
 from tabfrontier.analyses.load.run_tables import RunTables
-from tabfrontier.analyses.render.pages import fill, write_files
+from tabfrontier.analyses.render.pages import exhibit_files, fill, write_files
 from tabfrontier.analyses.stats.findings import analyse
-from tabfrontier.analyses.stats.leaderboard import complete_datasets, mean_of_all
+from tabfrontier.analyses.stats.leaderboard import complete_datasets, seed_means
 from tabfrontier.bench.metrics.selection import Selection
 from tabfrontier.bench.support.errors import InputError
 
@@ -24,23 +31,15 @@ KEYS = [key for key in MAIN if key != "membership_null"]
 
 def _on_shared_datasets(runs: list[RunTables]) -> list[RunTables]:
     complete = [complete_datasets(run) for run in runs]
-    scored = [{name for datasets in each.values() for name in datasets} for each in complete]
+    scored = set.intersection(*(set().union(*each.values()) for each in complete))
     a, b = (run.manifest.datasets for run in runs)
-    shared = [
-        name
-        for name in a
-        if all(name in each for each in scored) and (a[name].target, a[name].rows) == (b[name].target, b[name].rows)
-    ]
+    shared = [name for name in a if name in scored and (a[name].target, a[name].rows) == (b[name].target, b[name].rows)]
     if not shared:
         raise InputError("The two runs have finished no dataset in common: none with the same name, rows and target.")
     kept = [[name for name, datasets in each.items() if set(shared) <= set(datasets)] for each in complete]
     if not all(kept):
         raise InputError(f"In one of the runs, no generator has finished all of {listed(shared)}.")
     return [run.only(names, shared) for run, names in zip(runs, kept, strict=True)]
-
-
-def _per_seed(run: RunTables) -> pd.DataFrame:
-    return run.selected.groupby(["generator", "seed"])[KEYS].agg(mean_of_all)
 
 
 def _figure(runs: dict[str, RunTables]) -> str:
@@ -57,11 +56,26 @@ def _figure(runs: dict[str, RunTables]) -> str:
         return as_svg(figure)
 
 
+def _levels(runs: dict[str, RunTables], per_seed: dict[str, pd.DataFrame]) -> TextTable:
+    rows = [
+        [name, side, str(len(scores.loc[name])), *scores.loc[name].apply(interval)]
+        for name in runs["A"].manifest.generators | runs["B"].manifest.generators
+        for side, scores in per_seed.items()
+        if name in scores.index
+    ]
+    return TextTable(["Generator", "Run", "Seeds", *map(title_of, KEYS)], rows)
+
+
+def _changes(run: RunTables, a: pd.DataFrame, b: pd.DataFrame) -> TextTable:
+    paired = (b - a).loc[a.index.intersection(b.index)]
+    rows = {name: [name, str(len(each)), *each.apply(difference)] for name, each in paired.groupby("generator")}
+    return with_controls_apart(run, ["Generator", "Seeds", *map(title_of, KEYS)], rows)
+
+
 def render_pair(first: Path, second: Path, selection: Selection | None, out: Path) -> tuple[list[str], Path]:
     """Returns lines for the terminal, and the page."""
     whole = [analyse(folder, selection).run for folder in (first, second)]
     runs = dict(zip("AB", _on_shared_datasets(whole), strict=True))
-    a, b = map(_per_seed, runs.values())
     lines = [
         f"{side} is {folder.resolve().name}: {run.manifest.title}. {run.manifest.scale}".strip()
         for (side, run), folder in zip(runs.items(), (first, second), strict=True)
@@ -70,40 +84,16 @@ def render_pair(first: Path, second: Path, selection: Selection | None, out: Pat
     for side, run, before in zip(runs, runs.values(), whole, strict=True):
         if unfinished := [name for name in before.manifest.generators if name not in run.manifest.generators]:
             lines.append(f"Left out of {side}, for lack of scores: {listed(unfinished)}.")
-    names, titles = (
-        dict.fromkeys(name for run in runs.values() for name in run.manifest.generators),
-        [TITLES[key] for key in KEYS],
-    )
-    both = [
-        [name, side, str(len(scores.loc[name])), *(interval(scores.loc[name][key]) for key in KEYS)]
-        for name in names
-        for side, scores in zip(runs, (a, b), strict=True)
-        if name in scores.index
-    ]
-    paired = (b - a).loc[a.index.intersection(b.index)]
-    changes = {
-        str(name): [str(name), str(len(each)), *(difference(each[key]) for key in KEYS)]
-        for name, each in paired.groupby("generator")
-    }
-    levels = Table(
-        NAME,
-        "Both runs",
-        "Percent on test rows, with 95% intervals over seeds.",
-        TextTable(["Generator", "Run", "Seeds", *titles], both),
-    )
-    change = Table(
-        f"{NAME}-changes",
-        "B minus A",
-        "Points, paired by the seeds that both have, with 95% intervals.",
-        with_controls_apart(runs["A"], ["Generator", "Seeds", *titles], changes),
-    )
-    picture = Picture(
-        f"{FIGURES}/{NAME}.svg",
-        "Frontiers",
-        "Each checkpoint's mean on test rows; the band spans the seeds.",
-        _figure(runs),
-    )
-    section = Section("Two runs side by side", lines, [picture, levels, *[change] * bool(changes)])
-    page = fill("side-by-side.html.j2", {picture.path: picture.svg}, section=section)
-    write_files(exhibit_files([section], f"all-{NAME}") | {PAGE: page}, out)
-    return [*lines, *levels.text.aligned(), *(["", "B minus A", *change.text.aligned()] if changes else [])], out / PAGE
+
+    per_seed = {side: seed_means(run.selected, KEYS) for side, run in runs.items()}
+    levels, changes = _levels(runs, per_seed), _changes(runs["A"], per_seed["A"], per_seed["B"])
+    section, shown = Section("Two runs side by side", findings=lines), [*lines, *levels.aligned()]
+    section.figure(NAME, "Frontiers", "Each checkpoint's mean on test rows; the band spans the seeds.", _figure(runs))
+    section.table(NAME, "Both runs", "Percent on test rows, with 95% intervals over seeds.", levels)
+    if changes.rows or changes.controls:
+        caption = "Points, paired by the seeds that both have, with 95% intervals."
+        section.table(f"{NAME}-changes", "B minus A", caption, changes)
+        shown += ["", "B minus A", *changes.aligned()]
+    files = exhibit_files([section], f"all-{NAME}")
+    write_files(files | {PAGE: fill("side-by-side.html.j2", files, section=section)}, out)
+    return shown, out / PAGE

@@ -1,5 +1,6 @@
 """Does distance from the prior go with worse performance? Pearson correlations, plain and partial."""
 
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -54,15 +55,13 @@ def table_frame(record: ProximityRecord) -> pd.DataFrame:
 def correlations(record: ProximityRecord) -> pd.DataFrame:
     """One row a test. Holm's correction is over all of a benchmark's tests that could be made."""
     tables, rows = table_frame(record), []
-    for covariates, names in COVARIATES.items():
-        for representation in REPRESENTATIONS:
-            for measure in MEASURES:
-                values = tables[[representation, measure, *names]].dropna().to_numpy(float)
-                found = correlate(values[:, 0], values[:, 1], values[:, 2:])
-                status = "too few tables, or no variation" if np.isnan(found.r) else "ok"
-                if representation in EMBEDDINGS and record.weights is None:
-                    status = "not run"
-                test = {"representation": representation, "measure": measure, "covariates": covariates}
-                rows.append(test | {"status": status, "tables": len(values)} | found._asdict())
+    for covariates, representation, measure in product(COVARIATES, REPRESENTATIONS, MEASURES):
+        values = tables[[representation, measure, *COVARIATES[covariates]]].dropna().to_numpy(float)
+        found = correlate(values[:, 0], values[:, 1], values[:, 2:])
+        status = "too few tables, or no variation" if np.isnan(found.r) else "ok"
+        if representation in EMBEDDINGS and record.weights is None:
+            status = "not run"
+        test = {"representation": representation, "measure": measure, "covariates": covariates}
+        rows.append(test | {"status": status, "tables": len(values)} | found._asdict())
     frame = pd.DataFrame(rows)
     return frame.assign(p_holm=holm(frame["p"]))

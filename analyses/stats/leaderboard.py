@@ -1,5 +1,6 @@
 """Means with intervals across seeds, always over the same datasets for every generator in a table."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,6 +28,11 @@ def mean_of_all(values: pd.Series) -> float:
     return float(values.mean(skipna=False))
 
 
+def seed_means(rows: pd.DataFrame, keys: Iterable[str]) -> pd.DataFrame:
+    """Over datasets, for each generator and seed."""
+    return rows.groupby(["generator", "seed"])[list(keys)].agg(mean_of_all)
+
+
 @dataclass(frozen=True)
 class Leaderboard:
     datasets: list[str]
@@ -36,8 +42,7 @@ class Leaderboard:
 
 
 def leaderboard(run: RunTables, generators: list[str], datasets: list[str]) -> Leaderboard:
-    rows = run.selected[run.selected["generator"].isin(generators) & run.selected["dataset"].isin(datasets)]
-    per_seed = rows.groupby(["generator", "seed"])[METRICS].agg(mean_of_all).groupby("generator")
+    per_seed = seed_means(run.only(generators, datasets).selected, METRICS).groupby("generator")
     means = per_seed.agg(mean_of_all)
     order = sorted(means.index, key=lambda name: (run.is_control(name), -run.selection.merit(means.loc[name])))
     return Leaderboard(datasets, means.loc[order], per_seed.agg(half_width).loc[order])
@@ -65,15 +70,12 @@ def leaderboards(run: RunTables) -> list[Leaderboard]:
 
 
 def as_frame(run: RunTables, boards: list[Leaderboard]) -> pd.DataFrame:
-    rows = [
-        {"generator": name, "control": run.is_control(name), "datasets": "|".join(board.datasets)}
-        | {"seeds": run.seeds_of(name)}
-        | {
-            column: value
-            for key in METRICS
-            for column, value in ((key, board.means.at[name, key]), (f"{key}_ci", board.half_widths.at[name, key]))
-        }
-        for board in boards
-        for name in board.means.index
-    ]
+    rows = []
+    for board in boards:
+        for name, means in board.means.iterrows():
+            row = {"generator": name, "control": run.is_control(name), "datasets": "|".join(board.datasets)}
+            row["seeds"] = run.seeds_of(name)
+            for key in METRICS:
+                row |= {key: means[key], f"{key}_ci": board.half_widths.at[name, key]}
+            rows.append(row)
     return pd.DataFrame(rows, columns=None if rows else ["generator"])

@@ -38,8 +38,5 @@ def holds_report(folder: Path) -> bool:
 
 def read_results(main: Findings, folder: Path) -> Results:
     names = [name for name in (ABLATIONS, SMALL_TABLES, TRAINING_SIZE, SOURCES) if (folder / name / MANIFEST).is_file()]
-    return Results(
-        main,
-        {name: analyse(folder / name, main.run.selection) for name in names},
-        {name: read_study(folder / name) for name in prior_folders(folder)},
-    )
+    runs = {name: analyse(folder / name, main.run.selection) for name in names}
+    return Results(main, runs, {name: read_study(folder / name) for name in prior_folders(folder)})

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from tabfrontier.analyses.exhibits.display import difference, interval, title_of
-from tabfrontier.analyses.exhibits.section import Section, Table
+from tabfrontier.analyses.exhibits.section import Section
 from tabfrontier.analyses.exhibits.text_tables import TextTable
 from tabfrontier.analyses.load.run_tables import RunTables
 from tabfrontier.analyses.stats.leaderboard import mean_of_all
@@ -13,6 +13,7 @@ from tabfrontier.analyses.stats.results import ABLATIONS, Results
 from tabfrontier.bench.metrics.keys import WITH_AUGMENTED
 
 EFFECTS = ["xgboost", "xgboost_augmented", "dcr_overfit", "membership_auc", "whole_table", "detection_auc"]
+ABOUT = "With every row as context. The paper's DiffICL(S) is own-table, and its DiffICL(N) is short-no-permutations."
 
 
 def base_of(run: RunTables, name: str) -> str:
@@ -33,38 +34,28 @@ def sections(results: Results) -> Iterator[Section]:
         return
     names = results.listed_order(ABLATIONS)
     per_seed = run.last_checkpoints().groupby(["generator", "seed"])[list(WITH_AUGMENTED)].mean()
-    levels = [
-        [name, str(run.seeds_of(name)), *(interval(per_seed.loc[name][key]) for key in WITH_AUGMENTED)]
-        for name in names
-    ]
     effects = {name: effect(run, name, base_of(run, name)) for name in names if name != "difficl"}
-    changes = [
-        [name, base_of(run, name), str(run.seeds_of(name)), *(difference(found[key]) for key in EFFECTS)]
-        for name, found in effects.items()
-    ]
     lines = [
         f"Without {part}, DiffICL's XGBoost changes by {difference(effects[name]['xgboost'])} points, and its "
         f"detection AUC by {difference(effects[name]['detection_auc'])}."
         for name, part in (("no-pretraining", "pretraining"), ("no-target-head", "its target head"))
         if name in effects
     ]
-    about = (
-        "With every row as context. The paper's DiffICL(S) is own-table, and its DiffICL(N) is short-no-permutations."
-    )
-    tables = [
-        Table(
-            "ablation-effects",
-            "What each part does",
-            f"Points on test rows, paired by split, with 95% intervals over the datasets. {about}",
-            TextTable(["Variant", "Against", "Seeds", *map(title_of, EFFECTS)], changes),
-        ),
-        Table(
-            "ablations",
-            "Each variant's utility",
-            "Percent on test rows, with 95% intervals over seeds. A seed also sets the split, so compare rows with "
-            f"as many seeds. {about}",
-            TextTable(["Variant", "Seeds", *map(title_of, WITH_AUGMENTED)], levels),
-            True,
-        ),
+    section = Section("DiffICL with each part taken away", run.manifest.scale, [" ".join(lines)] if lines else [])
+
+    rows = [
+        [name, base_of(run, name), str(run.seeds_of(name)), *changes.apply(difference)]
+        for name, changes in effects.items()
     ]
-    yield Section("DiffICL with each part taken away", [" ".join(lines)] if lines else [], tables, run.manifest.scale)
+    table = TextTable(["Variant", "Against", "Seeds", *map(title_of, EFFECTS)], rows)
+    caption = f"Points on test rows, paired by split, with 95% intervals over the datasets. {ABOUT}"
+    section.table("ablation-effects", "What each part does", caption, table)
+
+    rows = [[name, str(run.seeds_of(name)), *per_seed.loc[name].apply(interval)] for name in names]
+    table = TextTable(["Variant", "Seeds", *map(title_of, WITH_AUGMENTED)], rows)
+    caption = (
+        "Percent on test rows, with 95% intervals over seeds. A seed also sets the split, so compare rows with "
+        f"as many seeds. {ABOUT}"
+    )
+    section.table("ablations", "Each variant's utility", caption, table, fold=True)
+    yield section

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from tabfrontier.analyses.exhibits.critical_difference import critical_difference_diagram
-from tabfrontier.analyses.exhibits.display import listed, percent
+from tabfrontier.analyses.exhibits.display import decimals, listed, percent
 from tabfrontier.analyses.exhibits.frontier import AXES
-from tabfrontier.analyses.exhibits.section import FIGURES, Picture, Section, Table
+from tabfrontier.analyses.exhibits.section import Section
 from tabfrontier.analyses.exhibits.styles import styles_of
 from tabfrontier.analyses.exhibits.text_tables import TextTable
 from tabfrontier.analyses.load.run_tables import JOB, RunTables
@@ -34,9 +34,8 @@ def dominance(rows: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     }
 
     def share(a: str, b: str) -> float:
-        return float(
-            np.mean([dominates(points[a][split], points[b][split]) for split in points[a] if split in points[b]])
-        )
+        splits = points[a].keys() & points[b].keys()
+        return float(np.mean([dominates(points[a][split], points[b][split]) for split in splits]))
 
     return pd.DataFrame([[np.nan if a == b else share(a, b) for b in names] for a in names], names, names)
 
@@ -57,7 +56,7 @@ def stability(run: RunTables, name: str) -> dict[str, float]:
 
 
 def rankings(run: RunTables) -> dict[str, Ranking]:
-    run = run.only(run.contenders, run.manifest.datasets).on_shared_seeds()
+    run = run.without_controls().on_shared_seeds()
     selected = run.selected.set_index(JOB)
     measures = {
         "Selection criterion": run.merits(),
@@ -70,122 +69,99 @@ def rankings(run: RunTables) -> dict[str, Ranking]:
     }
 
 
-def _dominance_table(shares: pd.DataFrame) -> TextTable:
-    rows = [
-        [str(name), *("" if np.isnan(each) else f"{100 * each:.0f}" for each in row)] for name, row in shares.iterrows()
-    ]
-    return TextTable(["Generator", *shares], rows)
+def _add_dominance(section: Section, run: RunTables, names: list[str]) -> None:
+    def table(shares: pd.DataFrame) -> TextTable:
+        return TextTable.of_frame(shares, ["Generator"], lambda share: "" if np.isnan(share) else f"{100 * share:.0f}")
+
+    selected, whole = dominance(run.selected, names), dominance(run.scores, names)
+    a, b = names[:2]
+    section.findings[0] += (
+        f" At the selected checkpoints it beats {b} on both axes in {selected.at[a, b]:.0%} of splits, and is "
+        f"beaten in {selected.at[b, a]:.0%}."
+    )
+    reading = "The percentage of shared datasets and seeds on which {} on both DCROverfit and XGBoost."
+    caption = reading.format("the row's selected checkpoint beats the column's")
+    section.table("dominance", "Dominance", caption, table(selected))
+    caption = reading.format("each of the column's checkpoints is beaten by one of the row's")
+    section.table("dominance-frontiers", "Dominance of whole frontiers", caption, table(whole), fold=True)
 
 
-def _stability_table(run: RunTables, found: dict[str, dict[str, float]]) -> TextTable:
-    header = [
-        "Generator",
-        "Checkpoints",
-        "Most often selected",
-        "How often",
-        "Two seeds agree",
-        "(by chance)",
-        "Regret",
-    ]
+def _add_stability(section: Section, run: RunTables, swept: dict[str, dict[str, float]]) -> None:
     rows = [
-        [name, str(each["checkpoints"]), run.describe_step(name, int(each["usual"]))]
-        + [
-            percent(share)
-            for share in (each["usual_share"], each["agreement"], 1 / each["checkpoints"], each["regret"])
-        ]
-        for name, each in found.items()
+        {
+            "Generator": name,
+            "Checkpoints": each["checkpoints"],
+            "Most often selected": run.describe_step(name, int(each["usual"])),
+            "How often": percent(each["usual_share"]),
+            "Two seeds agree": percent(each["agreement"]),
+            "(by chance)": percent(1 / each["checkpoints"]),
+            "Regret": percent(each["regret"]),
+        }
+        for name, each in swept.items()
     ]
-    return TextTable(header, rows)
+    caption = (
+        "In percent. Agreement is between two seeds of one dataset. Regret is how far the selected checkpoint falls "
+        "short of the best one on test rows, by the selection's criterion; part of it is the luck of that best one."
+    )
+    section.table("stability", "Stability of the selected checkpoint", caption, TextTable.of_rows(rows))
+    if not (summary := pd.DataFrame(swept).T.dropna()).empty:
+        section.findings.append(
+            f"Two seeds select the same checkpoint in {summary['agreement'].min():.0%} to "
+            f"{summary['agreement'].max():.0%} of cases, depending on the generator. The mean regret is at most "
+            f"{percent(summary['regret'].max())} points."
+        )
+
+
+def _frontiers(run: RunTables) -> Section:
+    areas = hypervolumes(run)
+    names, best = list(areas.index), areas.iloc[0]
+    area = f"{percent(best['mean'])}%"
+    if not np.isnan(best["low"]):
+        area += f" ({percent(best['low'])} to {percent(best['high'])})"
+    line = f"{names[0]} has the largest frontier: it dominates {area} of the utility-privacy square."
+    section = Section("Frontiers across seeds", run.manifest.scale, [line])
+    rows = [[name, str(run.seeds_of(name)), *map(percent, areas.loc[name])] for name in names]
+    table = TextTable(["Generator", "Seeds", "Hypervolume ↑", "From", "To"], rows)
+    caption = (
+        "The percentage of the unit square of DCROverfit and XGBoost that a job's checkpoints dominate on test "
+        "rows, averaged over datasets and seeds. The 95% interval resamples seeds within each dataset. More "
+        "checkpoints can only add area."
+    )
+    section.table("hypervolume", "Hypervolume", caption, table)
+    if len(names) > 1:
+        _add_dominance(section, run, names)
+    if swept := {name: found for name in names if (found := stability(run, name))["checkpoints"] > 1}:
+        _add_stability(section, run, swept)
+    return section
 
 
 def _ranks(run: RunTables) -> Section:
     found = rankings(run)
     first, seeds = next(iter(found.values())), min(map(run.seeds_of, run.contenders))
     tied = next((list(first.means.index[1 : last + 1]) for start, last in first.groups if not start), [])
+    verdict = f"cannot tell it from {listed(tied)}" if tied else "tells it from all others"
     line = (
         f"By the selection criterion, {first.means.index[0]} has the best mean rank over datasets, "
-        f"{first.means.iloc[0]:.1f}."
-    )
-    line += (
-        f" Nemenyi's test cannot tell it from {listed(tied)}." if tied else " Nemenyi's test tells it from all others."
+        f"{first.means.iloc[0]:.1f}. Nemenyi's test {verdict}."
     )
     rows = [[name, *(f"{each.means[name]:.2f}" for each in found.values())] for name in first.means.index]
     rows.append(["Critical difference", *(f"{each.critical_difference:.2f}" for each in found.values())])
-    rows.append(["Friedman's p", *("n/a" if np.isnan(each.p) else f"{each.p:.4f}" for each in found.values())])
+    rows.append(["Friedman's p", *(decimals(each.p, 4) for each in found.values())])
     caption = (
         f"On test rows, over {len(run.manifest.datasets)} datasets, from the seeds that all generators have: "
         f"{seeds}. Rank 1 is best."
     )
     bars = f"{caption} A bar joins generators that cannot be told apart at the {LEVEL:.0%} level."
     diagram = critical_difference_diagram(found, styles_of(run))
-    exhibits: list[Table | Picture] = [
-        Picture(f"{FIGURES}/critical-difference.svg", "Critical differences", bars, diagram),
-        Table("ranks", "Mean ranks", caption, TextTable(["Generator", *found], rows), True),
-    ]
-    return Section("Ranks", [line], exhibits, run.manifest.scale)
+    section = Section("Ranks", run.manifest.scale, [line])
+    section.figure("critical-difference", "Critical differences", bars, diagram)
+    section.table("ranks", "Mean ranks", caption, TextTable(["Generator", *found], rows), fold=True)
+    return section
 
 
 def sections(results: Results) -> Iterator[Section]:
     run = results.main.ranked
-    if not run.contenders:
-        return
-    areas = hypervolumes(run)
-    names, best = list(areas.index), areas.iloc[0]
-    spread = "" if np.isnan(best["low"]) else f" ({percent(best['low'])} to {percent(best['high'])})"
-    lines = [
-        f"{names[0]} has the largest frontier: it dominates {percent(best['mean'])}%{spread} of the utility-privacy "
-        "square."
-    ]
-    rows = [[name, str(run.seeds_of(name)), *map(percent, areas.loc[name])] for name in names]
-    caption = (
-        "The percentage of the unit square of DCROverfit and XGBoost that a job's checkpoints dominate on test "
-        "rows, averaged over datasets and seeds. The 95% interval resamples seeds within each dataset. More "
-        "checkpoints can only add area."
-    )
-    tables = [
-        Table(
-            "hypervolume",
-            "Hypervolume",
-            caption,
-            TextTable(["Generator", "Seeds", "Hypervolume ↑", "From", "To"], rows),
-        )
-    ]
-    if len(names) > 1:
-        selected, whole = dominance(run.selected, names), dominance(run.scores, names)
-        a, b = names[:2]
-        lines[0] += (
-            f" At the selected checkpoints it beats {b} on both axes in {selected.at[a, b]:.0%} of splits, and is "
-            f"beaten in {selected.at[b, a]:.0%}."
-        )
-        caption = "The percentage of shared datasets and seeds on which {} on both DCROverfit and XGBoost."
-        tables += [
-            Table(
-                "dominance",
-                "Dominance",
-                caption.format("the row's selected checkpoint beats the column's"),
-                _dominance_table(selected),
-            ),
-            Table(
-                "dominance-frontiers",
-                "Dominance of whole frontiers",
-                caption.format("each of the column's checkpoints is beaten by one of the row's"),
-                _dominance_table(whole),
-                True,
-            ),
-        ]
-    if swept := {name: found for name in names if (found := stability(run, name))["checkpoints"] > 1}:
-        caption = (
-            "In percent. Agreement is between two seeds of one dataset. Regret is how far the selected checkpoint "
-            "falls short of the best one on test rows, by the selection's criterion; part of it is the luck of that "
-            "best one."
-        )
-        tables.append(Table("stability", "Stability of the selected checkpoint", caption, _stability_table(run, swept)))
-        if not (summary := pd.DataFrame(swept).T.dropna()).empty:
-            lines.append(
-                f"Two seeds select the same checkpoint in {summary['agreement'].min():.0%} to "
-                f"{summary['agreement'].max():.0%} of cases, depending on the generator. The mean regret is at most "
-                f"{percent(summary['regret'].max())} points."
-            )
-    yield Section("Frontiers across seeds", lines, tables, run.manifest.scale)
-    if len(names) > 1 and len(run.manifest.datasets) > 1:
+    if run.contenders:
+        yield _frontiers(run)
+    if len(run.contenders) > 1 and len(run.manifest.datasets) > 1:
         yield _ranks(run)

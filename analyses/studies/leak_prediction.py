@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from tabfrontier.analyses.exhibits.display import percent
 from tabfrontier.analyses.exhibits.figures import as_svg, house_style
 from tabfrontier.analyses.exhibits.frontier import X_LABEL
-from tabfrontier.analyses.exhibits.section import FIGURES, Picture, Section, Table
+from tabfrontier.analyses.exhibits.section import Section
 from tabfrontier.analyses.exhibits.styles import styles_of
 from tabfrontier.analyses.exhibits.text_tables import TextTable
 from tabfrontier.analyses.load.run_tables import RunTables
@@ -72,7 +72,7 @@ def _figure(run: RunTables, rows: pd.DataFrame) -> str:
 
 def sections(results: Results) -> Iterator[Section]:
     run = results.main.ranked
-    rows = run.scores[run.scores["generator"].isin(run.contenders)]
+    rows = run.without_controls().scores
     if len(rows) < LEAST_POINTS:
         return
     correlations = _correlations(rows)
@@ -91,21 +91,11 @@ def sections(results: Results) -> Iterator[Section]:
         "Every checkpoint of every generator but the controls. DCROverfit is from validation rows, and the attacks "
         "are on test rows."
     )
-    cells = [[ATTACKS[str(key)], *(f"{r:.2f}" for r in row)] for key, row in correlations.iterrows()]
-    exhibits: list[Table | Picture] = [
-        Picture(f"{FIGURES}/dcr-and-attacks.svg", "Attacks against DCROverfit", caption, _figure(run, rows)),
-        Table(
-            "dcr-bands",
-            "Attacks by band of DCROverfit",
-            f"{caption} To beat luck is to pass the 95th percentile of the permutation null.",
-            band_table(rows),
-        ),
-        Table(
-            "dcr-correlation",
-            "Each attack's correlation with DCROverfit",
-            f"Of z-scores within each dataset, pooled. {caption}",
-            TextTable(["Attack", "Pearson", "Spearman"], cells),
-            True,
-        ),
-    ]
-    yield Section("Does DCROverfit predict membership attacks?", [line], exhibits, run.manifest.scale)
+    section = Section("Does DCROverfit predict membership attacks?", run.manifest.scale, [line])
+    section.figure("dcr-and-attacks", "Attacks against DCROverfit", caption, _figure(run, rows))
+    luck = f"{caption} To beat luck is to pass the 95th percentile of the permutation null."
+    section.table("dcr-bands", "Attacks by band of DCROverfit", luck, band_table(rows))
+    pooling = f"Of z-scores within each dataset, pooled. {caption}"
+    table = TextTable.of_frame(correlations.rename(index=ATTACKS, columns=str.title), ["Attack"], "{:.2f}".format)
+    section.table("dcr-correlation", "Each attack's correlation with DCROverfit", pooling, table, fold=True)
+    yield section

@@ -7,10 +7,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from tabfrontier.analyses.exhibits.display import RESEMBLANCE, TITLES, listed
+from tabfrontier.analyses.exhibits.display import RESEMBLANCE, TITLES, decimals, listed
 from tabfrontier.analyses.exhibits.figures import as_svg, house_style, panels
 from tabfrontier.analyses.exhibits.frontier import shared_legend
-from tabfrontier.analyses.exhibits.section import FIGURES, Picture, Section, Table
+from tabfrontier.analyses.exhibits.section import Section
 from tabfrontier.analyses.exhibits.styles import styles_of
 from tabfrontier.analyses.exhibits.text_tables import TextTable
 from tabfrontier.analyses.load.run_tables import RunTables
@@ -33,12 +33,14 @@ def z_scores(rows: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
 
 def points(run: RunTables) -> pd.DataFrame:
     """One a dataset, generator and seed, as in the paper. Controls would add agreement or disagreement by design."""
-    rows = run.selected[run.selected["generator"].isin(run.contenders)].dropna(subset=METRICS)
+    rows = run.without_controls().selected.dropna(subset=METRICS)
     return rows[rows.groupby("dataset")["seed"].transform("size") >= LEAST_POINTS]
 
 
-def _cells(matrix: pd.DataFrame) -> list[list[str]]:
-    return [[NAMES[str(key)], *("n/a" if np.isnan(r) else f"{r:.2f}" for r in row)] for key, row in matrix.iterrows()]
+def with_xgboost(run: RunTables) -> tuple[pd.Series, pd.Series]:
+    """The pooled correlations of the other learners, and those of the resemblance metrics."""
+    r = z_scores(points(run), METRICS).corr()["xgboost"]
+    return r[list(LEARNER_KEYS[1:])], r[list(RESEMBLANCE)]
 
 
 def _scatter(run: RunTables, rows: pd.DataFrame) -> str:
@@ -91,8 +93,7 @@ def sections(results: Results) -> Iterator[Section]:
     rows = points(run)
     if rows.empty or (pooled := z_scores(rows, METRICS))["xgboost"].isna().all():
         return
-    with_xgboost = pooled.corr()["xgboost"]
-    learners, others = with_xgboost[list(LEARNER_KEYS[1:])], with_xgboost[list(RESEMBLANCE)]
+    learners, others = with_xgboost(run)
     line = (
         f"The other learners correlate with XGBoost at r {learners.min():.2f} to {learners.max():.2f}. For the "
         f"resemblance metrics, r is {listed(f'{r:.2f} ({NAMES[str(key)].lower()})' for key, r in others.items())}."
@@ -100,41 +101,21 @@ def sections(results: Results) -> Iterator[Section]:
     caption = (
         f"{len(rows):,} points, each a dataset, generator and seed at its selected checkpoint. Controls are left out."
     )
+    section = Section("Do the quality metrics agree?", run.manifest.scale, [line])
+    section.figure("metric-agreement", "Each metric against XGBoost", caption, _scatter(run, rows))
+
     pooling = f"Of z-scores within each dataset, pooled. {caption}"
-    matrices = {
-        name: rows.loc[rows["dataset"] == name, METRICS].corr()
-        for name in run.manifest.datasets
-        if name in set(rows["dataset"])
-    }
-    each = [[name, *row] for name, matrix in matrices.items() for row in _cells(matrix)]
+    for method in ("pearson", "spearman"):
+        table = TextTable.of_frame(pooled.rename(columns=NAMES).corr(method), ["Metric"], decimals)
+        section.table(f"correlation-{method}", f"{method.title()}'s correlation", pooling, table, fold=True)
+
+    datasets = [name for name in run.manifest.datasets if name in set(rows["dataset"])]
+    matrices = {name: rows.loc[rows["dataset"] == name, METRICS].corr() for name in datasets}
+    title = "Correlations on each dataset"
     with house_style():
         heat_maps = as_svg(_heat_maps(matrices))
-    header = ["Metric", *NAMES.values()]
-    exhibits: list[Table | Picture] = [
-        Picture(f"{FIGURES}/metric-agreement.svg", "Each metric against XGBoost", caption, _scatter(run, rows)),
-        *(
-            Table(
-                f"correlation-{method}",
-                f"{method.title()}'s correlation",
-                pooling,
-                TextTable(header, _cells(pooled.corr(method))),
-                True,
-            )
-            for method in ("pearson", "spearman")
-        ),
-        Picture(
-            f"{FIGURES}/metric-matrices.svg",
-            "Correlations on each dataset",
-            "Pearson's r, in hundredths.",
-            heat_maps,
-            True,
-        ),
-        Table(
-            "correlation-by-dataset",
-            "Correlations on each dataset",
-            f"Pearson's r. {caption}",
-            TextTable(["Dataset", *header], each),
-            True,
-        ),
-    ]
-    yield Section("Do the quality metrics agree?", [line], exhibits, run.manifest.scale)
+    section.figure("metric-matrices", title, "Pearson's r, in hundredths.", heat_maps, fold=True)
+    stacked = pd.concat(matrices).rename(columns=NAMES).rename(index=NAMES, level=1)
+    table = TextTable.of_frame(stacked, ["Dataset", "Metric"], decimals)
+    section.table("correlation-by-dataset", title, f"Pearson's r. {caption}", table, fold=True)
+    yield section

@@ -6,7 +6,7 @@ import pandas as pd
 
 from tabfrontier.analyses.exhibits import display
 from tabfrontier.analyses.exhibits.display import interval, title_of
-from tabfrontier.analyses.exhibits.section import Section, Table
+from tabfrontier.analyses.exhibits.section import Section
 from tabfrontier.analyses.exhibits.text_tables import TextTable
 from tabfrontier.analyses.load import papers
 from tabfrontier.analyses.load.run_tables import RunTables
@@ -15,6 +15,7 @@ from tabfrontier.bench.metrics.keys import LEARNER_KEYS, WITH_AUGMENTED
 
 TIMED_STEP, TIMED_STEPS = 2_000, {"tabddpm": 5_000}
 """As in the paper's Table 5."""
+OURS = (*WITH_AUGMENTED, "dcr_overfit", "membership_auc")
 THEIRS = ("xgboost", "xgboost_augmented")
 
 
@@ -38,54 +39,45 @@ def running_times(run: RunTables) -> pd.DataFrame:
 
 def _time_table(run: RunTables) -> TextTable:
     seconds = running_times(run)
-    header = [", ".join(filter(None, [name, run.describe_step(name, step)])) for name, step in seconds]
-    return TextTable(
-        ["Dataset", *header], [[str(name), *(f"{each:.1f}" for each in row)] for name, row in seconds.iterrows()]
-    )
+    seconds.columns = [run.label(name, step) for name, step in seconds]
+    return TextTable.of_frame(seconds, ["Dataset"], "{:.1f}".format)
 
 
-def _one_dataset(results: Results, dataset: str) -> TextTable:
-    run, keys, rows = results.main.run, [*WITH_AUGMENTED, "dcr_overfit", "membership_auc"], {}
-    theirs = papers.per_dataset()[dataset] if dataset in papers.datasets() else None
-    found = dict.fromkeys(run.manifest.generators, run)
+def _generators_shown(results: Results) -> dict[str, RunTables]:
+    """The main run's, then the ablations that the paper has too, each with the run that holds it."""
+    shown = dict.fromkeys(results.main.run.manifest.generators, results.main.run)
     if ablations := results.ranked(ABLATIONS):
-        found = found | {
-            name: ablations
-            for name in ablations.manifest.generators
-            if name in papers.NAMES.values() and name not in found
-        }
-    for name, holder in found.items():
-        scores = holder.selected[(holder.selected["generator"] == name) & (holder.selected["dataset"] == dataset)]
-        is_whole = len(scores) == holder.seeds_of(name)
-        rows[name] = [name, str(len(scores)), *(interval(scores[key]) if is_whole else "n/a" for key in keys)]
-        rows[name] += [] if theirs is None else [str(theirs.get((name, key), "")) for key in THEIRS]
-    header = [
-        "Generator",
-        "Seeds",
-        *map(title_of, keys),
-        *(f"The paper's {title_of(key)}" for key in THEIRS if theirs is not None),
-    ]
+        theirs = set(papers.NAMES.values()) - set(shown)
+        shown |= {name: ablations for name in ablations.manifest.generators if name in theirs}
+    return shown
+
+
+def _one_dataset(run: RunTables, generators: dict[str, RunTables], dataset: str) -> TextTable:
+    their_keys = THEIRS if dataset in papers.datasets() else ()
     splits = run.scores[run.scores["dataset"] == dataset].drop_duplicates("seed")
-    real = [
-        "real rows",
-        str(len(splits)),
-        *(interval(splits[f"{key}_real"]) if key in LEARNER_KEYS else "" for key in keys),
-    ]
-    return display.with_controls_apart(run, header, {"": real + [""] * (len(header) - len(real))} | rows)
+    real = [interval(splits[f"{key}_real"]) if key in LEARNER_KEYS else "" for key in OURS]
+    rows = {"": ["real rows", str(len(splits)), *real, *[""] * len(their_keys)]}
+    for name, holder in generators.items():
+        scores = holder.selected.query("generator == @name and dataset == @dataset")
+        is_whole = len(scores) == holder.seeds_of(name)
+        ours = [interval(scores[key]) if is_whole else "n/a" for key in OURS]
+        theirs = [str(papers.per_dataset().get((dataset, name, key), "")) for key in their_keys]
+        rows[name] = [name, str(len(scores)), *ours, *theirs]
+    header = ["Generator", "Seeds", *map(title_of, OURS), *(f"The paper's {title_of(key)}" for key in their_keys)]
+    return display.with_controls_apart(run, header, rows)
 
 
 def sections(results: Results) -> Iterator[Section]:
-    run, ranked = results.main.run, results.main.ranked
-    tables = [Table("datasets", "Datasets", "Columns include the target.", _datasets(run))]
+    run, ranked, generators = results.main.run, results.main.ranked, _generators_shown(results)
+    section = Section("Each dataset", run.manifest.scale)
+    section.table("datasets", "Datasets", "Columns include the target.", _datasets(run))
     if ranked.contenders:
         caption = (
             f"Seconds to train and sample {run.manifest.sample_rows:,} rows: the median over seeds of wall-clock times "
             "on one thread, beside other jobs, so only large ratios mean anything. Pretraining is left out."
         )
-        tables.append(Table("running-time", "Running time", caption, _time_table(ranked), True))
+        section.table("running-time", "Running time", caption, _time_table(ranked), fold=True)
     caption = "Percent on test rows at the selected checkpoints, with 95% intervals over seeds."
-    tables += [
-        Table(f"dataset-{name}", name, caption, _one_dataset(results, name), True, name)
-        for name in run.manifest.datasets
-    ]
-    yield Section("Each dataset", [], tables, run.manifest.scale)
+    for name in run.manifest.datasets:
+        section.table(f"dataset-{name}", name, caption, _one_dataset(run, generators, name), fold=True, dataset=name)
+    yield section

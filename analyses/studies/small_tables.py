@@ -10,7 +10,7 @@ from matplotlib.ticker import LogLocator, NullFormatter, ScalarFormatter
 from tabfrontier.analyses.exhibits import frontier
 from tabfrontier.analyses.exhibits.display import listed, percent, seeds_of_run
 from tabfrontier.analyses.exhibits.figures import as_svg, house_style
-from tabfrontier.analyses.exhibits.section import FIGURES, Picture, Section, Table
+from tabfrontier.analyses.exhibits.section import Section
 from tabfrontier.analyses.exhibits.styles import styles_of
 from tabfrontier.analyses.exhibits.text_tables import TextTable
 from tabfrontier.analyses.load.run_tables import RunTables
@@ -82,55 +82,31 @@ def _figure(run: RunTables, datasets: list[str], with_dynamics: bool) -> str:
 def sections(results: Results) -> Iterator[Section]:
     if (run := results.ranked(SMALL_TABLES)) is None or not run.contenders:
         return
-    datasets, means = list(run.manifest.datasets), curves(run)
+    datasets = list(run.manifest.datasets)
     by_area = {name: areas(run, name) for name in datasets}
     winners = pd.Series({name: each.index[0] for name, each in by_area.items()}).value_counts()
     line = (
         "On small tables, the largest frontier is "
         f"{listed(f'that of {name} in {count}' for name, count in winners.items())} of {len(datasets)} cases."
     )
-    rows = [
-        [dataset, name, run.describe_step(name, step), *map(percent, row)]
-        for dataset in datasets
-        for (name, step), row in means.loc[dataset].iterrows()
-    ]
-    sizes = [[name, *map(percent, each[run.contenders])] for name, each in by_area.items()]
     caption = (
         f"On test rows, over {seeds_of_run(run)}. The holdouts keep their full size, so a synthetic row must be "
         "very near a training row to lower DCROverfit."
     )
-    exhibits: list[Table | Picture] = [
-        Picture(
-            f"{FIGURES}/small-frontier.svg",
-            _title(run, datasets[0]),
-            caption,
-            frontier.mean_frontier(run, run.contenders, datasets[:1]),
-            True,
-        ),
-        Picture(
-            f"{FIGURES}/training-dynamics.svg",
-            "Training dynamics",
-            f"{caption} A dotted line is a generator that takes no training steps, at its last setting.",
-            _figure(run, sizes_of_first(run), True),
-        ),
-        Picture(
-            f"{FIGURES}/context-ratio.svg",
-            "The context ratio",
-            f"DiffICL's points are shares of the rows as its context, and the others' are training steps. {caption}",
-            _figure(run, at_first_size(run), False),
-        ),
-        Table(
-            "small-hypervolume",
-            "Hypervolume on small tables",
-            f"In percent. {caption}",
-            TextTable(["Dataset", *run.contenders], sizes),
-        ),
-        Table(
-            "small-checkpoints",
-            "Every checkpoint",
-            f"In percent. {caption}",
-            TextTable(["Dataset", "Generator", "Checkpoint", *MEASURES.values()], rows),
-            True,
-        ),
+    section = Section("A few hundred rows", run.manifest.scale, [line])
+    smallest = frontier.mean_frontier(run, run.contenders, datasets[:1])
+    section.figure("small-frontier", _title(run, datasets[0]), caption, smallest, fold=True)
+    dotted = f"{caption} A dotted line is a generator that takes no training steps, at its last setting."
+    section.figure("training-dynamics", "Training dynamics", dotted, _figure(run, sizes_of_first(run), True))
+    points = f"DiffICL's points are shares of the rows as its context, and the others' are training steps. {caption}"
+    section.figure("context-ratio", "The context ratio", points, _figure(run, at_first_size(run), False))
+
+    table = TextTable.of_frame(pd.DataFrame(by_area).T[run.contenders], ["Dataset"], percent)
+    section.table("small-hypervolume", "Hypervolume on small tables", f"In percent. {caption}", table)
+    rows = [
+        [dataset, name, run.describe_step(name, step), *map(percent, row)]
+        for (dataset, name, step), row in curves(run).loc[datasets].iterrows()
     ]
-    yield Section("A few hundred rows", [line], exhibits, run.manifest.scale)
+    table = TextTable(["Dataset", "Generator", "Checkpoint", *MEASURES.values()], rows)
+    section.table("small-checkpoints", "Every checkpoint", f"In percent. {caption}", table, fold=True)
+    yield section

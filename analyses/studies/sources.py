@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from tabfrontier.analyses.exhibits.display import TITLES, difference, listed, percent
 from tabfrontier.analyses.exhibits.figures import as_svg, house_style
 from tabfrontier.analyses.exhibits.frontier import shared_legend
-from tabfrontier.analyses.exhibits.section import FIGURES, Picture, Section, Table
+from tabfrontier.analyses.exhibits.section import Section
 from tabfrontier.analyses.exhibits.styles import SPARE_STYLES
 from tabfrontier.analyses.exhibits.text_tables import TextTable
 from tabfrontier.analyses.load.prior_study import Study
@@ -26,17 +26,13 @@ REFERENCES = {UNTRAINED: ":", SHIPPED: "--"}
 UNREALISTIC, REALISTIC = "tabicl", "matched"
 
 
-def places(study: Study | None) -> dict[str, dict[str, float]]:
+def places(study: Study) -> dict[str, dict[str, float]]:
     """Each prior against the first corpus. Real tables are one half of it against the other."""
     found: dict[str, dict[str, float]] = {}
-    for each in study.headline if study else []:
-        assert study
+    for each in study.headline:
         if study.manifest.sources[each.b].prior is None:
-            summary = each.summary()
-            found.setdefault(
-                REAL_TABLES if each.a == each.b else each.a,
-                {"auc": summary["auc"], "covered": 100 * summary["b_covered_by_a"]},
-            )
+            name, summary = REAL_TABLES if each.a == each.b else each.a, each.summary()
+            found.setdefault(name, {"auc": summary["auc"], "covered": 100 * summary["b_covered_by_a"]})
     return found
 
 
@@ -67,27 +63,21 @@ def _figure(per_seed: pd.DataFrame, placed: dict[str, dict[str, float]]) -> str:
 
 
 def _verdict(changes: pd.DataFrame) -> str:
-    clear = {
-        key: changes[key] for key in KEYS if is_clearly_positive(changes[key]) or is_clearly_positive(-changes[key])
-    }
-    sides = {
-        word: [
-            f"{TITLES[key][:-2]} ({difference(each)})"
-            for key, each in clear.items()
-            if ((each.mean() > 0) == TITLES[key].endswith("↑")) == is_better
-        ]
-        for word, is_better in (("better", True), ("worse", False))
-    }
-    return (
-        ", and ".join(f"{word} in {listed(keys)}" for word, keys in sides.items() if keys) or "not measurably different"
-    )
+    sides: dict[str, list[str]] = {"better": [], "worse": []}
+    for key in KEYS:
+        gain = changes[key] if TITLES[key].endswith("↑") else -changes[key]
+        for word, towards in (("better", gain), ("worse", -gain)):
+            if is_clearly_positive(towards):
+                sides[word].append(f"{TITLES[key][:-2]} ({difference(changes[key])})")
+    clauses = [f"{word} in {listed(metrics)}" for word, metrics in sides.items() if metrics]
+    return ", and ".join(clauses) or "not measurably different"
 
 
 def sections(results: Results) -> Iterator[Section]:
     if (run := results.ranked(SOURCES)) is None:
         return
     names = results.listed_order(SOURCES)
-    known = places(results.priors.get(MATCHED))
+    known = places(results.priors[MATCHED]) if MATCHED in results.priors else {}
     placed = {name: known[name] for name in names if name in known}
     per_seed = run.scores.groupby(["generator", "seed"])[KEYS].mean()
     pairs = [(REALISTIC, UNREALISTIC), (REALISTIC, f"{REALISTIC}-ablated"), (REAL_TABLES, REALISTIC)]
@@ -100,39 +90,23 @@ def sections(results: Results) -> Iterator[Section]:
     ]
     if len(run.manifest.datasets) < 2:
         lines = ["One dataset gives no interval, so no source of pretraining tables can be told from another."]
-    rows = [
-        [
-            name,
-            *([f"{placed[name]['auc']:.3f}", f"{placed[name]['covered']:.1f}"] if name in placed else ["", ""]),
-            *map(percent, per_seed.loc[name].mean()),
-        ]
-        for name in names
-    ]
-    changes = [[*pair, *(difference(found[key]) for key in KEYS)] for pair, found in effects.items()]
+    section = Section("Does a realistic prior make a better generator?", run.manifest.scale, lines)
     caption = (
         f"Percent on test rows, over {len(run.manifest.datasets)} datasets and {seeds_text(run.seeds)} of "
         f"pretraining, with every row as context and no target head. The references, {UNTRAINED} and {SHIPPED}, are "
         "the network with no pretraining and with the released weights."
     )
-    titles = [TITLES[key] for key in KEYS]
-    exhibits: list[Table | Picture] = [
-        Table("sources", "Each source", caption, TextTable(["Source", *PLACES.values(), *titles], rows)),
-        Table(
-            "source-effects",
-            "Differences between sources",
-            "Points, paired by split, with 95% intervals over the datasets and no correction for their number.",
-            TextTable(["Source", "Against", *titles], changes),
-            True,
-        ),
-    ]
     if placed:
-        exhibits.insert(
-            0,
-            Picture(
-                f"{FIGURES}/sources.svg",
-                "The generator against its source's realism",
-                f"{caption} A whisker spans the seeds.",
-                _figure(per_seed, placed),
-            ),
-        )
-    yield Section("Does a realistic prior make a better generator?", lines, exhibits, run.manifest.scale)
+        title = "The generator against its source's realism"
+        section.figure("sources", title, f"{caption} A whisker spans the seeds.", _figure(per_seed, placed))
+
+    titles = [TITLES[key] for key in KEYS]
+    realism = {name: [f"{place['auc']:.3f}", f"{place['covered']:.1f}"] for name, place in placed.items()}
+    rows = [[name, *realism.get(name, ["", ""]), *map(percent, per_seed.loc[name].mean())] for name in names]
+    section.table("sources", "Each source", caption, TextTable(["Source", *PLACES.values(), *titles], rows))
+
+    rows = [[*pair, *found[KEYS].apply(difference)] for pair, found in effects.items()]
+    table = TextTable(["Source", "Against", *titles], rows)
+    caption = "Points, paired by split, with 95% intervals over the datasets and no correction for their number."
+    section.table("source-effects", "Differences between sources", caption, table, fold=True)
+    yield section

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from tabfrontier.analyses.exhibits import frontier
 from tabfrontier.analyses.exhibits.display import listed, percent, seeds_of_run, title_of
 from tabfrontier.analyses.exhibits.figures import as_svg, house_style
-from tabfrontier.analyses.exhibits.section import FIGURES, Picture, Section, Table
+from tabfrontier.analyses.exhibits.section import Section
 from tabfrontier.analyses.exhibits.styles import styles_of
 from tabfrontier.analyses.exhibits.text_tables import TextTable
 from tabfrontier.analyses.load.run_tables import RunTables
@@ -19,11 +19,10 @@ KEYS = ["xgboost", "xgboost_augmented", "xgboost_real"]
 
 def by_size(run: RunTables) -> pd.DataFrame:
     """Means over seeds, by the whole table's name, the training rows and the generator."""
-    rows, entries = run.selected[run.selected["generator"].isin(run.contenders)], run.manifest.datasets
+    rows, entries = run.without_controls().selected, run.manifest.datasets
     table = rows["dataset"].map(lambda name: entries[name].cut_from or name)
-    return rows.groupby(
-        [table, rows["dataset"].map(lambda name: entries[name].training_rows).rename("rows"), "generator"]
-    )[KEYS].mean()
+    size = rows["dataset"].map(lambda name: entries[name].training_rows).rename("rows")
+    return rows.groupby([table, size, "generator"])[KEYS].mean()
 
 
 def at_fewest_rows(run: RunTables) -> dict[str, tuple[int, pd.DataFrame]]:
@@ -67,13 +66,8 @@ def sections(results: Results) -> Iterator[Section]:
     cells = [[table, f"{rows:,}", name, *map(percent, scores)] for (table, rows, name), scores in means.iterrows()]
     header = ["Dataset", "Training rows", "Generator", *map(title_of, KEYS[:2]), "On real rows"]
     caption = f"Percent on test rows at the selected checkpoints, over {seeds_of_run(run)}."
-    exhibits: list[Table | Picture] = [
-        Picture(f"{FIGURES}/training-size.svg", "Utility by training size", caption, _figure(run, means)),
-        Table("training-size", "Utility at each size", caption, TextTable(header, cells), True),
-    ]
-    yield Section(
-        "Fewer training rows",
-        [f"With the fewest training rows, the most useful generator is {listed(leaders)}."],
-        exhibits,
-        run.manifest.scale,
-    )
+    line = f"With the fewest training rows, the most useful generator is {listed(leaders)}."
+    section = Section("Fewer training rows", run.manifest.scale, [line])
+    section.figure("training-size", "Utility by training size", caption, _figure(run, means))
+    section.table("training-size", "Utility at each size", caption, TextTable(header, cells), fold=True)
+    yield section

@@ -93,7 +93,8 @@ def show_report(folder: Path, out: Path, selection: "Selection | None") -> None:
     studies = prior_folders(folder)
     has_main = (folder / MANIFEST).is_file() or not studies
     for name in studies:
-        priors.show(folder / name, out / name, quiet=has_main and name != ".")
+        if name == "." or not has_main:  # A run's report renders the studies in its subfolders.
+            priors.show(folder / name, out / name)
     if has_main:
         _show_run(folder, out, selection)
 

@@ -29,7 +29,7 @@ Out = Annotated[Path, Option(help="The folder for records, tables and figures. A
 SHOWN_SKIPS = 5
 
 
-def show(folder: Path, out: Path, quiet: bool = False) -> int:
+def show(folder: Path, out: Path) -> int:
     """Renders a study and prints its tables. Returns how many comparisons failed."""
     from tabfrontier.analyses.load.prior_study import read_study
     from tabfrontier.analyses.render.prior_report import PAGE, render
@@ -43,7 +43,7 @@ def show(folder: Path, out: Path, quiet: bool = False) -> int:
     for search in study.searches:
         lines += [*searches.search_lines(search), *searches.winners_table([search]).aligned(), ""]
     lines += [f"{each.title}, {each.feature_set}: {each.record.failure}" for each in study.failures]
-    say(make_console(quiet, stderr=False), [*lines, f"Report: {out / PAGE}"])
+    say(make_console(stderr=False), [*lines, f"Report: {out / PAGE}"])
     return len(study.failures)
 
 

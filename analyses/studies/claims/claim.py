@@ -12,6 +12,9 @@ class Claim:
     ours: str = "Not run."
     holds: bool | None = None
 
+    def judged(self, ours: str, holds: bool | None) -> "Claim":
+        return Claim(self.statement, self.theirs, ours, holds)
+
     @property
     def verdict(self) -> str:
         return VERDICTS[self.holds]

@@ -1,11 +1,10 @@
 """The DiffICL paper's claims. Each is judged against the paper's own baselines, by a rule that the statement gives."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import pandas as pd
 
-from tabfrontier.analyses.exhibits.display import RESEMBLANCE, difference, listed, percent, signed
+from tabfrontier.analyses.exhibits.display import difference, listed, percent, signed
 from tabfrontier.analyses.load import papers
 from tabfrontier.analyses.load.run_tables import RunTables
 from tabfrontier.analyses.stats.leaderboard import is_clearly_positive
@@ -21,19 +20,24 @@ from tabfrontier.bench.metrics.keys import LEARNER_KEYS
 SUBJECT, WEAK, STRONG = "difficl", 0.6, 0.8
 
 
-def baselines(run: RunTables) -> list[str]:
-    return [name for name in run.contenders if name in papers.BASELINES]
-
-
 def with_baselines(run: RunTables | None) -> RunTables | None:
-    if run is None or SUBJECT not in run.contenders or not baselines(run):
+    if run is None or SUBJECT not in run.contenders:
         return None
-    return run.only([SUBJECT, *baselines(run)], run.manifest.datasets)
+    baselines = [name for name in run.contenders if name in papers.BASELINES]
+    return run.only([SUBJECT, *baselines], run.manifest.datasets) if baselines else None
 
 
 def _lead(values: pd.Series) -> str:
     others = values.drop(SUBJECT)
     return f"{values[SUBJECT]:.1f}, against {others.max():.1f} for {others.idxmax()}"
+
+
+def _leads(by_table: dict[str, pd.Series]) -> str:
+    return "; ".join(f"{table}: {_lead(100 * values)}" for table, values in by_table.items())
+
+
+def _is_first(by_table: dict[str, pd.Series]) -> bool:
+    return all(values.idxmax() == SUBJECT for values in by_table.values())
 
 
 def _quality(run: RunTables) -> Iterator[Claim]:
@@ -81,19 +85,16 @@ def _ablations(run: RunTables | None) -> Iterator[Claim]:
     theirs = papers.summaries()["synthetic"]
     for name, statement in statements.items():
         appendix = papers.per_dataset()[:, name, "xgboost"].mean() - papers.per_dataset()[:, SUBJECT, "xgboost"].mean()
-        claim = Claim(
-            statement, f"XGBoost {theirs[name][0] - theirs[SUBJECT][0]:+.1f}; by its Tables 6-19, {appendix:+.1f}"
-        )
+        summary = theirs[name][0] - theirs[SUBJECT][0]
+        claim = Claim(statement, f"XGBoost {summary:+.1f}; by its Tables 6-19, {appendix:+.1f}")
         if run and {name, base_of(run, name)} <= set(run.contenders):
             change = effect(run, name, base_of(run, name))["xgboost"]
-            claim = replace(claim, ours=f"XGBoost {difference(change)}", holds=is_clearly_positive(-change))
+            claim = claim.judged(f"XGBoost {difference(change)}", is_clearly_positive(-change))
         yield claim
 
 
 def _metrics(run: RunTables) -> Iterator[Claim]:
-    pooled = metric_agreement.z_scores(metric_agreement.points(run), metric_agreement.METRICS)
-    r = pooled.corr()["xgboost"]
-    learners, others = r[list(LEARNER_KEYS[1:])], r[list(RESEMBLANCE)]
+    learners, others = metric_agreement.with_xgboost(run)
     is_known = others.notna().all()
     yield Claim(
         f"The learners agree with each other: r with XGBoost is at least {STRONG} (Figure 5).",
@@ -109,46 +110,41 @@ def _metrics(run: RunTables) -> Iterator[Claim]:
     )
 
 
+def _trade_off(run: RunTables) -> tuple[str, bool]:
+    curves = small_tables.curves(run).loc[small_tables.sizes_of_first(run)]
+    swept = curves.drop(SUBJECT, level="generator").groupby(["dataset", "generator"])
+    change = swept.last() - swept.first()
+    is_traded = (change["xgboost"] > 0) & (change["dcr_overfit"] < 0)
+    moves = "; ".join(
+        f"{name} {signed(mean['xgboost'])} and {signed(mean['dcr_overfit'])}"
+        for name, mean in change.groupby("generator").mean().iterrows()
+    )
+    ours = f"True of {is_traded.sum()} of {len(is_traded)} curves. Mean change in XGBoost and DCROverfit: {moves}"
+    return ours, is_traded.all()
+
+
+def _largest_frontier(run: RunTables) -> tuple[str, bool]:
+    areas = {name: small_tables.areas(run, name) for name in small_tables.at_first_size(run)}
+    return f"Hypervolume on {_leads(areas)}", _is_first(areas)
+
+
+def _context_ratio(run: RunTables) -> tuple[str, bool]:
+    smallest = small_tables.curves(run).loc[small_tables.at_first_size(run), "xgboost"]
+    utility = smallest.groupby(["generator", "step"]).mean()
+    spread = utility[SUBJECT].max() - utility[SUBJECT].min()
+    lead = utility[SUBJECT].mean() - utility.drop(SUBJECT).max()
+    return f"It moves it by {percent(spread)}; the lead is {signed(lead)}", spread < lead
+
+
 def _small_tables(run: RunTables | None) -> Iterator[Claim]:
-    trade = Claim(
-        "On a few hundred rows, every baseline gains utility and loses privacy as it trains (Figure 3).",
-        "Shown as curves",
-    )
-    frontier = Claim("On 200 rows, DiffICL's frontier is the largest (Figures 1 and 8).", "Shown as curves")
-    context = Claim(
-        "The context ratio moves XGBoost less than DiffICL's lead over the best baseline (Figure 8).", "Shown as curves"
-    )
-    if run:
-        run = run.on_shared_seeds()
-        curves = small_tables.curves(run)
-        swept = (
-            curves.loc[small_tables.sizes_of_first(run)]
-            .drop(SUBJECT, level="generator")
-            .groupby(["dataset", "generator"])
-        )
-        change = swept.last() - swept.first()
-        is_traded = (change["xgboost"] > 0) & (change["dcr_overfit"] < 0)
-        moves = "; ".join(
-            f"{name} {signed(mean['xgboost'])} and {signed(mean['dcr_overfit'])}"
-            for name, mean in change.groupby("generator").mean().iterrows()
-        )
-        ours = f"True of {is_traded.sum()} of {len(is_traded)} curves. Mean change in XGBoost and DCROverfit: {moves}"
-        trade = replace(trade, ours=ours, holds=bool(is_traded.all()))
-        smallest = small_tables.at_first_size(run)
-        areas = {name: 100 * small_tables.areas(run, name) for name in smallest}
-        leads = "; ".join(f"{name}: {_lead(each)}" for name, each in areas.items())
-        frontier = replace(
-            frontier, ours=f"Hypervolume on {leads}", holds=all(each.idxmax() == SUBJECT for each in areas.values())
-        )
-        utility = curves.loc[smallest, "xgboost"].groupby(["generator", "step"]).mean()
-        spread, lead = (
-            utility[SUBJECT].max() - utility[SUBJECT].min(),
-            utility[SUBJECT].mean() - utility.drop(SUBJECT).max(),
-        )
-        context = replace(
-            context, ours=f"It moves it by {percent(spread)}; the lead is {signed(lead)}", holds=bool(spread < lead)
-        )
-    yield from (trade, frontier, context)
+    judges = {
+        "On a few hundred rows, every baseline gains utility and loses privacy as it trains (Figure 3).": _trade_off,
+        "On 200 rows, DiffICL's frontier is the largest (Figures 1 and 8).": _largest_frontier,
+        "The context ratio moves XGBoost less than DiffICL's lead over the best baseline (Figure 8).": _context_ratio,
+    }
+    for statement, judge in judges.items():
+        claim = Claim(statement, "Shown as curves")
+        yield claim.judged(*judge(run.on_shared_seeds())) if run else claim
 
 
 def _training_size(run: RunTables | None) -> Claim:
@@ -158,9 +154,8 @@ def _training_size(run: RunTables | None) -> Claim:
     )
     if run is None:
         return claim
-    found = {table: 100 * scores["xgboost"] for table, (_, scores) in at_fewest_rows(run.on_shared_seeds()).items()}
-    ours = "; ".join(f"{table}: {_lead(each)}" for table, each in found.items())
-    return replace(claim, ours=ours, holds=all(each.idxmax() == SUBJECT for each in found.values()))
+    found = {table: scores["xgboost"] for table, (_, scores) in at_fewest_rows(run.on_shared_seeds()).items()}
+    return claim.judged(_leads(found), _is_first(found))
 
 
 def _speed(run: RunTables) -> Claim:
@@ -175,16 +170,12 @@ def _speed(run: RunTables) -> Claim:
 
 
 def _great(results: Results) -> Claim:
-    run, failing = results.main.run, len(papers.datasets() - papers.datasets("great"))
-    claim = Claim(
-        "GReaT gives no valid rows on some datasets (Table 1).",
-        f"On {failing} of {len(papers.datasets())}",
-        "Not run on all of them.",
-    )
-    if "great" not in run.manifest.generators:
-        return claim
-    lacking = results.main.unranked.get("great", [])
-    return replace(claim, ours=f"Its jobs lack scores on {len(lacking)}", holds=bool(lacking))
+    failing, lacking = papers.datasets() - papers.datasets("great"), results.main.unranked.get("great", [])
+    theirs = f"On {len(failing)} of {len(papers.datasets())}"
+    claim = Claim("GReaT gives no valid rows on some datasets (Table 1).", theirs)
+    if "great" not in results.main.run.manifest.generators:
+        return claim.judged("Not run on all of them.", None)
+    return claim.judged(f"Its jobs lack scores on {len(lacking)}", bool(lacking))
 
 
 def claims(results: Results) -> Iterator[Claim]:

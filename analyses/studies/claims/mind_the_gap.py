@@ -1,7 +1,8 @@
 """The claims of "Mind the Gap?", each judged by a rule that the statement gives."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+
+import pandas as pd
 
 from tabfrontier.analyses.load.prior_study import Study
 from tabfrontier.analyses.stats.correlations import LEVEL, correlations
@@ -14,26 +15,15 @@ PRIOR, EASILY, THEIR_LARGEST_R = "tabicl", 0.9, 0.145
 
 def _comparisons(study: Study) -> Iterator[Claim]:
     found, numeric = (against_real(study, name).get(PRIOR, []) for name in ("full", "numeric"))
-    figures = [each.summary() for each in found]
-    yield Claim(
-        f"TabICL's prior is easily told from real tables: AUC over {EASILY} (Table 1).",
-        "0.997 and 0.9997",
-        span(found, "auc"),
-        all(each["auc"] > EASILY for each in figures),
-    )
-    yield Claim(
-        "Real tables cover nearly all of it: over 95% (Table 1).",
-        "98% and 99%",
-        span(found, "a_covered_by_b"),
-        all(each["a_covered_by_b"] > 0.95 for each in figures),
-    )
-    yield Claim(
-        "It covers under half of the real tables (section 4.1).",
-        "9% and 16%",
-        span(found, "b_covered_by_a")
-        + (f"; {span(numeric, 'b_covered_by_a')} of those with a numeric column" if numeric else ""),
-        all(each["b_covered_by_a"] < 0.5 for each in figures),
-    )
+    figures = pd.DataFrame(each.summary() for each in found)
+    statement = f"TabICL's prior is easily told from real tables: AUC over {EASILY} (Table 1)."
+    yield Claim(statement, "0.997 and 0.9997", span(found, "auc"), figures["auc"].min() > EASILY)
+    statement = "Real tables cover nearly all of it: over 95% (Table 1)."
+    yield Claim(statement, "98% and 99%", span(found, "a_covered_by_b"), figures["a_covered_by_b"].min() > 0.95)
+    statement, ours = "It covers under half of the real tables (section 4.1).", span(found, "b_covered_by_a")
+    if numeric:
+        ours += f"; {span(numeric, 'b_covered_by_a')} of those with a numeric column"
+    yield Claim(statement, "9% and 16%", ours, figures["b_covered_by_a"].max() < 0.5)
     real = [each for each in study.pairs("full") if not study.manifest.sources[each.a].prior]
     claim = Claim(
         "Real corpora cover over 80% of each other, and are harder to tell apart than the prior (section 4.2).",
@@ -41,10 +31,8 @@ def _comparisons(study: Study) -> Iterator[Claim]:
     )
     if real:
         least = min(each.summary()[key] for each in real for key in ("a_covered_by_b", "b_covered_by_a"))
-        is_harder = max(each.summary()["auc"] for each in real) < min(each["auc"] for each in figures)
-        claim = replace(
-            claim, ours=f"AUC {span(real, 'auc')}; coverage {least:.0%} or more", holds=least > 0.8 and is_harder
-        )
+        is_harder = max(each.summary()["auc"] for each in real) < figures["auc"].min()
+        claim = claim.judged(f"AUC {span(real, 'auc')}; coverage {least:.0%} or more", least > 0.8 and is_harder)
     yield claim
 
 
@@ -55,15 +43,12 @@ def _searches(study: Study) -> Iterator[Claim]:
     )
     coverage = Claim("Tuning adds under 15 points to its coverage of real tables (Table 1).", "At best from 9% to 22%")
     if study.searches:
-        winners = [winner.fresh for search in study.searches for winner in search.summary.winners]
-        auc, covered = min(each.auc for each in winners), max(each.real_covered for each in winners)
+        auc = min(each.auc for each in study.search_winners)
+        covered = max(each.real_covered for each in study.search_winners)
         usual = study.searches[0].summary.default.fresh
-        tuning = replace(tuning, ours=f"{auc:.3f} or more; the default has {usual.auc:.3f}", holds=auc > EASILY)
-        coverage = replace(
-            coverage,
-            ours=f"At best from {usual.real_covered:.0%} to {covered:.0%}",
-            holds=covered - usual.real_covered < 0.15,
-        )
+        tuning = tuning.judged(f"{auc:.3f} or more; the default has {usual.auc:.3f}", auc > EASILY)
+        gain = f"At best from {usual.real_covered:.0%} to {covered:.0%}"
+        coverage = coverage.judged(gain, covered - usual.real_covered < 0.15)
     yield from (tuning, coverage)
 
 
@@ -79,7 +64,7 @@ def _proximity(study: Study, statement: str, of_embeddings: bool) -> Claim:
         f"{significant} of {tests} correlations are significant, but only an |r| over {detectable:.2f} could be found"
     )
     # Finding nothing counts only with about the paper's power.
-    return replace(claim, ours=ours, holds=False if significant else bool(detectable <= 2 * THEIR_LARGEST_R) or None)
+    return claim.judged(ours, False if significant else bool(detectable <= 2 * THEIR_LARGEST_R) or None)
 
 
 def claims(study: Study) -> Iterator[Claim]:

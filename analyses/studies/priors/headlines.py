@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tabfrontier.analyses.exhibits.display import percent
-from tabfrontier.analyses.exhibits.section import Picture, Section, Table
+from tabfrontier.analyses.exhibits.section import Section
 from tabfrontier.analyses.load.prior_study import Comparison, Study
 from tabfrontier.analyses.stats.results import MATCHED, Results
 from tabfrontier.analyses.studies.priors import searches, tables
@@ -14,6 +14,9 @@ from tabfrontier.bench.support.names import safe_name
 READING = (
     "An AUC of 0.5 and a coverage of 95% both ways mean that two sources cannot be told apart. The AUC has its "
     "spread over bootstrap resamples."
+)
+CORRELATION = (
+    "Pearson's r between distance to the prior and performance, its 95% interval, p, and p after Holm's correction."
 )
 
 
@@ -28,10 +31,9 @@ def against_real(study: Study, feature_set: str | None = None) -> dict[str, list
 
 
 def span(comparisons: list[Comparison], key: str) -> str:
-    values = sorted(each.summary()[key] for each in comparisons)
-    return " to ".join(
-        dict.fromkeys(f"{value:.2f}" if key == "auc" else f"{value:.1%}" for value in (values[0], values[-1]))
-    )
+    values, style = [each.summary()[key] for each in comparisons], ".2f" if key == "auc" else ".1%"
+    low, high = format(min(values), style), format(max(values), style)
+    return low if low == high else f"{low} to {high}"
 
 
 def _realism(study: Study) -> list[str]:
@@ -43,87 +45,62 @@ def _realism(study: Study) -> list[str]:
     return [" ".join(lines[:2]), *lines[2:]] if lines else []
 
 
-def _comparisons(name: str, study: Study, page: str) -> list[Table | Picture]:
-    caption = f"{READING} {page} has the figures."
-    return [
-        Table(f"{name}-headline", "How well corpora are told apart", caption, tables.comparison_table(study.headline)),
-        Table(name, "Corpora compared in every feature set", READING, tables.comparison_table(study.comparisons), True),
-    ] * bool(study.comparisons)
+def _comparisons(title: str, study: Study, name: str, folder: str) -> Section:
+    section = Section(title, study.manifest.scale, _realism(study))
+    if study.comparisons:
+        headline, whole = tables.comparison_table(study.headline), tables.comparison_table(study.comparisons)
+        caption = f"{READING} {folder}/priors.html has the figures."
+        section.table(f"{name}-headline", "How well corpora are told apart", caption, headline)
+        section.table(name, "Corpora compared in every feature set", READING, whole, fold=True)
+    return section
+
+
+def _closeness(study: Study) -> Section:
+    section = _comparisons("How close are the priors to real tables?", study, "priors", PRIORS)
+    for name, record in study.benchmarks.items():
+        stem, title = f"proximity-{safe_name(name)}", f"Proximity and performance on {name}"
+        caption = " ".join([CORRELATION, *tables.proximity_lines(name, record)[:2]])
+        plain, partial = tables.correlation_table(record, False), tables.correlation_table(record, True)
+        section.table(stem, title, caption, plain, fold=True)
+        section.table(f"{stem}-partial", f"{title}, with covariates held fixed", caption, partial, fold=True)
+    return section
 
 
 def _searches(study: Study) -> Section:
-    best = min(
-        (winner.fresh for search in study.searches for winner in search.summary.winners), key=lambda found: found.auc
-    )
-    usual = study.searches[0].summary.default.fresh
+    found, first = study.searches, study.searches[0].summary
+    best, usual = min(study.search_winners, key=lambda winner: winner.auc), first.default.fresh
     line = (
-        f"After {sum(search.summary.trials for search in study.searches):,} configurations of "
-        f"{study.searches[0].summary.configuration['prior']['use']}, the best winner has an AUC of {best.auc:.3f} on "
-        f"fresh tables and covers {percent(best.real_covered)}% of them. The default has {usual.auc:.3f} and "
+        f"After {sum(search.summary.trials for search in found):,} configurations of "
+        f"{first.configuration['prior']['use']}, the best winner has an AUC of {best.auc:.3f} on fresh tables and "
+        f"covers {percent(best.real_covered)}% of them. The default has {usual.auc:.3f} and "
         f"{percent(usual.real_covered)}%."
     )
+    scales = [f"{search.summary.method}: {search.summary.scale}" for search in found if search.summary.scale]
+    section = Section("Can a prior be tuned to look real?", " ".join(scales), [line])
+    caption = "On fresh tables at the search's own size, the gain over the default is what lasts; the rest is luck."
+    section.table("searches", "Each search", caption, searches.summary_table(found))
     caption = (
         "Each search's five best, and the default, scored again with fresh draws against real tables that it never saw."
     )
-    exhibits: list[Table | Picture] = [
-        Table(
-            "searches",
-            "Each search",
-            "On fresh tables at the search's own size, the gain over the default is what lasts; the rest is luck.",
-            searches.summary_table(study.searches),
-        ),
-        Table("search-winners", "The winners", caption, searches.winners_table(study.searches), True),
-        Table(
-            "search-importances",
-            "Each parameter's importance",
-            "The percentage of the AUC's variance that it explains alone, among the trials in which it exists. A "
-            "steered search moves parameters together, so idle ones take credit.",
-            searches.importance_table(study.searches),
-            True,
-        ),
-    ]
-    exhibits += [
-        Picture(
-            f"{PRIORS}/search-{search.summary.method}.svg",
-            f"Every trial of the {search.summary.method} search",
-            "",
-            search_figure(search),
-            True,
-        )
-        for search in study.searches
-        if search.summary.method in ("grid", "joint")
-    ]
-    scales = [f"{search.summary.method}: {search.summary.scale}" for search in study.searches if search.summary.scale]
-    return Section("Can a prior be tuned to look real?", [line], exhibits, " ".join(scales))
+    section.table("search-winners", "The winners", caption, searches.winners_table(found), fold=True)
+    caption = (
+        "The percentage of the AUC's variance that it explains alone, among the trials in which it exists. A "
+        "steered search moves parameters together, so idle ones take credit."
+    )
+    importances = searches.importance_table(found)
+    section.table("search-importances", "Each parameter's importance", caption, importances, fold=True)
+    for search in found:
+        if (method := search.summary.method) in ("grid", "joint"):
+            title = f"Every trial of the {method} search"
+            section.figure(f"search-{method}", title, "", search_figure(search), fold=True, folder=PRIORS)
+    return section
 
 
 def sections(results: Results) -> Iterator[Section]:
     if study := results.priors.get(PRIORS):
-        exhibits, lines = _comparisons("priors", study, f"{PRIORS}/priors.html"), _realism(study)
-        caption = (
-            "Pearson's r between distance to the prior and performance, its 95% interval, p, and p after Holm's "
-            "correction."
-        )
-        for name, record in study.benchmarks.items():
-            about = " ".join(tables.proximity_lines(name, record)[:2])
-            exhibits += [
-                Table(
-                    f"proximity-{safe_name(name)}{'-partial' * is_partial}",
-                    f"Proximity and performance on {name}{', with covariates held fixed' * is_partial}",
-                    f"{caption} {about}",
-                    tables.correlation_table(record, is_partial),
-                    True,
-                )
-                for is_partial in (False, True)
-            ]
-        if exhibits:
-            yield Section("How close are the priors to real tables?", lines, exhibits, study.manifest.scale)
+        if study.comparisons or study.benchmarks:
+            yield _closeness(study)
         if study.searches:
             yield _searches(study)
     if (study := results.priors.get(MATCHED)) and study.comparisons:
-        yield Section(
-            "A prior fitted to real tables",
-            _realism(study),
-            _comparisons("matched", study, f"{MATCHED}/priors.html"),
-            study.manifest.scale,
-        )
+        yield _comparisons("A prior fitted to real tables", study, "matched", MATCHED)

@@ -1,5 +1,7 @@
 """Question 3: the paper's Figures 6 and 8, and how each search progressed."""
 
+from functools import lru_cache
+
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
@@ -7,6 +9,7 @@ from tabfrontier.analyses.exhibits.figures import as_svg, house_style, panels
 from tabfrontier.analyses.load.searches import Search
 from tabfrontier.analyses.stats.pareto import pareto_front
 from tabfrontier.analyses.studies.priors.comparison_figures import PRIOR_COLOURS, REAL_COLOURS
+from tabfrontier.bench.runs.records.searches import METHODS
 
 
 def _grid(search: Search) -> Figure:
@@ -43,6 +46,7 @@ def _progress(search: Search) -> Figure:
     return figure
 
 
+@lru_cache(len(METHODS))  # Two pages show it.
 def search_figure(search: Search) -> str:
     with house_style():
         return as_svg({"grid": _grid, "joint": _joint}.get(search.summary.method, _progress)(search))

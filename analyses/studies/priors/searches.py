@@ -17,9 +17,8 @@ def importances(search: Search) -> pd.Series:
         active = search.trials.dropna(subset=name)
         values, auc = active[name], active["auc"]
         is_range = pd.api.types.is_numeric_dtype(values) and values.nunique() > FEW_VALUES
-        means = auc.groupby(
-            pd.qcut(values, QUARTERS, duplicates="drop") if is_range else values, observed=True
-        ).transform("mean")
+        groups = pd.qcut(values, QUARTERS, duplicates="drop") if is_range else values
+        means = auc.groupby(groups, observed=True).transform("mean")
         shares[name] = means.var(ddof=0) / auc.var(ddof=0) if auc.nunique() > 1 else 0.0
     return pd.Series(shares, dtype=float).sort_values(ascending=False, kind="stable")
 
@@ -42,27 +41,19 @@ def winners_frame(searches: list[Search]) -> pd.DataFrame:
 
 
 def winners_table(searches: list[Search], most: int = 5) -> TextTable:
-    header = [
-        "Search",
-        "Rank",
-        "AUC in the search",
-        "AUC on fresh tables",
-        "Real covered by prior (%)",
-        "Prior covered by real (%)",
-    ]
     rows = [
-        [
-            row.method,
-            str(row.rank),
-            f"{row.auc_in_search:.3f}",
-            f"{row.auc:.3f} ± {row.auc_std:.3f}",
-            percent(row.real_covered),
-            percent(row.prior_covered),
-        ]
+        {
+            "Search": row.method,
+            "Rank": row.rank,
+            "AUC in the search": f"{row.auc_in_search:.3f}",
+            "AUC on fresh tables": f"{row.auc:.3f} ± {row.auc_std:.3f}",
+            "Real covered by prior (%)": percent(row.real_covered),
+            "Prior covered by real (%)": percent(row.prior_covered),
+        }
         for row in winners_frame(searches).itertuples()
         if row.rank == "default" or row.rank <= most
     ]
-    return TextTable(header, rows, [])
+    return TextTable.of_rows(rows)
 
 
 def importance_frame(searches: list[Search]) -> pd.DataFrame:
@@ -71,9 +62,7 @@ def importance_frame(searches: list[Search]) -> pd.DataFrame:
 
 
 def importance_table(searches: list[Search]) -> TextTable:
-    shares = importance_frame(searches)
-    rows = [[str(name), *map(percent, row)] for name, row in shares.iterrows()]
-    return TextTable(["Parameter", *(f"{method} (%)" for method in shares)], rows)
+    return TextTable.of_frame(importance_frame(searches).add_suffix(" (%)"), ["Parameter"], percent)
 
 
 def luck_and_gain(summary: SearchSummary) -> tuple[float, float]:
@@ -84,26 +73,21 @@ def luck_and_gain(summary: SearchSummary) -> tuple[float, float]:
     return best.in_search.auc - again, again - usual
 
 
+def _summary_row(summary: SearchSummary) -> dict[str, str]:
+    luck, gain = luck_and_gain(summary)
+    return {
+        "Search": summary.method,
+        "Configurations": f"{summary.trials:,}",
+        "Distinct evaluations": f"{summary.evaluations:,}",
+        "Tables a side": f"{summary.tables:,}",
+        "Winner's AUC": f"{summary.winners[0].in_search.auc:.3f}",
+        "Luck": f"{luck:+.3f}",
+        "Lasting change": f"{gain:+.3f}",
+    }
+
+
 def summary_table(searches: list[Search]) -> TextTable:
-    header = [
-        "Search",
-        "Configurations",
-        "Distinct evaluations",
-        "Tables a side",
-        "Winner's AUC",
-        "Luck",
-        "Lasting change",
-    ]
-    rows = [
-        [
-            each.method,
-            *(f"{count:,}" for count in (each.trials, each.evaluations, each.tables)),
-            f"{each.winners[0].in_search.auc:.3f}",
-            *(f"{part:+.3f}" for part in luck_and_gain(each)),
-        ]
-        for each in (search.summary for search in searches)
-    ]
-    return TextTable(header, rows)
+    return TextTable.of_rows([_summary_row(search.summary) for search in searches])
 
 
 def search_lines(search: Search) -> list[str]:

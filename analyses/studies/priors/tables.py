@@ -12,25 +12,22 @@ from tabfrontier.bench.runs.records.priors import ProximityRecord
 EMBEDDING_COMMAND = f"repeat `tabfrontier prior study` or `prior proximity` with `--weights {TABICL_WEIGHTS}`"
 
 
-def comparison_table(comparisons: list[Comparison]) -> TextTable:
-    def row(comparison: Comparison) -> list[str]:
-        found = comparison.summary()
-        covered = (percent(found[key]) for key in ("a_covered_by_b", "b_covered_by_a"))
-        left_out = f"{found['a_left_out']}, {found['b_left_out']}"
-        auc = f"{found['auc']:.3f} ± {found['auc_std']:.3f}"
-        return [comparison.a, comparison.b, comparison.feature_set, auc, *covered, f"{found['tables']:,}", left_out]
+def _comparison_row(comparison: Comparison) -> dict[str, str]:
+    found = comparison.summary()
+    return {
+        "A": comparison.a,
+        "B": comparison.b,
+        "Features": comparison.feature_set,
+        "AUC": f"{found['auc']:.3f} ± {found['auc_std']:.3f}",
+        "A covered by B (%)": percent(found["a_covered_by_b"]),
+        "B covered by A (%)": percent(found["b_covered_by_a"]),
+        "Tables a side": f"{found['tables']:,}",
+        "Left out (A, B)": f"{found['a_left_out']}, {found['b_left_out']}",
+    }
 
-    header = [
-        "A",
-        "B",
-        "Features",
-        "AUC",
-        "A covered by B (%)",
-        "B covered by A (%)",
-        "Tables a side",
-        "Left out (A, B)",
-    ]
-    return TextTable(header, list(map(row, comparisons)), [])
+
+def comparison_table(comparisons: list[Comparison]) -> TextTable:
+    return TextTable.of_rows(list(map(_comparison_row, comparisons)))
 
 
 def source_lines(study: Study) -> list[str]:
@@ -63,7 +60,7 @@ def correlation_table(record: ProximityRecord, is_partial: bool) -> TextTable:
         detectable = f"{made['detectable'].max():.2f}" if len(made) else ""
         rows.append([str(name), *about, counts, *(_cell(test) for _, test in some.iterrows()), detectable])
     about = ["Covariates"] if is_partial else ["Covered by prior (%)", "Prior covered (%)"]
-    return TextTable(["Representation", *about, "Tables", *MEASURES.values(), "Detectable r"], rows, [])
+    return TextTable(["Representation", *about, "Tables", *MEASURES.values(), "Detectable r"], rows)
 
 
 def proximity_lines(name: str, record: ProximityRecord) -> list[str]:
