@@ -62,9 +62,9 @@ def synth(
     check_seed(seed)
     check_output_size(rows, columns=1)
     spec = resolve(generator, options, None if step is None else [step])
-    out = _destination(out, save_model, data)
     if save_model is not None:
         check_model_folder(Path(save_model))
+    out = _destination(out, save_model, data)
     loaded = load(data, target, ReadOptions(**reading))
     require_rows(len(loaded.table), MIN_ROWS_TO_TRAIN, loaded.source.name)
     check_output_size(rows, len(loaded.schema.columns))

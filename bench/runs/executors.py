@@ -51,7 +51,7 @@ class Executor:
         else:
             size = min(self.jobs or cpu_count(), most_at_once)
             with ThreadPoolExecutor(size) as threads, closing(Pool(size)) as pool:
-                yield replace(self, _submit=partial(threads.submit, pool.call))
+                yield replace(self, _submit=lambda *work: threads.submit(pool.call, *work))
 
     def map(self, function: Callable[[Any], Any], arguments: Sequence[Any]) -> Generator[tuple[int, Any], None, None]:
         """Yields (position, result or `Failure`) in the order of finishing."""
