@@ -26,7 +26,7 @@ SHAPE, CORPUS_SHAPE, CORPUS_SIZES = (512, 20), (512, 8), (1_000, 10_000)
 # VmHWM starts afresh in a new program, where ru_maxrss would carry this script's peak over.
 MEASURE = """
 import json, re, sys
-from bench.priors.samples import sample_corpus
+from tabfrontier.bench.priors.samples import sample_corpus
 sample = sample_corpus("it", sys.argv[1], 10**6, 0)
 peak = int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) / 2**10
 features = sum(len(each.to_bytes()) for each in sample.signatures) / 2**20

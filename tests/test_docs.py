@@ -31,7 +31,7 @@ def test_the_example_profile_and_the_built_in_ones_resolve(tmp_path):
     (tmp_path / "mine.toml").write_text(block("running.md", "toml"))
     for name in (str(tmp_path / "mine.toml"), *GeneratorStudy.profiles()):
         profile = GeneratorStudy.load(name)
-        assert len(profile.plan(datasets=["wine-cultivars"]).generators) == len(profile.generators)
+        assert len(profile.narrowed(datasets=["wine-cultivars"]).plan().generators) == len(profile.generators)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
