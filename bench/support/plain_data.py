@@ -33,7 +33,7 @@ def save(tree: Any, path: Path | IO[bytes]) -> None:
 
 
 def load(path: Path) -> Any:
-    with decoding(path), path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
+    with decoding(path), Path(path).open("rb") as file, np.load(file, allow_pickle=False) as arrays:
 
         def rebuild(node: Any) -> Any:
             match node:

@@ -121,3 +121,9 @@ def test_a_run_records_its_counts_and_the_other_interpreters_stack(tmp_path, cli
     assert "KeyError: 'no such column as age'" in failed["failure"]
     assert failed["traceback"].splitlines()[-1].startswith("hosted_generator.py:")
     assert "/" not in failed["traceback"]
+
+
+def test_a_damaged_state_is_not_blamed_on_the_generator(tmp_path):
+    (tmp_path / "state.npz").write_bytes(b"PK\x03\x04 cut short")
+    with pytest.raises(tabfrontier.InputError, match=r"state\.npz is damaged"):
+        resolve(SHIFTED, {"interpreter": sys.executable}).build().load(tmp_path)
