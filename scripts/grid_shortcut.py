@@ -15,7 +15,6 @@ from tabfrontier.analyses.load.searches import read_searches
 from tabfrontier.bench.plugins.prior_spec import resolve_prior
 from tabfrontier.bench.priors.search.evaluation import EvaluationJob, Yardstick, evaluate_all
 from tabfrontier.bench.runs.executors import Executor
-from tabfrontier.bench.runs.isolation import Limits
 from tabfrontier.bench.runs.runner import Runner
 from tabfrontier.bench.runs.store import Store
 from tabfrontier.bench.studies.search import SearchStudy
@@ -45,7 +44,7 @@ def main() -> None:
         EvaluationJob(replace(yardstick, seed=seed + 1_000 + number, is_naive=True), [each], f"Naive run {number + 1}")
         for number, each in enumerate(options + options[:REPEATED])
     ]
-    runner = Runner(Store(given.scratch), Executor(Limits(7_200), given.jobs), Console(stderr=True))
+    runner = Runner(Store(given.scratch), Executor(7_200, jobs=given.jobs), Console(stderr=True))
     naive = [each.model_dump(exclude_none=True) for each in evaluate_all(jobs, runner)]
     runs = [
         {"options": each, "shared": shared, "naive": naive[number::CONFIGURATIONS]}

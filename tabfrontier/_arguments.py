@@ -1,9 +1,7 @@
 """Checks on arguments that several commands share."""
 
-from pydantic import ValidationError
-
 from tabfrontier.bench.metrics.selection import Selection
-from tabfrontier.bench.support.errors import InputError, explain
+from tabfrontier.bench.support.errors import InputError
 
 MAX_SEED = 2**31 - 1
 
@@ -17,9 +15,5 @@ def make_selection(weight: float | None, privacy_floor: float | None) -> Selecti
     """None if the user chose nothing."""
     if weight is not None and privacy_floor is not None:
         raise InputError("Give either a weight or a privacy floor, not both.")
-    try:
-        if weight is not None:
-            return Selection(weight=weight)
-        return None if privacy_floor is None else Selection(privacy_floor=privacy_floor)
-    except ValidationError as error:
-        raise InputError(explain(error)) from error
+    given = {name: value for name, value in (("weight", weight), ("privacy_floor", privacy_floor)) if value is not None}
+    return Selection.parse(given, "The selection") if given else None

@@ -2,6 +2,7 @@ import tempfile
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ import pandas as pd
 
 from tabfrontier._arguments import make_selection
 from tabfrontier._console import make_console, say, show_columns
-from tabfrontier._defaults import DEFAULT_GENERATORS, DEFAULT_SEEDS, DEFAULT_TIMEOUT
+from tabfrontier._defaults import DEFAULT_GENERATORS, DEFAULT_SEEDS
 from tabfrontier._synth import deliver
 from tabfrontier.analyses.render import report
 from tabfrontier.analyses.stats.column_summaries import summarise_columns
@@ -18,8 +19,8 @@ from tabfrontier.analyses.stats.recommendation import Candidate
 from tabfrontier.bench.metrics.selection import Selection
 from tabfrontier.bench.plugins.generator_spec import resolve
 from tabfrontier.bench.runs.executors import Executor
-from tabfrontier.bench.runs.isolation import Failure, Limits
-from tabfrontier.bench.runs.jobs import ReleaseOrder, release_scored_checkpoint
+from tabfrontier.bench.runs.isolation import Failure
+from tabfrontier.bench.runs.jobs import release_scored_checkpoint
 from tabfrontier.bench.runs.plan import Plan
 from tabfrontier.bench.runs.records.generators import MANIFEST, Comparison
 from tabfrontier.bench.runs.runner import Runner
@@ -59,7 +60,7 @@ def compare(
     privacy_floor: float | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
-    timeout: float = DEFAULT_TIMEOUT,
+    timeout: float | None = None,
     memory_gib: float | None = None,
     quiet: bool = False,
     **reading: Any,
@@ -72,7 +73,7 @@ def compare(
     selection = make_selection(weight, privacy_floor) or Selection()
     names = [generators] if isinstance(generators, str) else generators or DEFAULT_GENERATORS
     specs = [(resolve(name), seeds) for name in names]
-    executor = Executor(Limits(timeout, memory_gib), jobs, scheduler)
+    executor = Executor(timeout, memory_gib, jobs, scheduler)
     if out is not None:
         for name in (SYNTHETIC, report.SCORES, report.LEADERBOARD):
             check_output(Path(out) / name, (".csv",), data)
@@ -115,10 +116,10 @@ def compare(
 
 def _release(plan: Plan, choice: Candidate, rows: int, runner: Runner) -> Release:
     job = next(job for job in plan.jobs() if (job.label, job.seed) == (choice.generator, RELEASED_SEED))
-    scored = {scores.step: scores for scores in runner.store.record_of(job).checkpoints}
-    order = ReleaseOrder(job, choice.step, scored[choice.step].sample_digest, rows)
+    scored = {scores.step: scores.sample_digest for scores in runner.store.record_of(job).checkpoints}
+    work = partial(release_scored_checkpoint, step=choice.step, scored_digest=scored[choice.step], rows=rows)
     with showing(runner.console), counting(f"Drawing rows from {choice.name}"):
-        ((_, outcome),) = runner.executor.map(release_scored_checkpoint, [order])
+        ((_, outcome),) = runner.executor.map(work, [job])
     if isinstance(outcome, Failure):
         raise GeneratorError(f"Could not draw rows from {choice.name}. {outcome.reason}")
     return outcome

@@ -3,4 +3,3 @@
 DEFAULT_GENERATOR = "difficl"
 DEFAULT_GENERATORS = ("difficl", "cart", "copula", "copy", "marginals")
 DEFAULT_SEEDS = 3
-DEFAULT_TIMEOUT = 3_600.0

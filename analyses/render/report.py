@@ -1,5 +1,6 @@
 """Renders a run's folder from its records alone: scores, tables, figures and one self-contained page."""
 
+from importlib import import_module
 from pathlib import Path
 
 from tabfrontier.analyses.exhibits import display, frontier
@@ -9,30 +10,19 @@ from tabfrontier.analyses.render.pages import as_csv, exhibit_files, fill, write
 from tabfrontier.analyses.stats.findings import Findings
 from tabfrontier.analyses.stats.leaderboard import as_frame
 from tabfrontier.analyses.stats.results import Results, read_results
-from tabfrontier.analyses.studies import (
-    ablations,
-    across_seeds,
-    claims,
-    leak_prediction,
-    metric_agreement,
-    per_dataset,
-    quality,
-    small_tables,
-    sources,
-    training_size,
-)
-from tabfrontier.analyses.studies.priors import headlines
 
 PAGE, SCORES, LEADERBOARD = "report.html", "scores.csv", "leaderboard.csv"
 STUDIES = (
-    *(quality, across_seeds, leak_prediction, metric_agreement, ablations, small_tables, training_size),
-    *(headlines, sources, claims, per_dataset),
+    *("quality", "across_seeds", "leak_prediction", "metric_agreement", "ablations", "small_tables", "training_size"),
+    *("priors.headlines", "sources", "claims", "per_dataset"),
 )
+"""Modules of `analyses/studies`, in the order of the page."""
 
 
 def _render_studies(results: Results, figures: dict[str, str | None], out: Path) -> str:
     findings = results.main
-    sections = [each for study in STUDIES for each in study.sections(results)] if findings.boards else []
+    studies = (import_module(f"tabfrontier.analyses.studies.{name}") for name in STUDIES)
+    sections = [each for study in studies for each in study.sections(results)] if findings.boards else []
     scores = {f"{name}/{SCORES}": as_csv(each.run.scores) for name, each in results.runs.items()}
     exhibits = exhibit_files(sections)
     write_listed_files(exhibits | scores, out)

@@ -5,15 +5,7 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
-from tabfrontier.analyses.exhibits import frontier
-from tabfrontier.analyses.exhibits.display import (
-    MAIN,
-    difference,
-    interval,
-    listed,
-    title_of,
-    with_controls_apart,
-)
+from tabfrontier.analyses.exhibits import display, frontier
 from tabfrontier.analyses.exhibits.figures import as_svg, house_style
 from tabfrontier.analyses.exhibits.section import Section
 from tabfrontier.analyses.exhibits.styles import styles_of
@@ -26,7 +18,7 @@ from tabfrontier.bench.metrics.selection import Selection
 from tabfrontier.bench.support.errors import InputError
 
 PAGE, NAME = "side-by-side.html", "side-by-side"
-KEYS = [key for key in MAIN if key != "membership_null"]
+KEYS = [key for key in display.MAIN if key != "membership_null"]
 
 
 def _on_shared_datasets(runs: list[RunTables]) -> list[RunTables]:
@@ -38,7 +30,7 @@ def _on_shared_datasets(runs: list[RunTables]) -> list[RunTables]:
         raise InputError("The two runs have finished no dataset in common: none with the same name, rows and target.")
     kept = [[name for name, datasets in each.items() if set(shared) <= set(datasets)] for each in complete]
     if not all(kept):
-        raise InputError(f"In one of the runs, no generator has finished all of {listed(shared)}.")
+        raise InputError(f"In one of the runs, no generator has finished all of {display.listed(shared)}.")
     return [run.only(names, shared) for run, names in zip(runs, kept, strict=True)]
 
 
@@ -58,18 +50,18 @@ def _figure(runs: dict[str, RunTables]) -> str:
 
 def _levels(runs: dict[str, RunTables], per_seed: dict[str, pd.DataFrame]) -> TextTable:
     rows = [
-        [name, side, str(len(scores.loc[name])), *scores.loc[name].apply(interval)]
+        [name, side, str(len(scores.loc[name])), *scores.loc[name].apply(display.interval)]
         for name in runs["A"].manifest.generators | runs["B"].manifest.generators
         for side, scores in per_seed.items()
         if name in scores.index
     ]
-    return TextTable(["Generator", "Run", "Seeds", *map(title_of, KEYS)], rows)
+    return TextTable(["Generator", "Run", "Seeds", *map(display.title_of, KEYS)], rows)
 
 
 def _changes(run: RunTables, a: pd.DataFrame, b: pd.DataFrame) -> TextTable:
     paired = (b - a).loc[a.index.intersection(b.index)]
-    rows = {name: [name, str(len(each)), *each.apply(difference)] for name, each in paired.groupby("generator")}
-    return with_controls_apart(run, ["Generator", "Seeds", *map(title_of, KEYS)], rows)
+    rows = {name: [name, str(len(each)), *each.apply(display.difference)] for name, each in paired.groupby("generator")}
+    return display.with_controls_apart(run, ["Generator", "Seeds", *map(display.title_of, KEYS)], rows)
 
 
 def render_pair(first: Path, second: Path, selection: Selection | None, out: Path) -> tuple[list[str], Path]:
@@ -80,10 +72,10 @@ def render_pair(first: Path, second: Path, selection: Selection | None, out: Pat
         f"{side} is {folder.resolve().name}: {run.manifest.title}. {run.manifest.scale}".strip()
         for (side, run), folder in zip(runs.items(), (first, second), strict=True)
     ]
-    lines.append(f"Both are shown on {listed(runs['A'].manifest.datasets)}.")
+    lines.append(f"Both are shown on {display.listed(runs['A'].manifest.datasets)}.")
     for side, run, before in zip(runs, runs.values(), whole, strict=True):
         if unfinished := [name for name in before.manifest.generators if name not in run.manifest.generators]:
-            lines.append(f"Left out of {side}, for lack of scores: {listed(unfinished)}.")
+            lines.append(f"Left out of {side}, for lack of scores: {display.listed(unfinished)}.")
 
     per_seed = {side: seed_means(run.selected, KEYS) for side, run in runs.items()}
     levels, changes = _levels(runs, per_seed), _changes(runs["A"], per_seed["A"], per_seed["B"])

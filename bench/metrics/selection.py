@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import ConfigDict, Field
+
+from tabfrontier.bench.support.settings_files import Settings
 
 
-class Selection(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+class Selection(Settings):
+    model_config = ConfigDict(frozen=True)
 
     weight: float = Field(default=0.5, ge=0, le=1)
     """Of XGBoost; the rest is on DCROverfit."""

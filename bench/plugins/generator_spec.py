@@ -81,8 +81,8 @@ def resolve(
         raise InputError(f"Generator {name} cannot be set up: {error}") from error
     # Defaults are spelled out, so that a changed default is a changed configuration.
     arguments.apply_defaults()
-    defaults = {key: value for key, value in arguments.arguments.items() if _is_json(value)}
-    keywords = {key: value for key, value in defaults.items() if _is_keyword(arguments.signature, key)}
+    named = [key for key, each in arguments.signature.parameters.items() if each.default is not each.empty]
+    keywords = {key: arguments.arguments[key] for key in named if _is_json(arguments.arguments[key])}
     chosen = sorted({int(step) for step in (generator.steps if steps is None else steps)})
     least = 1 if min(generator.steps, default=0) > 0 else 0
     if not chosen or chosen[0] < least:
@@ -98,11 +98,6 @@ def resolve(
         packages=(*generator.requires, *(plugin.package or ())[:1]),
         models_run_code=generator.pickles or generator.environment is not None,
     )
-
-
-def _is_keyword(signature: inspect.Signature, name: str) -> bool:
-    parameter = signature.parameters[name]
-    return parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
 
 
 def _is_json(value: Any) -> bool:

@@ -1,6 +1,5 @@
 """The unit of work for questions 1 and 2: two samples of tables in one feature set."""
 
-import time
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,7 +11,6 @@ from tabfrontier.bench.priors.discriminator import discriminate
 from tabfrontier.bench.priors.feature_sets import FEATURE_SETS, Cloud
 from tabfrontier.bench.priors.features import REVISION, Signature
 from tabfrontier.bench.priors.samples import Sample
-from tabfrontier.bench.runs.isolation import Failure
 from tabfrontier.bench.runs.records.priors import ComparisonRecord, Side
 from tabfrontier.bench.runs.work import Work
 from tabfrontier.bench.support.names import safe_name
@@ -80,14 +78,14 @@ class ComparisonJob(Work[ComparisonRecord]):
         pair = f"{safe_name(self.a.label)}-{safe_name(self.b.label)}"
         return f"records/{pair}/{self.feature_set}-{key_of(self.configuration)}.json"
 
-    def run(self) -> ComparisonRecord:
+    def measure(self) -> dict[str, Any]:
         from sklearn.decomposition import PCA
 
-        started, rng = time.perf_counter(), np.random.default_rng(self.seed)
+        rng = np.random.default_rng(self.seed)
         clouds = [Cloud(signatures, self.feature_set) for signatures in disjoint(self.a, self.b, rng)]
         tables = min(map(len, clouds))
         if tables < LEAST_TABLES:
-            return self.failed(Failure(f"One side has {tables} tables with these features; {LEAST_TABLES} are needed."))
+            return {"failure": f"One side has {tables} tables with these features; {LEAST_TABLES} are needed."}
 
         def draw() -> tuple[np.ndarray, np.ndarray]:
             return clouds[0].draw(tables, rng), clouds[1].draw(tables, rng)
@@ -100,13 +98,12 @@ class ComparisonJob(Work[ComparisonRecord]):
         if self.feature_set == "columns":
             a.examples, b.examples = (_rounded(each[:EXAMPLES], 3) for each in points)
         aucs, gains = zip(*(discriminate(*draw(), rng, bootstrap=True) for _ in range(self.resamples)), strict=True)
-        return self.record(
-            time.perf_counter() - started,
-            tables=tables,
-            features=list(FEATURE_SETS[self.feature_set]),
-            aucs=_rounded(aucs),
-            importances=_rounded(np.mean(gains, axis=0)),
-            explained=_rounded(np.nan_to_num(pca.explained_variance_ratio_)),
-            a=a,
-            b=b,
-        )
+        return {
+            "tables": tables,
+            "features": list(FEATURE_SETS[self.feature_set]),
+            "aucs": _rounded(aucs),
+            "importances": _rounded(np.mean(gains, axis=0)),
+            "explained": _rounded(np.nan_to_num(pca.explained_variance_ratio_)),
+            "a": a,
+            "b": b,
+        }

@@ -1,15 +1,9 @@
 """How well XGBoost tells two sets of tables apart."""
 
 import numpy as np
-from scipy.stats import rankdata
 
 TREES, TRAINING_SHARE = 100, 0.7
 SETTINGS = {"objective": "binary:logistic", "max_bin": 32, "nthread": 1}
-
-
-def _auc(scores: np.ndarray, of_first: int) -> float:
-    ranks = rankdata(scores)[of_first:]
-    return float((ranks.mean() - (len(ranks) + 1) / 2) / of_first)
 
 
 def discriminate(
@@ -20,6 +14,7 @@ def discriminate(
     A bootstrap resamples within each part after the split, so no table is on both sides of it.
     """
     import xgboost
+    from sklearn.metrics import roc_auc_score
 
     def parts(points: np.ndarray) -> list[np.ndarray]:
         halves = np.split(rng.permutation(points), [round(TRAINING_SHARE * len(points))])
@@ -31,4 +26,5 @@ def discriminate(
     trees = xgboost.train(SETTINGS, examples, TREES)
     by_name = trees.get_score(importance_type="total_gain")
     gains = np.array([by_name.get(f"f{index}", 0.0) for index in range(a.shape[1])])
-    return _auc(trees.inplace_predict(np.vstack([a_test, b_test])), len(a_test)), gains / (gains.sum() or 1)
+    is_b, scores = np.repeat([0, 1], [len(a_test), len(b_test)]), trees.inplace_predict(np.vstack([a_test, b_test]))
+    return float(roc_auc_score(is_b, scores)), gains / (gains.sum() or 1)

@@ -1,6 +1,5 @@
 """How a model did against its rivals on each table of a benchmark: from running them, or from published scores."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -65,15 +64,14 @@ class ModelJob(Work[ModelRecord]):
     def packages(self) -> tuple[str, ...]:
         return tuple(REQUIRES.get(self.model, ()))
 
-    def run(self) -> ModelRecord:
+    def measure(self) -> dict[str, Any]:
         from tabfrontier.bench.metrics.utility import Predictor
 
-        started = time.perf_counter()
         train, validation, test = split(for_models(self.table), self.seed)
         assert train.target is not None
         classifier = Classifier(self.model, self.seed, self.weights)
         auc = Predictor(lambda *_: classifier, train.stack(validation), train.target, self.seed).score(test)
-        return self.record(time.perf_counter() - started, auc=round(auc, 6))
+        return {"auc": round(auc, 6)}
 
 
 def read_columns(path: str, needed: Sequence[str]) -> pd.DataFrame:

@@ -1,6 +1,5 @@
 """Question 4: each benchmark table's distance to the prior, beside how well the model did on it."""
 
-from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,8 +8,9 @@ import pandas as pd
 from pydantic import Field
 
 from tabfrontier.bench.plugins.prior_spec import PriorSpec
+from tabfrontier.bench.priors import performance
 from tabfrontier.bench.priors.benchmark_tables import covariates_of, read_tables
-from tabfrontier.bench.priors.cache import FeatureCache
+from tabfrontier.bench.priors.cache import map_cached
 from tabfrontier.bench.priors.classifiers import MODELS, REQUIRES, RIVALS, TABICL_WEIGHTS
 from tabfrontier.bench.priors.comparison import QUANTILES
 from tabfrontier.bench.priors.coverage import NEIGHBOURS, TIE, Distances, scale_together
@@ -18,15 +18,6 @@ from tabfrontier.bench.priors.draws import Draw, plan_draws
 from tabfrontier.bench.priors.embeddings import embed, representations_of
 from tabfrontier.bench.priors.feature_sets import Cloud, points_of
 from tabfrontier.bench.priors.features import signature
-from tabfrontier.bench.priors.performance import (
-    SCORES,
-    ModelJob,
-    for_models,
-    read_columns,
-    read_scores,
-    standing_of,
-    weights_digest,
-)
 from tabfrontier.bench.priors.samples import sample_prior
 from tabfrontier.bench.runs.executors import Executor
 from tabfrontier.bench.runs.records.priors import BenchmarkTable, ProximityRecord, Representation
@@ -81,7 +72,7 @@ def _run_models(settings: BenchmarkSettings, seed: int, runner: Runner) -> Score
         require_model(model)
     tables, left_out = read_tables(settings.tables, None, settings.most_tables, seed)
     jobs = [
-        ModelJob(name, table, model, each, settings.weights)
+        performance.ModelJob(name, table, model, each, settings.weights)
         for each in range(settings.seeds)
         for name, table in tables.items()
         for model in (settings.subject, *rivals)
@@ -97,7 +88,7 @@ def _run_models(settings: BenchmarkSettings, seed: int, runner: Runner) -> Score
 
 
 def _published(name: str, settings: BenchmarkSettings, seed: int) -> Scored:
-    scores = read_scores(settings.scores)
+    scores = performance.read_scores(settings.scores)
     known = {model.casefold(): model for model in scores["model"]}
     for model in (settings.subject, *settings.rivals):
         if model.casefold() not in known:
@@ -106,7 +97,7 @@ def _published(name: str, settings: BenchmarkSettings, seed: int) -> Scored:
     rivals = [known[model.casefold()] for model in settings.rivals or known]
     table_of, sizes = {dataset: dataset for dataset in scores["dataset"]}, {}
     if settings.matches:
-        matches = read_columns(settings.matches, ["dataset", "table"])
+        matches = performance.read_columns(settings.matches, ["dataset", "table"])
         if "benchmark" in matches and name in set(matches["benchmark"]):
             matches = matches[matches["benchmark"] == name]
         for row in matches.to_dict("records"):
@@ -139,8 +130,8 @@ def _standings(scored: Scored, subject: str) -> dict[str, tuple[str, dict[str, f
         if by_metric.empty:
             scored.left_out[dataset] = "Not every model has a score in one metric."
         else:
-            metric = next((each for each in SCORES if each in by_metric.index), by_metric.index[0])
-            standings[dataset] = metric, standing_of(by_metric.loc[metric], subject, metric)
+            metric = next((each for each in performance.SCORES if each in by_metric.index), by_metric.index[0])
+            standings[dataset] = metric, performance.standing_of(by_metric.loc[metric], subject, metric)
     return dict(sorted(standings.items()))
 
 
@@ -158,10 +149,10 @@ def _measure(points: dict[str, np.ndarray], prior: np.ndarray) -> tuple[dict[str
 
 
 def _embedded(sources: list[Table] | list[Draw], weights: str, executor: Executor) -> list[dict[str, np.ndarray]]:
-    keys = [weights_digest(weights) + (each.key if isinstance(each, Draw) else f"{each.digest()}") for each in sources]
-    with closing(FeatureCache()) as cache:
-        found = cache.map(embed, [(each, weights) for each in sources], keys, executor, "TabICL's embedding")
-    return list(map(representations_of, found))
+    digest = performance.weights_digest(weights)
+    keys = (digest + (each.key if isinstance(each, Draw) else each.digest()) for each in sources)
+    orders = [(key, (each, weights)) for key, each in zip(keys, sources, strict=True)]
+    return list(map(representations_of, map_cached(embed, orders, executor, "TabICL's embedding")))
 
 
 def measure_proximity(
@@ -171,7 +162,7 @@ def measure_proximity(
     settings = settings.model_copy(update={"weights": settings.weights or (TABICL_WEIGHTS if runs_tabicl else None)})
     if weights := settings.weights:
         require_packages(REQUIRES["tabicl"], "TabICL")
-        weights_digest(weights)  # Missing weights are reported before any work.
+        performance.weights_digest(weights)  # Missing weights are reported before any work.
     scored = _published(name, settings, seed) if settings.scores else _run_models(settings, seed, runner)
     if not (standings := _standings(scored, settings.subject)):
         example = "".join(f" {dataset}: {reason}" for dataset, reason in list(scored.left_out.items())[:1])
@@ -188,7 +179,8 @@ def measure_proximity(
         for space in FEATURE_REPRESENTATIONS
     }
     if weights:
-        real = _embedded([for_models(scored.tables[dataset]) for dataset in standings], weights, runner.executor)
+        tables = [performance.for_models(scored.tables[dataset]) for dataset in standings]
+        real = _embedded(tables, weights, runner.executor)
         invented = _embedded(draws, weights, runner.executor)
         for space in real[0]:
             points = {dataset: each[space] for dataset, each in zip(standings, real, strict=True)}
@@ -205,16 +197,16 @@ def measure_proximity(
         rivals=scored.rivals,
         standing=settings.standing
         or ("Scores as given." if settings.scores else f"Run here. Seeds: {settings.seeds}."),
-        weights=weights and f"{Path(weights).name} ({weights_digest(weights)})",
+        weights=weights and f"{Path(weights).name} ({performance.weights_digest(weights)})",
         tables=[
             BenchmarkTable(
                 name=dataset,
                 metric=metric,
-                performance=performance,
+                performance=standing,
                 covariates=covariates_of(scored.tables[dataset], signatures[dataset], scored.sizes.get(dataset, {})),
                 distances={space: found[dataset] for space, (found, _) in measured.items() if dataset in found},
             )
-            for dataset, (metric, performance) in standings.items()
+            for dataset, (metric, standing) in standings.items()
         ],
         left_out=dict(sorted(scored.left_out.items())),
         representations={space: summary for space, (_, summary) in measured.items()},

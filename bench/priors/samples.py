@@ -2,11 +2,10 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
-from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from tabfrontier.bench.priors.cache import FeatureCache
+from tabfrontier.bench.priors.cache import fetch, map_cached, open_cache
 from tabfrontier.bench.priors.draws import Draw, Shape
 from tabfrontier.bench.priors.features import Signature, signature
 from tabfrontier.bench.runs.executors import Executor
@@ -40,10 +39,10 @@ def sample_corpus(
     label: str, corpora: str | Sequence[str], tables: int, seed: int, part: tuple[float, float] = WHOLE
 ) -> Sample:
     """Up to `tables` of them. Several corpora are pooled."""
-    with closing(FeatureCache()) as cache:
+    with open_cache() as cache:
 
         def cached(content: bytes, read: Callable[[], Table]) -> bytes:
-            return cache.fetch(content, lambda: signature(read()).to_bytes())
+            return fetch(cache, content, lambda: signature(read()).to_bytes())
 
         found, skipped = read_each([corpora] if isinstance(corpora, str) else corpora, cached, tables, seed, part)
     if not found:
@@ -56,6 +55,5 @@ def _drawn_signature(draw: Draw) -> bytes:
 
 
 def sample_prior(label: str, draws: Sequence[Draw], executor: Executor) -> Sample:
-    with closing(FeatureCache()) as cache:
-        found = cache.map(_drawn_signature, draws, [draw.key for draw in draws], executor, f"Prior {label}")
+    found = map_cached(_drawn_signature, [(draw.key, draw) for draw in draws], executor, f"Prior {label}")
     return Sample(label, list(map(Signature.from_bytes, found)))

@@ -50,9 +50,8 @@ def queue_cluster(settings: QueueSettings, refusal: Future[str]) -> Any:
     given = settings.model_dump(exclude={"kind", "jobs"})
     # A scheduler runs any client's code, and others share a login node. So workers get keys, and there is no dashboard.
     safe: dict[str, Any] = {"security": True, "shared_temp_directory": str(cache_folder("cluster")), "processes": 1}
-    given["scheduler_options"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"} | given.get(
-        "scheduler_options", {}
-    )
+    hidden = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    given["scheduler_options"] = hidden | given.get("scheduler_options", {})
     try:
         cluster = kind(job_cls=Job, **safe | given)
     except (TypeError, ValueError) as error:

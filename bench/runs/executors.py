@@ -10,17 +10,20 @@ from threading import Lock
 from typing import Any
 
 from tabfrontier.bench.runs.cluster import connect
-from tabfrontier.bench.runs.isolation import Failure, Limits, Pool
+from tabfrontier.bench.runs.isolation import Failure, Pool
 from tabfrontier.bench.support.errors import GeneratorError, InputError
 
 BATCH = 20
 _MAKING_POOL = Lock()
-Submit = Callable[[Callable[[Any], Any], Any, Limits], Future[Any]]
+Submit = Callable[[Callable[[Any], Any], Any, float, float | None], Future[Any]]
 
 
 @dataclass(frozen=True)
 class Executor:
-    limits: Limits
+    timeout: float | None = None
+    """Of a job, in seconds; by default, an hour."""
+    memory_gib: float | None = None
+    """Of a job; by default, an equal share of 80% of the memory that this process may use."""
     jobs: int | None = None
     """Local processes; by default, one a core."""
     scheduler: str | None = None
@@ -30,10 +33,13 @@ class Executor:
     """Gets the words of a queue that will not take our batch jobs."""
 
     def __post_init__(self) -> None:
-        given = {"number of jobs": self.jobs, "timeout": self.limits.seconds, "memory limit": self.limits.memory_gib}
+        given = {"number of jobs": self.jobs, "timeout": self.timeout, "memory limit": self.memory_gib}
         for name, value in given.items():
             if value is not None and not value > 0:
                 raise InputError(f"The {name} must be more than 0, not {value:g}.")
+
+    def local(self) -> "Executor":
+        return Executor(self.timeout, self.memory_gib, self.jobs)
 
     @contextmanager
     def opened(self, most_at_once: int = 2**31) -> Iterator["Executor"]:
@@ -57,7 +63,8 @@ class Executor:
         """Yields (position, result or `Failure`) in the order of finishing."""
         with self.opened(len(arguments) or 1) as executor:
             assert executor._submit
-            futures = {executor._submit(function, item, self.limits): at for at, item in enumerate(arguments)}
+            limits = self.timeout or 3_600, self.memory_gib
+            futures = {executor._submit(function, item, *limits): at for at, item in enumerate(arguments)}
             try:
                 for future in islice(as_completed([*futures, executor._refusal]), len(futures)):
                     if future is executor._refusal:

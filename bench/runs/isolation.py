@@ -31,17 +31,6 @@ ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_
 
 
 @dataclass(frozen=True)
-class Limits:
-    seconds: float | None = None
-    """By default, an hour."""
-    memory_gib: float | None = None
-    """By default, an equal share of 80% of the memory that this process may use."""
-
-    def or_else(self, seconds: float, memory_gib: float | None) -> "Limits":
-        return Limits(self.seconds or seconds, self.memory_gib or memory_gib)
-
-
-@dataclass(frozen=True)
 class Failure:
     reason: str
     seconds: float = 0.0
@@ -118,13 +107,13 @@ class Pool:
         self._busy: set[_Child] = set()
         self._lock = threading.Lock()
 
-    def call(self, function: Callable[[Any], Any], argument: Any, limits: Limits) -> Any:
+    def call(self, function: Callable[[Any], Any], argument: Any, seconds: float, memory_gib: float | None) -> Any:
         """The function's result, or a `Failure`."""
         with self._lock:
             self._idle = [child for child in self._idle if child.is_alive]
             child = self._idle.pop() if self._idle else _Child(self._least_used_gpu())
             self._busy.add(child)
-        outcome = child.call(function, argument, limits.seconds or 3_600, limits.memory_gib or self._memory_share_gib)
+        outcome = child.call(function, argument, seconds, memory_gib or self._memory_share_gib)
         if isinstance(outcome, Failure):
             child.kill()
         with self._lock:

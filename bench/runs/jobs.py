@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from tabfrontier.bench.metrics.selection import Selection
 from tabfrontier.bench.plugins.generator_spec import GeneratorSpec
@@ -64,8 +64,8 @@ class Job(Work[Record]):
     def title(self) -> str:
         return f"{self.dataset.name}, {self.label}, seed {self.seed}"
 
-    def run(self) -> Record:
-        return run_job(self)
+    def measure(self) -> dict[str, Any]:
+        return _measure(self)
 
 
 def sample_digest(sample: Table) -> str:
@@ -76,15 +76,14 @@ def _rounded(scores: dict[str, float]) -> dict[str, float]:
     return {key: round(value, 6) for key, value in scores.items()}
 
 
-def run_job(job: Job) -> Record:
+def _measure(job: Job) -> dict[str, Any]:
     from tabfrontier.bench.metrics import suite  # The learners take seconds to import, and only workers need them.
 
-    started = time.perf_counter()
     rows = split(job.dataset.table, job.seed, job.train_rows)
     sizes = tuple(map(len, rows))
     if job.generator is None:
         real = _rounded(suite.real_scores(rows.train, rows.test, job.seed))
-        return job.record(time.perf_counter() - started, real=real, split_rows=sizes)
+        return {"real": real, "split_rows": sizes}
 
     samples, scored = [], []
     # Test rows play no part in the validation scores, not even as the attacks' reference.
@@ -111,28 +110,21 @@ def run_job(job: Job) -> Record:
             scoring = time.perf_counter()
             scores.test |= _rounded(suite.detail_scores(rows.train, rows.test, sample, job.seed))
             scores.score_seconds = round(scores.score_seconds + time.perf_counter() - scoring, 3)
-    return job.record(time.perf_counter() - started, checkpoints=scored, split_rows=sizes)
+    return {"checkpoints": scored, "split_rows": sizes}
 
 
-class ReleaseOrder(NamedTuple):
-    job: Job
-    step: int
-    scored_digest: str
-    rows: int
-
-
-def release_scored_checkpoint(order: ReleaseOrder) -> Release:
+def release_scored_checkpoint(job: Job, step: int, scored_digest: str, rows: int) -> Release:
     """Repeat a job's training, prove that the checkpoint is the one that was scored, and sample it.
 
     Keeping every checkpoint until one is chosen would put real rows on disk: some states hold them.
     """
-    job, spec = order.job, order.job.generator
+    spec = job.generator
     assert spec is not None
-    rows = split(job.dataset.table, job.seed, job.train_rows).train
-    checkpoint = train(spec.build(), rows, spec.steps, job.seed)[spec.steps.index(order.step)]
-    if sample_digest(checkpoint.sample(job.sample_rows, job.seed)) != order.scored_digest:
+    real = split(job.dataset.table, job.seed, job.train_rows).train
+    checkpoint = train(spec.build(), real, spec.steps, job.seed)[spec.steps.index(step)]
+    if sample_digest(checkpoint.sample(job.sample_rows, job.seed)) != scored_digest:
         raise GeneratorError(
             "The same seed gave other rows than those that were scored. If packages or hardware have changed, "
             "use a new output folder; otherwise run `tabfrontier check`."
         )
-    return release(checkpoint, order.rows, job.seed, RowGuard.fit(job.dataset.table))
+    return release(checkpoint, rows, job.seed, RowGuard.fit(job.dataset.table))

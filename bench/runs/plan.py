@@ -6,16 +6,7 @@ from typing import TypeVar
 
 from tabfrontier.bench.plugins.generator_spec import GeneratorSpec
 from tabfrontier.bench.runs.jobs import Job
-from tabfrontier.bench.runs.records.generators import (
-    MANIFEST,
-    REAL,
-    Comparison,
-    DatasetEntry,
-    GeneratorEntry,
-    JobEntry,
-    Manifest,
-    Record,
-)
+from tabfrontier.bench.runs.records import generators as stored
 from tabfrontier.bench.runs.runner import Runner
 from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.tables.datasets import Dataset
@@ -37,10 +28,10 @@ def schedule(
         yield from ((dataset, generator, seed) for dataset in datasets for generator in (None, *running))
 
 
-def _entry(dataset: Dataset, train_rows: int | None) -> DatasetEntry:
+def _entry(dataset: Dataset, train_rows: int | None) -> stored.DatasetEntry:
     table = dataset.table
     assert table.target is not None
-    return DatasetEntry(
+    return stored.DatasetEntry(
         rows=len(table),
         columns=len(table.names),
         task="classification" if table.is_classification else "regression",
@@ -63,7 +54,7 @@ class Plan:
     scale: str = ""
 
     def __post_init__(self) -> None:
-        require_distinct([REAL, *(spec.label for spec, _ in self.generators)])
+        require_distinct([stored.REAL, *(spec.label for spec, _ in self.generators)])
         require_distinct([dataset.name for dataset in self.datasets])
         if not self.jobs():
             raise InputError("A run needs at least one generator, one dataset and one seed.")
@@ -74,27 +65,27 @@ class Plan:
             for dataset, generator, seed in schedule(self.datasets, self.generators)
         ]
 
-    def manifest(self, comparison: Comparison | None = None) -> Manifest:
-        return Manifest(
+    def manifest(self, comparison: stored.Comparison | None = None) -> stored.Manifest:
+        return stored.Manifest(
             title=self.title,
             scale=self.scale,
             sample_rows=self.sample_rows,
             datasets={dataset.name: _entry(dataset, self.train_rows) for dataset in self.datasets},
             generators={
-                spec.label: GeneratorEntry(knob=spec.knob, control=spec.control) for spec, _ in self.generators
+                spec.label: stored.GeneratorEntry(knob=spec.knob, control=spec.control) for spec, _ in self.generators
             },
             jobs=[
-                JobEntry(dataset=job.dataset.name, generator=job.label, seed=job.seed, record=job.path)
+                stored.JobEntry(dataset=job.dataset.name, generator=job.label, seed=job.seed, record=job.path)
                 for job in self.jobs()
             ],
             comparison=comparison,
         )
 
-    def run(self, runner: Runner, comparison: Comparison | None = None) -> list[Record]:
-        self.manifest(comparison).save(runner.store.folder / MANIFEST)
+    def run(self, runner: Runner, comparison: stored.Comparison | None = None) -> list[stored.Record]:
+        self.manifest(comparison).save(runner.store.folder / stored.MANIFEST)
         return runner.complete(self.jobs())
 
 
 def describe_job(dataset: str, generator: GeneratorSpec | None, seed: int) -> str:
-    label, steps = (generator.label, ",".join(map(str, generator.steps))) if generator else (REAL, "-")
+    label, steps = (generator.label, ",".join(map(str, generator.steps))) if generator else (stored.REAL, "-")
     return "\t".join([dataset, label, f"seed {seed}", steps])

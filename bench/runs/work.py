@@ -1,5 +1,6 @@
 """What every kind of job shares: a configuration that keys it, and one record that it leaves."""
 
+import time
 from abc import ABC, abstractmethod
 from typing import Any, Generic, TypeVar
 
@@ -32,13 +33,18 @@ class Work(ABC, Generic[RecordType]):
         return ()
 
     @abstractmethod
-    def run(self) -> RecordType: ...
+    def measure(self) -> dict[str, Any]:
+        """The fields of its record."""
 
-    def record(self, seconds: float, **fields: Any) -> RecordType:
+    def run(self) -> RecordType:
+        started, fields = time.perf_counter(), self.measure()
+        return self._record(time.perf_counter() - started, **fields)
+
+    def _record(self, seconds: float, **fields: Any) -> RecordType:
         versions = package_versions(self.packages)
         return self.record_type(
             configuration=self.configuration, seconds=round(seconds, 3), versions=versions, **fields
         )
 
     def failed(self, failure: Failure) -> RecordType:
-        return self.record(failure.seconds, failure=failure.reason, traceback=failure.traceback)
+        return self._record(failure.seconds, failure=failure.reason, traceback=failure.traceback)

@@ -17,7 +17,7 @@ from tabfrontier.bench.runs.store import Store
 from tabfrontier.bench.studies.study import Check, Listed, Study
 from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.support.settings_files import Settings
-from tabfrontier.bench.tables.datasets import dataset_label, load_dataset
+from tabfrontier.bench.tables.datasets import dataset_label, load_dataset, paper_datasets
 from tabfrontier.bench.tables.limits import MAX_ROWS, MIN_ROWS_TO_TRAIN
 
 
@@ -42,7 +42,7 @@ class GeneratorStudy(Study):
     title: str = "tabfrontier run"
     scale: str = ""
     """Shown at the top of the report: how this run is smaller than the paper's, if it is."""
-    datasets: list[str]
+    datasets: list[str] = Field(default_factory=paper_datasets)
     generators: dict[str, GeneratorSettings]
     seeds: PositiveInt = 5
     sample_rows: int = Field(default=2_500, ge=MIN_ROWS_TO_TRAIN, le=MAX_ROWS)

@@ -15,13 +15,7 @@ from tabfrontier.bench.priors.draws import plan_draws
 from tabfrontier.bench.priors.feature_sets import FEATURE_SETS
 from tabfrontier.bench.priors.proximity import BenchmarkSettings, measure_proximity, require_model
 from tabfrontier.bench.priors.samples import MOST_TABLES, Sample, sample_corpus, sample_prior
-from tabfrontier.bench.runs.records.priors import (
-    MANIFEST,
-    ComparisonEntry,
-    ComparisonRecord,
-    SourceEntry,
-    StudyManifest,
-)
+from tabfrontier.bench.runs.records import priors as stored
 from tabfrontier.bench.runs.runner import Runner
 from tabfrontier.bench.runs.store import Store
 from tabfrontier.bench.studies.study import Check, Listed, Study
@@ -114,7 +108,7 @@ class PriorStudy(Study):
             raise InputError(f"{label} has {counted(count, 'usable table')}; at least {LEAST_TABLES} are needed.")
         return real
 
-    def compute(self, runner: Runner, data_dir: Path | None) -> list[ComparisonRecord]:
+    def compute(self, runner: Runner, data_dir: Path | None) -> list[stored.ComparisonRecord]:
         if clashes := self.corpora.keys() & self.priors.keys():
             raise InputError(f"The name {min(clashes)!r} is used twice.")
         if strays := {name for pair in self.pairs or () for name in pair} - {*self.corpora, *self.priors}:
@@ -123,16 +117,16 @@ class PriorStudy(Study):
             raise InputError("A benchmark needs a prior to measure its distance to.")
         priors = {label: resolve_prior(each.use or label, each.options) for label, each in self.priors.items()}
         corpora = {label: self._real(label, runner) for label in self.corpora}
-        manifest = StudyManifest(title=self.title, scale=self.scale)
+        manifest = stored.StudyManifest(title=self.title, scale=self.scale)
         for label, real in corpora.items():
-            manifest.sources[label] = SourceEntry(tables=len(real.signatures), skipped=real.skipped)
+            manifest.sources[label] = stored.SourceEntry(tables=len(real.signatures), skipped=real.skipped)
 
         @cache
         def drawn(label: str, like: str | None) -> Sample:
             shapes = corpora[like].shapes if like else []
             draws = plan_draws(priors[label], len(shapes) or self.tables, self.seed, shapes)
             runner.console.print(f"Drawing {len(draws):,} tables from {label}.")
-            manifest.sources[label] = SourceEntry(prior=priors[label].configuration(), tables=len(draws))
+            manifest.sources[label] = stored.SourceEntry(prior=priors[label].configuration(), tables=len(draws))
             return sample_prior(label, draws, runner.executor)
 
         def side(label: str, other: str) -> Sample:
@@ -143,12 +137,13 @@ class PriorStudy(Study):
             ComparisonJob(side(a, b), side(b, a), each, self.resamples, self.seed) for a, b, each in self.pairings()
         ]
         manifest.comparisons = [
-            ComparisonEntry(a=job.a.label, b=job.b.label, feature_set=job.feature_set, record=job.path) for job in jobs
+            stored.ComparisonEntry(a=job.a.label, b=job.b.label, feature_set=job.feature_set, record=job.path)
+            for job in jobs
         ]
         records = runner.complete(jobs) if jobs else []
         for name, benchmark in self.benchmarks.items():
             proximity = measure_proximity(name, benchmark, next(iter(priors.values())), self.tables, self.seed, runner)
             manifest.benchmarks[name] = f"records/proximity/{safe_name(name)}-{key_of(proximity.model_dump())}.json"
             proximity.save(runner.store.folder / manifest.benchmarks[name])
-        manifest.save(runner.store.folder / MANIFEST)
+        manifest.save(runner.store.folder / stored.MANIFEST)
         return records

@@ -6,12 +6,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pydantic import PositiveInt
+from pydantic import Field, PositiveInt
 
 from tabfrontier.bench.plugins.generator_spec import GeneratorSpec, resolve
 from tabfrontier.bench.plugins.prior_spec import resolve_prior
 from tabfrontier.bench.plugins.registry import FILE_MARK, GENERATORS
-from tabfrontier.bench.runs.executors import Executor
 from tabfrontier.bench.runs.jobs import Job
 from tabfrontier.bench.runs.plan import Plan, describe_job, require_distinct, schedule
 from tabfrontier.bench.runs.records.generators import Record
@@ -20,7 +19,7 @@ from tabfrontier.bench.runs.store import Store
 from tabfrontier.bench.studies.study import Check, Listed, Study
 from tabfrontier.bench.support.names import safe_name
 from tabfrontier.bench.tables.corpora.sources import place_corpora
-from tabfrontier.bench.tables.datasets import dataset_label, load_dataset
+from tabfrontier.bench.tables.datasets import dataset_label, load_dataset, paper_datasets
 
 GENERATOR, WHOLE_CONTEXT = "difficl", [100]
 REAL_TABLES, UNTRAINED, SHIPPED = "real-tables", "untrained", "shipped"
@@ -51,7 +50,7 @@ class _PairedPlan(Plan):
 class SourceStudy(Study):
     title: str = "DiffICL pretrained on each source"
     scale: str = ""
-    datasets: list[str]
+    datasets: list[str] = Field(default_factory=paper_datasets)
     seeds: PositiveInt
     """Each one seeds a pretraining run, and the split that it is scored on."""
     sample_rows: int = 2_500
@@ -107,4 +106,4 @@ class SourceStudy(Study):
             self.title, datasets, self._generators(), self.sample_rows, scale=self.scale, trained=trained
         )
         # The new weights are on this machine alone.
-        return plan.run(replace(runner, executor=Executor(runner.executor.limits, runner.executor.jobs)))
+        return plan.run(replace(runner, executor=runner.executor.local()))

@@ -66,6 +66,9 @@ class Study(Settings, ABC):
 
     def run(self, runner: Runner, data_dir: Path | None = None) -> Sequence[Outcome]:
         """Limits that the runner sets win over the study's own."""
-        limits = runner.executor.limits.or_else(self.timeout_seconds, self.memory_gib)
-        with holding(runner.store.folder), replace(runner.executor, limits=limits).opened() as workers:
+        timeout, memory = runner.executor.timeout or self.timeout_seconds, runner.executor.memory_gib or self.memory_gib
+        with (
+            holding(runner.store.folder),
+            replace(runner.executor, timeout=timeout, memory_gib=memory).opened() as workers,
+        ):
             return self.compute(replace(runner, executor=workers), data_dir)

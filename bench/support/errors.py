@@ -5,10 +5,6 @@ import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from pydantic import ValidationError
 
 MAX_REASON_CHARACTERS = 300
 # PyTorch, XGBoost and CatBoost have no MemoryError: they say so in words.
@@ -66,7 +62,3 @@ def stack_of(error: BaseException) -> str:
     frames = traceback.extract_tb(error.__traceback__)[1:]
     lines = [f"{Path(frame.filename).name}:{frame.lineno} in {frame.name}" for frame in frames]
     return "\n".join([*lines, *(getattr(error, "__notes__", []) if isinstance(error, GeneratorError) else [])])
-
-
-def explain(error: "ValidationError") -> str:
-    return "; ".join(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}" for problem in error.errors())

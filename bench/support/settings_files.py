@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from tabfrontier.bench.support.errors import InputError, explain
+from tabfrontier.bench.support.errors import InputError
 
 
 class Settings(BaseModel):
@@ -18,7 +18,8 @@ class Settings(BaseModel):
         try:
             return cls.model_validate(content)
         except ValidationError as error:
-            raise InputError(f"{what}: {explain(error)}") from error
+            problems = (f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}" for problem in error.errors())
+            raise InputError(f"{what}: {'; '.join(problems)}") from error
 
     @classmethod
     def read(cls, path: Path) -> Self:

@@ -78,6 +78,10 @@ def registry() -> dict[str, Registered]:
     return {name: Registered(**entry) for name, entry in entries.items()}
 
 
+def paper_datasets() -> list[str]:
+    return [name for name in registry() if name != "adult"]
+
+
 def dataset_label(name: str) -> str:
     return safe_name(f"{cut[1]}-{cut[2]}{'-percent' * bool(cut[3])}" if (cut := CUT.fullmatch(name)) else name)
 

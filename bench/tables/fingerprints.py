@@ -1,11 +1,9 @@
 """Recognises the benchmark's tables by content, from hashes that ship with the package.
 
-Names and the order of rows and columns play no part. Run this module to make the hashes again:
-`python -m tabfrontier.bench.tables.fingerprints DATA_DIR`.
+Names and the order of rows and columns play no part. scripts/make_fingerprints.py makes the hashes.
 """
 
-import sys
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
@@ -109,10 +107,3 @@ def find_copy(table: Table, known: dict[str, Fingerprint]) -> str | None:
 @cache
 def evaluation_fingerprints() -> dict[str, Fingerprint]:
     return {name: Fingerprint(**fields) for name, fields in plain_data.load(STORE).items()}
-
-
-if __name__ == "__main__":
-    from tabfrontier.bench.tables.datasets import BUNDLED, load_dataset, registry
-
-    tables = {name: load_dataset(name, Path(sys.argv[1])).table for name in [*registry(), *BUNDLED]}
-    plain_data.save({name: asdict(Fingerprint.of(table)) for name, table in tables.items()}, STORE)

@@ -10,6 +10,7 @@ from tabfrontier._console import make_console
 from tabfrontier.bench.support.errors import GeneratorError, InputError, machine_fault
 from tabfrontier.bench.support.progress import showing
 from tabfrontier.cli import benchmark, generators, own_table, pretrain, prior_search, priors, reproduce
+from tabfrontier.cli.options import with_groups
 
 app = typer.Typer(
     help="Find the generator and checkpoint that give the most useful rows for the least leakage.",
@@ -25,10 +26,11 @@ PANELS: dict[str, list[Callable[..., None]]] = {
 }
 for panel, commands in PANELS.items():
     for command in commands:
-        app.command(command.__name__.removesuffix("_all"), rich_help_panel=panel)(command)
-priors.app.command()(prior_search.search)
-priors.app.command()(prior_search.fit)
-app.add_typer(priors.app, name="prior", rich_help_panel="Priors")
+        app.command(command.__name__.removesuffix("_all"), rich_help_panel=panel)(with_groups(command))
+prior_app = typer.Typer(help="Draw from priors, and compare them with real tables.", no_args_is_help=True)
+for command in (priors.sample, priors.compare, priors.proximity, priors.study, prior_search.search, prior_search.fit):
+    prior_app.command()(with_groups(command))
+app.add_typer(prior_app, name="prior", rich_help_panel="Priors")
 
 
 def main() -> None:

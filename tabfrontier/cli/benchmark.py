@@ -33,7 +33,7 @@ def print_listing(jobs: Sequence[tuple[str, bool | None]], studies: Sequence[str
 
 
 def run(
-    context: typer.Context,
+    running: shared.Running,
     out: Annotated[Path, Option(help="The folder for records and the report. A second run resumes.")],
     profile: Annotated[str, Option(help="A name from `tabfrontier list`, or a TOML file.")] = "cpu",
     data_dir: DataDir = None,
@@ -41,17 +41,13 @@ def run(
     datasets: Datasets = None,
     seeds: Seeds = None,
     dry_run: DryRun = False,
-    jobs: shared.Jobs = None,
-    scheduler: shared.Scheduler = None,
-    timeout: shared.Timeout = None,
-    memory_gib: shared.MemoryGib = None,
 ) -> None:
     """Run datasets x generators x seeds x checkpoints, then render the report."""
     from tabfrontier.bench.runs.store import holding
     from tabfrontier.bench.studies.generators import GeneratorStudy
 
     study = GeneratorStudy.load(profile).narrowed(shared.names(generators), shared.names(datasets), seeds)
-    runner = shared.runner(context.params, out)
+    runner = running.runner(out)
     if dry_run:
         study.plan(data_dir)  # Refuses a dataset that cannot be had.
         print_listing(list(study.listing(runner.store, data_dir)))

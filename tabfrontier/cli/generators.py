@@ -7,7 +7,6 @@ import typer
 from typer import Argument
 
 from tabfrontier._console import make_console, say
-from tabfrontier._defaults import DEFAULT_TIMEOUT
 from tabfrontier.bench.support.errors import GeneratorError, InputError
 from tabfrontier.cli import options as shared
 
@@ -65,10 +64,9 @@ def list_all() -> None:
 
 
 def check(
-    context: typer.Context,
     name: Annotated[str, Argument(help="A generator's name, or file.py:Class.")],
     option: shared.GeneratorOptions = None,
-    timeout: shared.Timeout = DEFAULT_TIMEOUT,
+    timeout: Annotated[float | None, typer.Option(help="Seconds after which the check fails.")] = None,
 ) -> None:
     """Check that a generator keeps the adapter contract."""
     from tabfrontier.bench.plugins.generator_spec import load_class, resolve
@@ -80,7 +78,7 @@ def check(
     if unset := {k: v for k, v in load_class(spec.plugin).trial_options.items() if k not in options}:
         say(make_console(), [f"Checking with {', '.join(f'{key}={value}' for key, value in unset.items())}."])
         spec = resolve(name, unset | options)
-    ((_, problems),) = shared.executor(context.params).map(check_contract, [spec])
+    ((_, problems),) = shared.Running(timeout=timeout).executor().map(check_contract, [spec])
     if isinstance(problems, Failure):
         raise GeneratorError(problems.reason)
     lines = [f"FAILED  {rule}: {problem}" if problem else f"ok      {rule}" for rule, problem in problems.items()]

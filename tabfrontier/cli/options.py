@@ -2,6 +2,10 @@
 
 import csv
 import json
+from collections.abc import Callable
+from dataclasses import dataclass, fields, is_dataclass
+from functools import partial, wraps
+from inspect import Signature, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -14,21 +18,66 @@ if TYPE_CHECKING:
     from tabfrontier.bench.runs.executors import Executor
     from tabfrontier.bench.runs.runner import Runner
 
-READING, RUNNING, SELECTING = "Reading the table", "Running", "Selecting a checkpoint"
+_reading = partial(Option, rich_help_panel="Reading the table")
+_running = partial(Option, rich_help_panel="Running")
+_selecting = partial(Option, rich_help_panel="Selecting a checkpoint")
 
 
 def _columns(help: str) -> Any:
-    return Option(metavar="A,B", help=help, rich_help_panel=READING, show_default=False)
+    return _reading(metavar="A,B", help=help, show_default=False)
 
 
-Categorical = Annotated[list[str] | None, _columns("Columns to read as categories.")]
-Numeric = Annotated[list[str] | None, _columns("Columns to read as numbers.")]
-Dates = Annotated[list[str] | None, _columns("Columns to read as dates or times.")]
-Identifiers = Annotated[list[str] | None, _columns("Columns to leave out of the models and fill with fresh values.")]
-Decimal = Annotated[str | None, Option(help="The decimal mark, . or , if ambiguous.", rich_help_panel=READING)]
-DateOrder = Annotated[str | None, Option(help="day-first or month-first, if ambiguous.", rich_help_panel=READING)]
-Encoding = Annotated[str, Option(help="A text file's encoding.", rich_help_panel=READING)]
-Sheet = Annotated[str | None, Option(help="The sheet of a workbook that has several.", rich_help_panel=READING)]
+@dataclass
+class Reading:
+    categorical: Annotated[list[str] | None, _columns("Columns to read as categories.")] = None
+    numeric: Annotated[list[str] | None, _columns("Columns to read as numbers.")] = None
+    dates: Annotated[list[str] | None, _columns("Columns to read as dates or times.")] = None
+    identifiers: Annotated[list[str] | None, _columns("Columns to leave out and fill with fresh values.")] = None
+    decimal: Annotated[str | None, _reading(help="The decimal mark, . or , if ambiguous.")] = None
+    date_order: Annotated[str | None, _reading(help="day-first or month-first, if ambiguous.")] = None
+    encoding: Annotated[str, _reading(help="A text file's encoding.")] = "utf-8"
+    sheet: Annotated[str | None, _reading(help="The sheet of a workbook that has several.")] = None
+
+    def keywords(self) -> dict[str, Any]:
+        """As the Python functions take them."""
+        return {key: names(value) if isinstance(value, list) else value for key, value in vars(self).items() if value}
+
+
+@dataclass
+class Running:
+    jobs: Annotated[int | None, _running(help="Local processes.", show_default="one a core")] = None
+    scheduler: Annotated[str | None, _running(help="A Dask scheduler's address, or a cluster's TOML file.")] = None
+    timeout: Annotated[float | None, _running(help="Seconds after which a job fails.")] = None
+    memory_gib: Annotated[float | None, _running(help="Memory at which a job fails.", show_default="a share")] = None
+
+    def executor(self) -> "Executor":
+        from tabfrontier.bench.runs.executors import Executor
+
+        return Executor(**vars(self))
+
+    def runner(self, out: Path) -> "Runner":
+        from tabfrontier.bench.runs.runner import Runner
+        from tabfrontier.bench.runs.store import Store
+
+        return Runner(Store(out), self.executor(), make_console())
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer has no groups of options. Here a parameter that is a dataclass stands for its fields."""
+    own = signature(command).parameters
+    groups = {name: each.annotation for name, each in own.items() if is_dataclass(each.annotation)}
+
+    @wraps(command)
+    def gathered(**given: Any) -> None:
+        for name, group in groups.items():
+            given[name] = group(*(given.pop(field.name) for field in fields(group)))
+        command(**given)
+
+    spread = [each for name, each in own.items() if name not in groups]
+    spread += [each for group in groups.values() for each in signature(group).parameters.values()]
+    gathered.__signature__ = Signature(spread)  # type: ignore[attr-defined]
+    return gathered
+
 
 Generators = Annotated[
     list[str] | None, Option(metavar="A,B", help="Names from `tabfrontier list`, or file.py:Class.", show_default=False)
@@ -37,36 +86,13 @@ GeneratorOptions = Annotated[
     list[str] | None, Option("--option", metavar="KEY=VALUE", help="An option of the generator; may be repeated.")
 ]
 Seed = Annotated[int, Option(help="The same seed gives the same result.")]
-Jobs = Annotated[int | None, Option(help="Local processes.", show_default="one a core", rich_help_panel=RUNNING)]
-Scheduler = Annotated[
-    str | None,
-    Option(
-        metavar="ADDRESS",
-        help="Run on this Dask scheduler's workers, or on the SLURM or PBS cluster of a TOML file.",
-        rich_help_panel=RUNNING,
-    ),
-]
-Timeout = Annotated[float | None, Option(help="Seconds after which a job fails.", rich_help_panel=RUNNING)]
-MemoryGib = Annotated[
-    float | None, Option(help="Memory at which a job fails.", show_default="a fair share", rich_help_panel=RUNNING)
-]
-Weight = Annotated[
-    float | None, Option(help="Of XGBoost against DCROverfit, 0 to 1.", show_default="0.5", rich_help_panel=SELECTING)
-]
-PrivacyFloor = Annotated[
-    float | None, Option(help="Take the best XGBoost with at least this DCROverfit.", rich_help_panel=SELECTING)
-]
+Weight = Annotated[float | None, _selecting(help="Of XGBoost against DCROverfit, 0 to 1.", show_default="0.5")]
+PrivacyFloor = Annotated[float | None, _selecting(help="Take the best XGBoost with at least this DCROverfit.")]
 
 
 def names(lists: list[str] | None) -> list[str]:
     """Comma-separated, as in a CSV row: a name that holds a comma goes in double quotes."""
     return [name.strip() for row in csv.reader(lists or [], skipinitialspace=True) for name in row if name.strip()]
-
-
-def reading(given: dict[str, Any]) -> dict[str, Any]:
-    """The reading options among a command's parameters, as the Python functions take them."""
-    lists = {key: names(given[key]) for key in ("categorical", "numeric", "dates", "identifiers")}
-    return lists | {key: given[key] for key in ("decimal", "date_order", "encoding", "sheet")}
 
 
 def key_values(pairs: list[str] | None, flag: str = "--option") -> dict[str, Any]:
@@ -81,18 +107,3 @@ def key_values(pairs: list[str] | None, flag: str = "--option") -> dict[str, Any
         except json.JSONDecodeError:
             options[key] = value
     return options
-
-
-def executor(given: dict[str, Any]) -> "Executor":
-    """From the running options among a command's parameters."""
-    from tabfrontier.bench.runs.executors import Executor
-    from tabfrontier.bench.runs.isolation import Limits
-
-    return Executor(Limits(given.get("timeout"), given.get("memory_gib")), given.get("jobs"), given.get("scheduler"))
-
-
-def runner(given: dict[str, Any], out: Path) -> "Runner":
-    from tabfrontier.bench.runs.runner import Runner
-    from tabfrontier.bench.runs.store import Store
-
-    return Runner(Store(out), executor(given), make_console())

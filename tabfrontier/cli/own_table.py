@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 import tabfrontier
 from tabfrontier._console import make_console, say
-from tabfrontier._defaults import DEFAULT_GENERATOR, DEFAULT_SEEDS, DEFAULT_TIMEOUT
+from tabfrontier._defaults import DEFAULT_GENERATOR, DEFAULT_SEEDS
 from tabfrontier.cli import options as shared
 
 File = Annotated[Path, Argument(help="A CSV, TSV, Parquet or xlsx file.", show_default=False)]
@@ -19,7 +19,8 @@ Rows = Annotated[int | None, Option(help="Synthetic rows to write.", show_defaul
 
 
 def compare(
-    context: typer.Context,
+    running: shared.Running,
+    reading: shared.Reading,
     file: File,
     target: Target,
     out: Annotated[Path, Option(help="The folder for report.html, scores.csv and synthetic.csv.")],
@@ -28,18 +29,6 @@ def compare(
     rows: Rows = None,
     weight: shared.Weight = None,
     privacy_floor: shared.PrivacyFloor = None,
-    jobs: shared.Jobs = None,
-    scheduler: shared.Scheduler = None,
-    timeout: shared.Timeout = DEFAULT_TIMEOUT,
-    memory_gib: shared.MemoryGib = None,
-    categorical: shared.Categorical = None,
-    numeric: shared.Numeric = None,
-    dates: shared.Dates = None,
-    identifiers: shared.Identifiers = None,
-    decimal: shared.Decimal = None,
-    date_order: shared.DateOrder = None,
-    encoding: shared.Encoding = "utf-8",
-    sheet: shared.Sheet = None,
 ) -> None:
     """Compare generators on your table, recommend a checkpoint, and write rows from it."""
     result = tabfrontier.compare(
@@ -51,18 +40,15 @@ def compare(
         rows=rows,
         weight=weight,
         privacy_floor=privacy_floor,
-        jobs=jobs,
-        scheduler=scheduler,
-        timeout=DEFAULT_TIMEOUT if timeout is None else timeout,
-        memory_gib=memory_gib,
-        **shared.reading(context.params),
+        **vars(running),
+        **reading.keywords(),
     )
     say(make_console(stderr=False), [*result.reason.splitlines(), f"Report: {out / 'report.html'}"])
     raise typer.Exit(0 if result.failures.empty else 1)
 
 
 def synth(
-    context: typer.Context,
+    reading: shared.Reading,
     file: File,
     out: OutFile,
     generator: Annotated[str, Option(help="A name from `tabfrontier list`, or file.py:Class.")] = DEFAULT_GENERATOR,
@@ -72,14 +58,6 @@ def synth(
     step: Annotated[int | None, Option(help="The checkpoint.", show_default="the generator's own")] = None,
     option: shared.GeneratorOptions = None,
     save_model: Annotated[Path | None, Option(help="A new folder to save the fitted model in.")] = None,
-    categorical: shared.Categorical = None,
-    numeric: shared.Numeric = None,
-    dates: shared.Dates = None,
-    identifiers: shared.Identifiers = None,
-    decimal: shared.Decimal = None,
-    date_order: shared.DateOrder = None,
-    encoding: shared.Encoding = "utf-8",
-    sheet: shared.Sheet = None,
 ) -> None:
     """Train one generator on your whole table, and write rows from it."""
     frame = tabfrontier.synth(
@@ -92,7 +70,7 @@ def synth(
         options=shared.key_values(option),
         out=out,
         save_model=save_model,
-        **shared.reading(context.params),
+        **reading.keywords(),
     )
     say(make_console(), [f"Wrote {len(frame):,} rows to {out}."])
 
@@ -110,24 +88,16 @@ def sample(
 
 
 def score(
-    context: typer.Context,
+    reading: shared.Reading,
     train: Annotated[Path, Option(help="The real rows that the generator saw.")],
     holdout: Annotated[Path, Option(help="Real rows that it never saw.")],
     synthetic: Annotated[Path, Option(help="The rows that it made.")],
     target: Target,
     seed: shared.Seed = 0,
     as_json: Annotated[bool, Option("--json", help="Print every metric as one flat JSON object.")] = False,
-    categorical: shared.Categorical = None,
-    numeric: shared.Numeric = None,
-    dates: shared.Dates = None,
-    identifiers: shared.Identifiers = None,
-    decimal: shared.Decimal = None,
-    date_order: shared.DateOrder = None,
-    encoding: shared.Encoding = "utf-8",
-    sheet: shared.Sheet = None,
 ) -> None:
     """Measure the utility and leakage of synthetic rows from any tool."""
-    scores = tabfrontier.score(train, holdout, synthetic, target, seed=seed, **shared.reading(context.params))
+    scores = tabfrontier.score(train, holdout, synthetic, target, seed=seed, **reading.keywords())
     if as_json:
         print(json.dumps(scores, indent=1, allow_nan=False))
         return

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Context, Option
+from typer import Argument, Option
 
 from tabfrontier._console import make_console, say
 from tabfrontier.bench.support.errors import InputError
@@ -15,7 +15,7 @@ PAPERS = "the paper's"
 
 
 def search(
-    context: Context,
+    running: shared.Running,
     method: Annotated[str, Option(help="grid, tpe, genetic or joint.")],
     real: Annotated[list[str], Option(metavar="CORPUS", help=f"The real tables: {CORPUS}. Repeat it to pool several.")],
     out: Out,
@@ -35,9 +35,6 @@ def search(
     ] = None,
     seed: shared.Seed = 0,
     option: Options = None,
-    jobs: shared.Jobs = None,
-    scheduler: shared.Scheduler = None,
-    timeout: shared.Timeout = None,
 ) -> None:
     """Search a prior's options for those whose tables look most real."""
     from tabfrontier.bench.studies.search import SearchStudy
@@ -46,9 +43,10 @@ def search(
         raise InputError("The grid has no --trials or --studies. Set its size with --resolution.")
     if method != "grid" and resolution:
         raise InputError("--resolution is for the grid.")
-    given = {name: value for name, value in context.params.items() if name in SearchStudy.model_fields}
+    sizes = {"tables": tables, "fresh_tables": fresh_tables, "trials": trials, "studies": studies, "at_once": at_once}
+    given = {"method": method, "real": real, "prior": prior, "seed": seed, "resamples": resamples, "storage": storage}
     choices = {"options": shared.key_values(option), "resolution": shared.key_values(resolution, "--resolution")}
-    run_and_show(SearchStudy.parse(given | choices, "The options"), context, out)
+    run_and_show(SearchStudy.parse(given | sizes | choices, "The options"), running, out)
 
 
 def fit(

@@ -16,7 +16,7 @@ CORPORA_VARIABLE = "TABFRONTIER_CORPORA_DIR"
 
 
 def reproduce(
-    context: typer.Context,
+    running: shared.Running,
     suite: Annotated[str, Argument(help="quick, cpu, paper or a TOML file.")],
     out: Annotated[Path, Option(help="The folder for every study's records and the report. A second run resumes.")],
     data_dir: DataDir = None,
@@ -31,10 +31,6 @@ def reproduce(
     datasets: Datasets = None,
     seeds: Seeds = None,
     dry_run: DryRun = False,
-    jobs: shared.Jobs = None,
-    scheduler: shared.Scheduler = None,
-    timeout: shared.Timeout = None,
-    memory_gib: shared.MemoryGib = None,
 ) -> None:
     """Run every study of a suite, then render the report. --generators and --datasets run the main study alone."""
     from tabfrontier.analyses.stats.results import holds_report
@@ -53,7 +49,7 @@ def reproduce(
     if reuse and not reuse.is_dir():
         raise InputError(f"{reuse} is not a folder.")
     parts = [part for part in parts if part.name in chosen]
-    executor, console = shared.executor(context.params), make_console()
+    executor, console = running.executor(), make_console()
     if dry_run:
         listing = [(job, part.name) for part in parts for job in part.study.listing(part.store(out, reuse), data_dir)]
         print_listing([job for job, _ in listing], [name for _, name in listing])

@@ -13,7 +13,6 @@ import pytest
 import tabfrontier
 from tabfrontier.adapters.generators.controls import Marginals
 from tabfrontier.bench.runs.executors import Executor
-from tabfrontier.bench.runs.isolation import Limits
 
 SYNTH = ["synth", "customers.csv", "--generator", "marginals"]
 COMPARE = ["--target", "left", "--generators", "marginals"]
@@ -143,5 +142,5 @@ def test_what_the_machine_lacks_is_one_message_and_status_1(library, cli, monkey
 
 
 def test_a_job_says_so_too():
-    ((_, outcome),) = Executor(Limits()).map(bytearray, [2**60])
+    ((_, outcome),) = Executor().map(bytearray, [2**60])
     assert outcome.reason.startswith("Ran out of memory.")

@@ -2,10 +2,10 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import Field
 
 from tabfrontier.bench.plugins.space import Parameter
-from tabfrontier.bench.support.errors import explain
+from tabfrontier.bench.support.settings_files import Settings
 
 TREE_MODELS = ("decision_tree", "extra_trees", "random_forest", "xgboost")
 _WITH_TREES = {"prior_type": ("tree_scm", "mix_scm")}
@@ -24,10 +24,8 @@ SPACE = {
 }
 
 
-class Options(BaseModel):
+class Options(Settings):
     """With the package's defaults."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
 
     prior_type: Literal["mlp_scm", "tree_scm", "mix_scm"] = "mix_scm"
     max_classes: int = Field(default=10, ge=2)
@@ -39,13 +37,6 @@ class Options(BaseModel):
     tree_depth_lambda: float = Field(default=0.5, gt=0)
     tree_n_estimators_lambda: float = Field(default=0.5, gt=0)
     mlp_share: float = Field(default=0.7, ge=0, le=1)
-
-
-def check_options(**options: Any) -> None:
-    try:
-        Options(**options)
-    except ValidationError as error:
-        raise ValueError(explain(error)) from error
 
 
 def package_settings(options: Options) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from tabfrontier.adapters.priors.tabicl.options import SPACE, Options, check_options, essence, package_settings
+from tabfrontier.adapters.priors.tabicl.options import SPACE, Options, essence, package_settings
 from tabfrontier.adapters.priors.tabicl.package import draw
 from tabfrontier.adapters.priors.tabicl.sharing import shared_draws
 from tabfrontier.bench.plugins.prior import prior
@@ -15,7 +15,11 @@ from tabfrontier.bench.tables.training_data import TrainingData
 REQUIRES = classifiers.REQUIRES["tabicl"]
 
 
-@prior(requires=REQUIRES, check=check_options, space=SPACE, essence=essence, shared_draws=shared_draws)
+def _check(**options: Any) -> None:
+    Options.parse(options, "its options")
+
+
+@prior(requires=REQUIRES, check=_check, space=SPACE, essence=essence, shared_draws=shared_draws)
 def scm(rows: int, columns: int, rng: np.random.Generator, **options: Any) -> TrainingData:
     """TabICL's first prior, as "Mind the Gap?" studied it: causal MLPs and trees."""
     return draw(rows, columns, rng, **package_settings(Options(**options)))

@@ -16,7 +16,7 @@ import numpy as np
 
 from tabfrontier.adapters.priors.tabicl.options import Options, package_settings
 from tabfrontier.adapters.priors.tabicl.package import ATTEMPTS, as_data, dataset
-from tabfrontier.bench.priors.cache import FeatureCache
+from tabfrontier.bench.priors.cache import fetch, open_cache
 from tabfrontier.bench.priors.draws import Draw, Shape
 from tabfrontier.bench.priors.features import Signature, signature
 from tabfrontier.bench.support.errors import GeneratorError
@@ -29,13 +29,11 @@ Trees = tuple[str, tuple[tuple[int, int], ...]] | None
 """The tree model, and each layer's depth and number of trees. None is the MLP family."""
 
 
-@cache
-def _disk() -> FeatureCache:
-    return FeatureCache("tabicl-draws")
+_disk = cache(open_cache)
 
 
 def _stored(key: tuple[Any, ...], compute: Callable[[], bytes]) -> bytes:
-    return _disk().fetch(repr(key).encode(), compute)
+    return fetch(_disk("tabicl-draws"), repr(key).encode(), compute)
 
 
 def _pack(values: Any) -> bytes:

@@ -126,13 +126,10 @@ class EvaluationJob(Work[EvaluationsRecord]):
     def packages(self) -> tuple[str, ...]:
         return tuple(self.yardstick.declared.requires)
 
-    def run(self) -> EvaluationsRecord:
-        started, size = time.perf_counter(), self.examination
-        found = [
-            self.yardstick.evaluate(options) if size is None else self.yardstick.examine(options, *size)
-            for options in self.configurations
-        ]
-        return self.record(time.perf_counter() - started, evaluations=found)
+    def measure(self) -> dict[str, Any]:
+        if self.examination is None:
+            return {"evaluations": list(map(self.yardstick.evaluate, self.configurations))}
+        return {"evaluations": [self.yardstick.examine(each, *self.examination) for each in self.configurations]}
 
 
 def evaluate_all(jobs: Sequence[EvaluationJob], runner: Runner) -> list[Evaluation]:

@@ -17,7 +17,6 @@ from searching import arguments, real_corpus
 
 from tabfrontier.bench.runs.cluster import QueueSettings, queue_cluster
 from tabfrontier.bench.runs.executors import Executor
-from tabfrontier.bench.runs.isolation import Limits
 from tabfrontier.bench.support.errors import InputError
 
 EXAMPLE = re.search(r"```toml\n(.*?)```", (ROOT / "docs" / "clusters.md").read_text(), re.DOTALL)[1]
@@ -64,7 +63,7 @@ def test_workers_take_a_gpu_each_and_a_grid_that_loses_one_equals_the_local_grid
             start(running, tmp_path / f"worker{n}", "worker", address, "--nthreads", "1", "--no-nanny")[0]
             for n in range(2)
         ]
-        gpus = Executor(Limits(60), scheduler=address).map(os.getenv, ["CUDA_VISIBLE_DEVICES"] * 2)
+        gpus = Executor(60, scheduler=address).map(os.getenv, ["CUDA_VISIBLE_DEVICES"] * 2)
         assert sorted(gpu for _, gpu in gpus) == ["3", "5"]
         done_by_then = []
 
@@ -110,7 +109,7 @@ def slurm(folder):
 
 
 def test_jobs_run_through_sbatch_and_are_cancelled_afterwards(tmp_path, monkeypatch, program):
-    executor = Executor(Limits(60), scheduler=str(slurm(tmp_path)))
+    executor = Executor(60, scheduler=str(slurm(tmp_path)))
     with monkeypatch.context() as bare, pytest.raises(InputError, match="no sbatch here"):
         bare.setenv("PATH", str(tmp_path))
         list(executor.map(abs, [-1]))

@@ -7,7 +7,6 @@ import pytest
 
 from tabfrontier.bench.runs import machine
 from tabfrontier.bench.runs.executors import Executor
-from tabfrontier.bench.runs.isolation import Limits
 
 MIB = 2**20
 
@@ -47,7 +46,7 @@ def test_memory_is_the_least_of_the_machine_the_cgroups_and_slurm(limits, files,
 def test_a_jobs_default_limit_is_a_share_of_the_allocation(limits):
     limits({}, {"MEM_PER_NODE": 128})
     hoard = "(b'x' * 2**27, __import__('time').sleep(20))"
-    ((_, outcome),) = Executor(Limits(), jobs=1).map(eval, [hoard])
+    ((_, outcome),) = Executor(jobs=1).map(eval, [hoard])
     assert outcome.reason == "Ran out of memory: over the limit of 0.1 GiB."
 
 
@@ -62,6 +61,6 @@ def test_workers_are_spread_over_the_visible_gpus(visible, expected, monkeypatch
     # Each waits for the others, so that all four are busy at once.
     wait = f'touch {tmp_path}/$$.up; until [ "$(ls {tmp_path}/*.up | wc -l)" = 4 ]; do sleep 0.05; done'
     shell = partial(subprocess.check_output, shell=True, text=True)
-    seen = Executor(Limits(60), jobs=4).map(shell, [f'{wait}; printf %s "$CUDA_VISIBLE_DEVICES"'] * 4)
+    seen = Executor(60, jobs=4).map(shell, [f'{wait}; printf %s "$CUDA_VISIBLE_DEVICES"'] * 4)
     assert sorted(gpu for _, gpu in seen) == expected
     assert os.environ.get("CUDA_VISIBLE_DEVICES") == visible

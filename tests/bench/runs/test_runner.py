@@ -12,7 +12,7 @@ from invented import customers, data_folder
 from places import KIT
 
 from tabfrontier.bench.plugins.generator_spec import resolve
-from tabfrontier.bench.runs.jobs import Job, run_job
+from tabfrontier.bench.runs.jobs import Job
 from tabfrontier.bench.runs.runner import Runner
 from tabfrontier.bench.tables.columns.inference import load
 from tabfrontier.bench.tables.datasets import Dataset
@@ -130,9 +130,9 @@ def test_every_part_of_the_configuration_is_in_the_key():
 
 def test_test_rows_change_neither_the_samples_nor_the_validation_scores(monkeypatch):
     job = Job(dataset(customers(80)), resolve("cart", steps=[3, 20]), 0, sample_rows=80)
-    honest, rows = run_job(job), split(job.dataset.table, 0)
+    honest, rows = job.run(), split(job.dataset.table, 0)
     monkeypatch.setattr("tabfrontier.bench.runs.jobs.split", lambda *_: rows._replace(test=rows.train.take(slice(20))))
-    for before, after in zip(honest.checkpoints, run_job(job).checkpoints, strict=True):
+    for before, after in zip(honest.checkpoints, job.run().checkpoints, strict=True):
         assert (before.sample_digest, before.validation) == (after.sample_digest, after.validation)
         assert before.test != after.test
     assert {"python", "numpy", "tabfrontier"} <= set(honest.versions)
