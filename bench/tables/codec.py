@@ -196,7 +196,7 @@ class Codec:
                     names.append(f"{name} is missing" if levels else name)
                     labels.append(("no", "yes") if levels else ())
         matrix = np.column_stack(values).astype(float)
-        return TrainingData(matrix, self.levels, target, tuple(names), tuple(labels))
+        return TrainingData(matrix, self.levels, target, tuple(names), tuple(labels), table.people)
 
     def decode(self, raw: np.ndarray, seed: int) -> np.ndarray:
         # A stream of its own: the generator has already used `seed`.

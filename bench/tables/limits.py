@@ -8,6 +8,8 @@ MAX_COLUMNS = 1_000
 MAX_CELLS = 50_000_000
 MAX_CATEGORIES = 10_000
 MAX_CLASSES = 100
+ENOUGH_PEOPLE = 5
+"""What this many people share describes none of them in particular."""
 MIN_ROWS_TO_TRAIN = 10
 MIN_ROWS_TO_SPLIT = 2 * MIN_ROWS_TO_TRAIN
 

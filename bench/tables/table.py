@@ -17,6 +17,8 @@ class Table:
     target: int | None = None
     times: tuple[int, ...] = ()
     """The columns that hold times."""
+    people: np.ndarray | None = None
+    """(rows,) whole numbers: who each row is about. None if every row is about someone else."""
 
     def __len__(self) -> int:
         return len(self.values)
@@ -29,11 +31,23 @@ class Table:
     def is_classification(self) -> bool:
         return self.target is not None and self.labels[self.target] is not None
 
+    @property
+    def person_of_row(self) -> np.ndarray:
+        """(rows,) numbers from 0 with none left out."""
+        return np.arange(len(self)) if self.people is None else np.unique(self.people, return_inverse=True)[1]
+
+    def count_people(self, groups: np.ndarray) -> np.ndarray:
+        """How many people each group has. `groups` gives each row's group, as a number from 0."""
+        if self.people is None:
+            return np.bincount(groups)
+        return np.bincount(np.unique(groups.astype(np.int64) * len(self) + self.person_of_row) // len(self))
+
     def with_values(self, values: np.ndarray) -> "Table":
-        return replace(self, values=values)
+        """The same columns with other rows, which are about no one in particular."""
+        return replace(self, values=values, people=None)
 
     def take(self, rows: np.ndarray | slice) -> "Table":
-        return self.with_values(self.values[rows])
+        return replace(self, values=self.values[rows], people=None if self.people is None else self.people[rows])
 
     def stack(self, other: "Table") -> "Table":
         return self.with_values(np.vstack([self.values, other.values]))
@@ -49,6 +63,8 @@ class Table:
     def digest(self) -> str:
         digest = hashlib.sha256(json.dumps([self.names, self.labels, self.target, self.times]).encode())
         digest.update(self._canonical().tobytes())
+        if self.people is not None:
+            digest.update(self.person_of_row.astype(np.int64).tobytes())
         return digest.hexdigest()
 
     def _canonical(self) -> np.ndarray:

@@ -19,6 +19,8 @@ class TrainingData:
     names: tuple[str, ...] = ()
     labels: tuple[tuple[str, ...], ...] = ()
     """For each column, the text of each code. Only generators that read words need it."""
+    people: np.ndarray | None = None
+    """Who each row is about, if some have several. A fold that is held out must take a person whole."""
 
     @property
     def categorical(self) -> np.ndarray:
@@ -27,7 +29,7 @@ class TrainingData:
     def as_table(self) -> Table:
         labels = tuple(tuple(map(str, range(levels))) if levels else None for levels in self.levels)
         names = self.names or tuple(f"c{index}" for index in range(len(labels)))
-        return Table(self.values, names, labels, self.target)
+        return Table(self.values, names, labels, self.target, people=self.people)
 
 
 def has_stray_codes(values: np.ndarray, levels: np.ndarray) -> bool:
