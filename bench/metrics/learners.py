@@ -25,6 +25,11 @@ def light_xgboost(classify: bool, rows: int, seed: int) -> Any:
     return model(n_estimators=50, max_depth=4, learning_rate=0.15, max_bin=64, n_jobs=1, random_state=seed)
 
 
+def default_xgboost(classify: bool, rows: int, seed: int) -> Any:
+    model = XGBClassifier if classify else XGBRegressor
+    return model(n_jobs=1, random_state=seed)
+
+
 def catboost(classify: bool, rows: int, seed: int) -> Any:
     model = CatBoostClassifier if classify else CatBoostRegressor
     return model(

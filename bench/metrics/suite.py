@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tabfrontier.bench.metrics.detection import detection_auc
+from tabfrontier.bench.metrics.detection import detection_auc, strong_detection_auc
 from tabfrontier.bench.metrics.distance import dcr_overfit, exact_copies
 from tabfrontier.bench.metrics.keys import combine
 from tabfrontier.bench.metrics.learners import LEARNERS
@@ -63,6 +63,7 @@ def detail_scores(train: Table, holdout: Table, synthetic: Table, seed: int) -> 
         "beta_recall": beta_recall,
         "whole_table_skill": whole_table_skill(train, synthetic, holdout, seed),
         "detection_auc": detection_auc(holdout, synthetic, seed),
+        "strong_detection_auc": strong_detection_auc(holdout, synthetic, seed),
     }
 
 

@@ -27,7 +27,7 @@ def test_fresh_real_rows_pass(holdout_rows):
     assert fresh["exact_copies"] == 0
     assert fresh["xgboost"] > fresh["xgboost_real"] - 0.03
     assert fresh["whole_table"] > 0.95
-    assert fresh["detection_auc"] < 0.58
+    assert max(fresh["detection_auc"], fresh["strong_detection_auc"]) < 0.58
     assert min(fresh["shape"], fresh["trend"], fresh["alpha_precision"]) > 0.85
 
 
@@ -54,4 +54,4 @@ def test_relabel_games_the_criterion_and_is_caught_by_whole_table_and_detection(
     relabel = scores("relabel")
     assert relabel["xgboost"] > relabel["xgboost_real"] - 0.03 and relabel["dcr_overfit"] > 0.8
     assert relabel["whole_table"] < 0.6
-    assert relabel["detection_auc"] > 0.8
+    assert min(relabel["detection_auc"], relabel["strong_detection_auc"]) > 0.8
