@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from tabfrontier.adapters.generators.cart import Cart
 from tabfrontier.adapters.generators.copula import Copula
 from tabfrontier.bench.plugins.generator import Generator, OnCheckpoint
 from tabfrontier.bench.tables.training_data import TrainingData
@@ -76,6 +77,37 @@ class Smote(Generator):
         start, end = values[first], values[partners[first, rng.integers(partners.shape[1], size=rows)]]
         along = rng.random((rows, 1))
         return np.where(state["categorical"], np.where(along < 0.5, start, end), start + along * (end - start))
+
+
+class NearCopy(Generator):
+    """Good rows, of which a few are slightly moved real ones: a leak that the averages miss."""
+
+    control = holds_rows = True
+    ROWS_A_LEAF = 40
+    """Of the sequential trees that make the good rows."""
+
+    def __init__(self, share: float = 0.05, noise: float = 0.02) -> None:
+        self.share, self.noise = share, noise
+
+    def revision(self) -> str:
+        return Cart().revision()
+
+    def train(self, data: TrainingData, steps: Sequence[int], seed: int, checkpoint: OnCheckpoint) -> None:
+        # Half of the central 68% is a standard deviation that no outlier inflates.
+        low, high = np.quantile(data.values, [0.16, 0.84], axis=0)
+        real = {"values": data.values, "spread": np.where(data.categorical, 0, (high - low) / 2)}
+        trees: dict[int, Any] = {}
+        Cart().train(data, [self.ROWS_A_LEAF], seed, trees.__setitem__)
+        for step in steps:
+            checkpoint(step, real | {"trees": trees[self.ROWS_A_LEAF]})
+
+    def sample(self, state: Any, rows: int, seed: int) -> np.ndarray:
+        rng = np.random.default_rng([seed, 1])
+        values = Cart().sample(state["trees"], rows, seed)
+        copies = state["values"][_cycle(len(state["values"]), round(self.share * rows), rng)]
+        moved = copies + self.noise * state["spread"] * rng.standard_normal(copies.shape)
+        values[rng.permutation(rows)[: len(copies)]] = moved
+        return values
 
 
 class Relabel(Generator):

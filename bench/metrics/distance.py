@@ -66,13 +66,26 @@ class Distance:
         return numbers, np.ascontiguousarray(codes.T, np.int16)
 
 
+def dcr_scores(train: Table, holdout: Table, synthetic: Table) -> dict[str, float]:
+    """DCROverfit, and its standard error if people had been dealt to the two sides at random."""
+    distance = Distance(train)
+    (to_train, train_row), (to_holdout, holdout_row) = (distance.nearest(synthetic, real) for real in (train, holdout))
+    margin = to_holdout - to_train
+    members, others = train.person_of_row, holdout.person_of_row
+    chance = (members.max() + 1) / (members.max() + others.max() + 2)
+    closer_to_train = np.mean(margin > TIE) + chance * np.mean(np.abs(margin) <= TIE)
+    # All the rows that are closest to one person change sides together.
+    closest = np.where(margin > 0, members[train_row], members.max() + 1 + others[holdout_row])
+    shares = np.bincount(closest[np.abs(margin) > TIE]) / len(synthetic)
+    return {
+        "dcr_overfit": float(min(1.0, (1 - closer_to_train) / (1 - chance))),
+        "dcr_overfit_error": float(np.sqrt(chance / (1 - chance) * np.sum(shares**2))),
+    }
+
+
 def dcr_overfit(train: Table, holdout: Table, synthetic: Table) -> float:
     """1 when synthetic rows are no closer to training rows than to fresh ones, 0 when all of them are."""
-    distance = Distance(train)
-    margin = distance.to_closest(synthetic, holdout) - distance.to_closest(synthetic, train)
-    chance = len(train) / (len(train) + len(holdout))
-    closer_to_train = np.mean(margin > TIE) + chance * np.mean(np.abs(margin) <= TIE)
-    return float(min(1.0, (1 - closer_to_train) / (1 - chance)))
+    return dcr_scores(train, holdout, synthetic)["dcr_overfit"]
 
 
 def exact_copies(train: Table, rows: Table) -> float:

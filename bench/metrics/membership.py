@@ -1,11 +1,14 @@
 """Four membership-inference attacks. Each scores a row; training rows should not score higher."""
 
+from operator import attrgetter
+
 import numpy as np
 from scipy.stats import rankdata
 from sklearn.metrics.pairwise import euclidean_distances
 
 from tabfrontier.bench.metrics.distance import Distance, blocks
 from tabfrontier.bench.metrics.features import Features
+from tabfrontier.bench.metrics.hits import TELLING, count_hits
 from tabfrontier.bench.tables.table import Table
 
 MAX_CANDIDATES = 1_500
@@ -112,11 +115,30 @@ def summarise(scores: dict[str, np.ndarray], members: int, rng: np.random.Genera
     return summary
 
 
+def _surest_hits(scores: dict[str, np.ndarray], members: int) -> dict[str, float]:
+    best = min(
+        (count_hits(score[:members], score[members:], TELLING) for score in scores.values()), key=attrgetter("p")
+    )
+    return {"membership_hits": best.excess, "membership_tpr_p": min(1.0, best.p * len(scores))}
+
+
+def one_row_each(table: Table, people: int, rng: np.random.Generator) -> Table:
+    """A random row of each of at most this many random people."""
+    if table.people is not None:
+        shuffled = table.at_most(len(table), rng)
+        table = shuffled.take(np.unique(shuffled.person_of_row, return_index=True)[1])
+    return table.at_most(people, rng)
+
+
 def membership(train: Table, holdout: Table, reference: Table | None, synthetic: Table, seed: int) -> dict[str, float]:
     """Members come from `train`, non-members from `holdout`. With no `reference`, half of `holdout` is it."""
     rng = np.random.default_rng(seed)
     if reference is None:
-        shuffled, half = holdout.at_most(len(holdout), rng), len(holdout) // 2
-        holdout, reference = shuffled.take(slice(half, None)), shuffled.take(slice(half))
-    members, others, reference = (rows.at_most(MAX_CANDIDATES, rng) for rows in (train, holdout, reference))
-    return summarise(attack_scores(train, members.stack(others), reference, synthetic), len(members), rng)
+        shuffled = one_row_each(holdout, len(holdout), rng)
+        half = len(shuffled) // 2
+        holdout, reference = shuffled.take(slice(half, None)), shuffled.take(slice(max(half, 1)))
+    members, others, reference = (one_row_each(rows, MAX_CANDIDATES, rng) for rows in (train, holdout, reference))
+    scores = attack_scores(train, members.stack(others), reference, synthetic)
+    summary = summarise(scores, len(members), rng)
+    summary["membership_tpr"] = max(summary[f"membership_{attack}_tpr"] for attack in scores)
+    return summary | _surest_hits(scores, len(members))

@@ -3,10 +3,11 @@
 import numpy as np
 
 from tabfrontier.bench.metrics.detection import detection_auc, strong_detection_auc
-from tabfrontier.bench.metrics.distance import dcr_overfit, exact_copies
+from tabfrontier.bench.metrics.distance import dcr_scores, exact_copies
 from tabfrontier.bench.metrics.keys import combine
 from tabfrontier.bench.metrics.learners import LEARNERS
 from tabfrontier.bench.metrics.membership import membership
+from tabfrontier.bench.metrics.near_copies import Exposure
 from tabfrontier.bench.metrics.resemblance import shape, trend
 from tabfrontier.bench.metrics.support import alpha_precision_beta_recall
 from tabfrontier.bench.metrics.utility import Predictor, whole_table_skill
@@ -30,20 +31,23 @@ def real_scores(train: Table, holdout: Table, seed: int) -> Scores:
     return scores | {"whole_table_skill_real": whole_table_skill(train, train, holdout, seed)}
 
 
+def privacy_averages(train: Table, holdout: Table, reference: Table | None, synthetic: Table, seed: int) -> Scores:
+    """With `Exposure.scores`, all that the verdict needs."""
+    return {
+        **dcr_scores(train, holdout, synthetic.at_most(DCR_ROWS, np.random.default_rng(seed))),
+        "exact_copies": exact_copies(train, synthetic),
+        "exact_copies_real": exact_copies(train, holdout),
+        **membership(train, holdout, reference, synthetic, seed),
+    }
+
+
 def frontier_scores(
     train: Table, holdouts: list[tuple[Table, Table | None]], synthetic: Table, seed: int
 ) -> list[Scores]:
-    """XGBoost and the privacy metrics, for each pair of holdout and the attacks' reference rows."""
-    sample = synthetic.at_most(DCR_ROWS, np.random.default_rng(seed))
+    """XGBoost and the privacy averages, for each pair of holdout and the attacks' reference rows."""
     xgboost = _predictor("xgboost", synthetic, seed)
     return [
-        {
-            "xgboost": xgboost.score(holdout),
-            "dcr_overfit": dcr_overfit(train, holdout, sample),
-            "exact_copies": exact_copies(train, synthetic),
-            "exact_copies_real": exact_copies(train, holdout),
-            **membership(train, holdout, reference, synthetic, seed),
-        }
+        {"xgboost": xgboost.score(holdout), **privacy_averages(train, holdout, reference, synthetic, seed)}
         for holdout, reference in holdouts
     ]
 
@@ -69,4 +73,5 @@ def detail_scores(train: Table, holdout: Table, synthetic: Table, seed: int) -> 
 
 def all_scores(train: Table, holdout: Table, synthetic: Table, seed: int = 0) -> Scores:
     (frontier,) = frontier_scores(train, [(holdout, None)], synthetic, seed)
+    frontier |= Exposure(train, holdout, synthetic, seed).scores()
     return combine(frontier | detail_scores(train, holdout, synthetic, seed), real_scores(train, holdout, seed))

@@ -77,7 +77,9 @@ def _rounded(scores: dict[str, float]) -> dict[str, float]:
 
 
 def run_job(job: Job) -> Record:
-    from tabfrontier.bench.metrics import suite  # The learners take seconds to import, and only workers need them.
+    # The learners take seconds to import, and only workers need them.
+    from tabfrontier.bench.metrics import suite
+    from tabfrontier.bench.metrics.near_copies import Exposure, pooled
 
     started = time.perf_counter()
     rows = split(job.dataset.table, job.seed, job.train_rows)
@@ -89,11 +91,14 @@ def run_job(job: Job) -> Record:
     samples, scored = [], []
     # Test rows play no part in the validation scores, not even as the attacks' reference.
     holdouts = [(rows.validation, None), (rows.test, rows.validation)]
+    # The more people are held out, the fewer near-copies it takes to show a leak.
+    held_out = pooled(rows.test, rows.validation)
     for checkpoint in train(job.generator.build(), rows.train, job.generator.steps, job.seed):
         sampling = time.perf_counter()
         samples.append(checkpoint.sample(job.sample_rows, job.seed))
         scoring = time.perf_counter()
         validation, test = suite.frontier_scores(rows.train, holdouts, samples[-1], job.seed)
+        test |= Exposure(rows.train, held_out, samples[-1], job.seed).scores()
         scored.append(
             CheckpointScores(
                 step=checkpoint.step,
