@@ -20,6 +20,7 @@ from tabfrontier.bench.support.names import safe_name
 from tabfrontier.bench.tables.columns.inference import ReadOptions, infer
 from tabfrontier.bench.tables.files.reading import Source, read
 from tabfrontier.bench.tables.limits import MIN_ROWS_TO_SPLIT, MIN_ROWS_TO_TRAIN, require_rows
+from tabfrontier.bench.tables.people import require_people
 from tabfrontier.bench.tables.split import split
 from tabfrontier.bench.tables.table import Table
 
@@ -55,6 +56,7 @@ class Dataset:
     def __post_init__(self) -> None:
         object.__setattr__(self, "name", safe_name(self.name))
         require_rows(len(self.table), MIN_ROWS_TO_SPLIT, self.name)
+        require_people(self.table, MIN_ROWS_TO_SPLIT, self.name)
         check_target(self.table, self.name)
 
     @cached_property

@@ -1,6 +1,7 @@
 """Typed cells, from DataFrames, Parquet and workbooks, as text and back: one inference serves all sources."""
 
 import datetime
+from collections.abc import Collection
 from decimal import Decimal
 from typing import Any
 
@@ -9,6 +10,7 @@ import pandas as pd
 from pandas.api import types
 
 from tabfrontier.bench.support.errors import InputError
+from tabfrontier.bench.tables.columns.spelling import RARE
 
 
 def _cell_text(cell: Any) -> str:
@@ -19,10 +21,18 @@ def _cell_text(cell: Any) -> str:
     return str(cell).strip()
 
 
+def _with_booleans_as_words(column: pd.Series) -> pd.Series:
+    """To Python, True equals 1."""
+    if not types.is_object_dtype(column) or types.infer_dtype(column) not in ("mixed", "mixed-integer"):
+        return column
+    cells = [str(cell) if isinstance(cell, bool | np.bool_) else cell for cell in column]
+    return pd.Series(cells, dtype=object)
+
+
 def as_text(column: pd.Series) -> pd.Series:
     """Every cell as a string, with the empty string for a gap."""
     try:
-        codes, distinct = pd.factorize(column)
+        codes, distinct = pd.factorize(_with_booleans_as_words(column))
     except (TypeError, NotImplementedError) as error:
         raise InputError(f"Column {column.name!r} holds lists or other nested values. Drop it.") from error
     texts = [_cell_text(cell) for cell in distinct.array]
@@ -31,15 +41,32 @@ def as_text(column: pd.Series) -> pd.Series:
     return pd.Series(np.array([*texts, ""], object)[codes], index=column.index, name=column.name)
 
 
-def like(original: pd.Series, text: pd.Series, is_category: bool) -> pd.Series:
+def labels_like(original: pd.Series, text: pd.Series, written: Collection[str]) -> pd.Series:
+    """`text` as the cells of `original` that are spelled so. `written` is every label that any row may have."""
+    keys = as_text(original)
+    first_seen = ~keys.duplicated() & (keys != "")
+    cells, places = original[first_seen], pd.Index(keys[first_seen])
+    is_pooled = RARE in written and RARE not in places
+    if isinstance(original.dtype, pd.CategoricalDtype):
+        # The type lists its categories, so it would give away those that no row may have.
+        listed = as_text(original.cat.categories.to_series())
+        cells = cells.cat.remove_categories(listed.index[~listed.isin(written) & (listed.isin(places) | is_pooled)])
+        cells = cells.cat.add_categories([RARE] * is_pooled)
+    elif is_pooled and not isinstance(original.dtype, pd.StringDtype):
+        cells = cells.astype(object)
+    typed = pd.Series(
+        cells.array.take(places.get_indexer(text), allow_fill=True), dtype=None if not is_pooled else cells.dtype
+    )
+    if is_pooled:
+        typed[(text == RARE).to_numpy()] = RARE
+    return typed
+
+
+def like(original: pd.Series, text: pd.Series) -> pd.Series:
     """`text`, which is spelled like `as_text(original)`, in the type that `original` has."""
     dtype, text = original.dtype, text.where(text != "", None)
-    if is_category:
-        first_seen = ~(keys := as_text(original)).duplicated() & (keys != "")
-        known = original[first_seen].array.take(pd.Index(keys[first_seen]).get_indexer(text), allow_fill=True)
-        return pd.Series(known)
     if isinstance(dtype, pd.CategoricalDtype):
-        return like(original.astype(object), text.fillna(""), False)
+        return like(original.astype(object), text.fillna(""))
     if types.is_timedelta64_dtype(dtype):
         return pd.to_timedelta(text.astype(float), unit="s").astype(dtype)
     if types.is_datetime64_any_dtype(dtype):

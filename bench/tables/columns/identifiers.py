@@ -1,59 +1,38 @@
-"""Columns that name a person or a row. They are never modelled: outputs get fresh values."""
+"""Columns that name a person, a row or a group of rows. They are never modelled: outputs get invented values."""
 
 import re
 from collections import Counter
+from collections.abc import Mapping
 from typing import Literal
 
 import numpy as np
 
-from tabfrontier.bench.tables.columns.spelling import Counts, Spelling
+from tabfrontier.bench.tables.columns.hints import words
+from tabfrontier.bench.tables.columns.spelling import Counts, Spelling, is_shared
+from tabfrontier.bench.tables.limits import ENOUGH_PEOPLE
 
 FEW = 20
-"""Up to this many distinct values, a column is a category whatever it is called."""
-
-_EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
-_IDENTIFYING_NAME = re.compile(
-    r"^id |^(name|key|index|unnamed 0|)$|(^| )("
-    r"id|uid|uuid|guid|identifier|e ?mail|phone|telephone|mobile|tel|fax|ssn|iban|passport|mrn|ip|address|street"
-    r"|surname|username|login|(first|last|full|given|family|user|customer|client|patient|employee) ?(name|id)"
-    r"|(account|card|customer|client|patient|member|employee|order|invoice|policy|serial|ticket|record|case"
-    r"|licen[sc]e|security|reference) (no|nr|num|number|key|ref|code)"
-    r")( (no|nr|num|number|address|\d))?$"
-)
-_QUANTITY_NAME = re.compile(
-    r"time|date|epoch|\bts\b|\bat\b|amount|price|income|salary|revenue|sales|cost|value|total|count|population"
-    r"|balance|bytes|size|volume|gdp|weight|area|budget|gross|views|year"
-)
-_NUMBERED = re.compile(r"(\D*)([0-9]+)(\D*)")
+"""Up to this many distinct values, a column is a category unless its values plainly name people."""
+MOST_SIZES = 100
+NUMBERED = re.compile(r"(\D*)([0-9]+)(\D*)")
 
 
-def words(name: str) -> str:
-    """ "customerID" and "Customer_Id" as "customer id"."""
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z0-9])", " ", name))).lower()
-
-
-def is_named_as_identifier(name: str, cells: Counts) -> bool:
-    many = len(cells) > FEW or len(cells) > max(2, sum(cells.values()) / 2)
-    return many and bool(_IDENTIFYING_NAME.search(words(name)))
-
-
-def text_identifies(cells: Counts) -> bool:
-    """E-mail addresses, and text that seldom repeats: names, keys and free text."""
-    if any(_EMAIL.fullmatch(cell) for cell in cells if len(cell) < 255):
-        return True
-    rows, once = sum(cells.values()), sum(count == 1 for count in cells.values())
-    return once == rows >= 5 or (len(cells) > FEW and (len(cells) > rows / 2 or once > 0.8 * len(cells)))
-
-
-def numbers_identify(name: str, cells: Counts) -> bool:
-    """Whole numbers that never repeat, and either count the rows or are long and of one width."""
-    if len(cells) < FEW or max(cells.values()) > 1 or not all(re.fullmatch("[0-9]+", cell) for cell in cells):
+def _is_harmless(affix: str, name: str) -> bool:
+    """Whether the text round a serial number is a mere tag, as in C-17 or, in `customer_id`, cust_17."""
+    parts = re.fullmatch(r"[-_#/.:+ ]*([A-Za-z]*)[-_#/.: ]*", affix)
+    if not parts:
         return False
-    if _QUANTITY_NAME.search(words(name)):
-        return False
-    numbers = [int(cell) for cell in cells]
-    widths = {len(cell) for cell in cells}
-    return max(numbers) - min(numbers) < len(numbers) or (len(widths) == 1 and min(widths) >= 6)
+    tag = parts[1]
+    return len(tag) <= (3 if tag.isupper() else 1) or any(word.startswith(tag.lower()) for word in words(name).split())
+
+
+def usual_sizes(keys: np.ndarray) -> tuple[float, ...]:
+    """Rows per key, in equally likely steps. Each is a mean over enough keys to be no one's own count."""
+    sizes = np.sort(np.unique(keys[keys >= 0], return_counts=True)[1])
+    if sizes.max(initial=0) <= 1:
+        return ()
+    steps = np.array_split(sizes, np.clip(len(sizes) // ENOUGH_PEOPLE, 1, MOST_SIZES))
+    return tuple(round(float(step.mean()), 2) for step in steps)
 
 
 class IdentifierSpelling(Spelling):
@@ -65,29 +44,80 @@ class IdentifierSpelling(Spelling):
     width: int
     first: int
     gap_share: float
+    sizes: tuple[float, ...] = ()
+    """For a key that repeats, its `usual_sizes`."""
+    steady: tuple[str, ...] = ()
+    """The modelled columns in which the rows of one key agree."""
+    follows: str | None = None
+    """The key that this one goes with, as a card goes with a customer."""
+    per_followed: float = 1
+    """How many values this key has for each of that one's."""
 
     @classmethod
-    def learn(cls, cells: Counts) -> "IdentifierSpelling":
+    def learn(cls, name: str, cells: Counts) -> "IdentifierSpelling":
         present = [cell for cell in cells if cell]
-        numbered = [parts for cell in present if len(cell) < 100 and (parts := _NUMBERED.fullmatch(cell))]
+        numbered = [parts for cell in present if len(cell) < 100 and (parts := NUMBERED.fullmatch(cell))]
         shapes = Counter((parts[1], parts[3]) for parts in numbered)
         (prefix, suffix), sharing = shapes.most_common(1)[0] if shapes else (("", ""), 0)
-        # A shape that only a few values share could itself identify someone.
-        if sharing < max(3, 0.9 * len(present)):
-            prefix, suffix = "synthetic-", "@example.org" if any("@" in cell for cell in present) else ""
+        # Text that only a few values share, or that is more than a tag, could itself identify someone.
+        is_usual = sharing >= max(ENOUGH_PEOPLE if prefix or suffix else 1, 0.9 * len(present))
+        if not (is_usual and _is_harmless(prefix, name) and _is_harmless(suffix, name)):
+            prefix, suffix = "synthetic-", "@example.org" if 2 * sum("@" in c for c in present) > len(present) else ""
         same_shape = [parts[2] for parts in numbered if (parts[1], parts[3]) == (prefix, suffix)]
         highest = max(map(int, same_shape), default=0)
         # Rounding up hides the highest real value.
         unit = 10 ** max(len(str(highest)) - 2, 1)
+        everyone, gaps = sum(cells.values()), cells.get("", 0)
+        is_mixed = is_shared(min(gaps, everyone - gaps), everyone)
         return cls(
             prefix=prefix,
             suffix=suffix,
             width=min(map(len, same_shape), default=1),
             first=(highest // unit + 1) * unit + 1 if same_shape else 1,
-            gap_share=cells.get("", 0) / sum(cells.values()),
+            gap_share=round(gaps / everyone, 4 if is_mixed else 0),
         )
 
-    def fresh(self, rows: int, rng: np.random.Generator) -> np.ndarray:
-        cells = np.array([f"{self.prefix}{self.first + row:0{self.width}}{self.suffix}" for row in range(rows)], object)
-        cells[rng.permutation(rows)[: round(self.gap_share * rows)]] = ""
-        return cells
+    def spell(self, key: int) -> str:
+        return f"{self.prefix}{self.first + key:0{self.width}}{self.suffix}"
+
+    def fresh(self, keys: np.ndarray, start: int, rng: np.random.Generator) -> np.ndarray:
+        """A block has no more keys than rows, so counting from its first row keeps blocks apart."""
+        count = int(keys.max(initial=-1)) + 1
+        cells = np.array([self.spell(start + key) for key in range(count)], object)
+        cells[rng.permutation(count)[: round(self.gap_share * count)]] = ""
+        return cells[keys]
+
+
+def deal_keys(
+    identifiers: Mapping[str, IdentifierSpelling], values: Mapping[str, np.ndarray], rng: np.random.Generator
+) -> dict[str, np.ndarray]:
+    """For each identifier, each row's key as a number from 0."""
+    rows = len(next(iter(values.values())))
+    keys, places = {}, {}
+    for name, column in identifiers.items():
+        if not column.sizes:
+            keys[name] = np.arange(rows)
+        elif column.follows is None:
+            # Rows that are alike where a real key's rows agree lie side by side, and so share a key.
+            line = np.lexsort([rng.random(rows), *(values[steady] for steady in reversed(column.steady))])
+            places[name] = np.empty(rows)
+            places[name][line] = _places(column.sizes, rows, rng)
+            keys[name] = _in_order_of_rows(np.floor(places[name]))
+    for name, column in identifiers.items():
+        if column.follows is not None:
+            whole, part = np.divmod(places[column.follows], 1)
+            before, after = np.floor(whole * column.per_followed), np.floor((whole + 1) * column.per_followed)
+            keys[name] = _in_order_of_rows(before + np.floor(part * (after - before)))
+    return keys
+
+
+def _places(sizes: tuple[float, ...], rows: int, rng: np.random.Generator) -> np.ndarray:
+    """Cuts a line of rows into runs of such sizes: each row's run, plus how far along the run it lies."""
+    rounds = int(rows / sum(sizes)) + 2
+    ends = np.round(np.cumsum(rng.permuted(np.tile(sizes, (rounds, 1)), axis=1)))
+    return np.interp(np.arange(rows) + 0.5, [0, *ends], np.arange(len(ends) + 1))
+
+
+def _in_order_of_rows(keys: np.ndarray) -> np.ndarray:
+    _, first_rows, inverse = np.unique(keys, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(first_rows))[inverse]

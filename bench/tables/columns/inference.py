@@ -1,8 +1,7 @@
 """Decides each column's type, and turns files into typed tables."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple, TypeAlias, get_args
 
@@ -10,21 +9,22 @@ import numpy as np
 import pandas as pd
 
 from tabfrontier.bench.support.errors import InputError
-from tabfrontier.bench.tables.columns import identifiers
-from tabfrontier.bench.tables.columns.identifiers import FEW, IdentifierSpelling
-from tabfrontier.bench.tables.columns.labels import LabelSpelling
-from tabfrontier.bench.tables.columns.numbers import DecimalMark, NumberSpelling, looks_like_codes
+from tabfrontier.bench.tables.columns.evidence import private_cells
+from tabfrontier.bench.tables.columns.identifiers import IdentifierSpelling
+from tabfrontier.bench.tables.columns.kinds import guess_kind, is_left_out_of_corpus
+from tabfrontier.bench.tables.columns.labels import LabelSpelling, recoded
+from tabfrontier.bench.tables.columns.numbers import DecimalMark, NumberSpelling
 from tabfrontier.bench.tables.columns.reader import CellReader
 from tabfrontier.bench.tables.columns.schema import Column, Schema, find_column
-from tabfrontier.bench.tables.columns.spelling import split_gaps
+from tabfrontier.bench.tables.columns.spelling import Counts
+from tabfrontier.bench.tables.columns.survey import Survey, survey
 from tabfrontier.bench.tables.columns.times import DateOrder, TimeSpelling
 from tabfrontier.bench.tables.files.reading import Source, read
-from tabfrontier.bench.tables.limits import MAX_CATEGORIES, MAX_CLASSES
+from tabfrontier.bench.tables.limits import MAX_CATEGORIES, MAX_CLASSES, MIN_ROWS_TO_TRAIN
+from tabfrontier.bench.tables.people import require_people
 from tabfrontier.bench.tables.table import Table
 
 Data: TypeAlias = pd.DataFrame | Path | str
-MOST_CLASSES_INFERRED = 10
-_CODE_NAME = re.compile(r"(^| )(id|code|zip|zipcode|postcode|postal)$")
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,10 @@ class ReadOptions:
     date_order: DateOrder | None = None
     encoding: str = "utf-8"
     sheet: str | None = None
+    person: str | None = None
+    """The column that says who a row is about."""
+    public: Sequence[str] = ()
+    """The columns whose values are harmless."""
 
     def __post_init__(self) -> None:
         for value, allowed in ((self.decimal, get_args(DecimalMark)), (self.date_order, get_args(DateOrder))):
@@ -47,12 +51,17 @@ class ReadOptions:
 
     def declared(self, names: Sequence[str], what: str) -> dict[str, str]:
         lists = {"category": self.categorical, "number": self.numeric, "time": self.dates}
+        person = () if self.person is None else [self.person]
         kinds: dict[str, str] = {}
-        for kind, listed in (lists | {"identifier": self.identifiers}).items():
-            for wanted in [listed] if isinstance(listed, str) else listed:
-                if kinds.setdefault(find_column(wanted, names, what), kind) != kind:
-                    raise InputError(f"Column {wanted!r} is given two types.")
+        for kind, listed in (*lists.items(), ("identifier", self.identifiers), ("identifier", person)):
+            for name in _find_columns(listed, names, what):
+                if kinds.setdefault(name, kind) != kind:
+                    raise InputError(f"Column {name!r} is given two types.")
         return kinds
+
+
+def _find_columns(listed: Sequence[str], names: Sequence[str], what: str) -> list[str]:
+    return [find_column(wanted, names, what) for wanted in ([listed] if isinstance(listed, str) else listed)]
 
 
 class Loaded(NamedTuple):
@@ -62,23 +71,77 @@ class Loaded(NamedTuple):
 
     @property
     def notes(self) -> list[str]:
-        return self.source.notes + self.schema.notes()
+        return self.source.notes
+
+    @property
+    def lines(self) -> np.ndarray:
+        """Each row's line in its file. Rows of a DataFrame or a Parquet file count from 1."""
+        return self.source.frame.index.to_numpy()
 
 
 def load(data: Data, target: str | None = None, options: ReadOptions | None = None) -> Loaded:
+    """A user's table, which may be about people."""
     options = options or ReadOptions()
-    return infer(read(data, options.encoding, options.sheet), target, options)
+    return load_from(open_cells(data, options), target, options)[0]
+
+
+def open_cells(data: Data, options: ReadOptions) -> CellReader:
+    return CellReader(read(data, options.encoding, options.sheet), options.decimal, options.date_order)
 
 
 def infer(source: Source, target: str | None, options: ReadOptions) -> Loaded:
-    return _infer(CellReader(source, options.decimal, options.date_order), target, options)
+    """A benchmark's or a corpus's table. As in the papers, every row stands alone and every label is kept."""
+    reader = CellReader(source, options.decimal, options.date_order)
+    target, declared, kinds = _kinds(reader, target, options)
+    for name in kinds.keys() - declared.keys():
+        if is_left_out_of_corpus(reader, name, kinds[name], name == target):
+            kinds[name] = "identifier"
+    learned = {name: _learn(reader, name, kind, reader.counts[name], name in declared) for name, kind in kinds.items()}
+    columns = {name: column for name, (column, _) in learned.items()}
+    schema = _checked(Schema(columns=columns, target=target, separator=source.separator), source.name)
+    return Loaded(source, schema, schema.table({name: reader.values(name, learned[name][1]) for name in kinds}))
+
+
+def load_from(reader: CellReader, target: str | None, options: ReadOptions) -> tuple[Loaded, Survey]:
+    source = reader.source
+    target, declared, kinds = _kinds(reader, target, options)
+    public = _find_columns(options.public, list(kinds), source.name)
+    person = None if options.person is None else find_column(options.person, kinds, source.name)
+    if person in public:
+        raise InputError(f"Column {person!r} says who a row is about, so it cannot be public.")
+    measured = {
+        name: reader.values(name, (reader.as_times if kind == "time" else reader.as_numbers)[name].values)
+        for name, kind in kinds.items()
+        if kind not in ("category", "identifier")
+    }
+    # A target is there to be predicted, so only text that could not serve as classes is questioned.
+    is_settled = target is not None and (kinds[target] != "category" or _could_be_classes(reader.present(target)))
+    found = survey(reader, kinds, measured, {*declared, *([str(target)] * is_settled)}, public, person)
+
+    columns, values, notes, weights = {}, {}, [], found.weights
+    for name in kinds:
+        cells = reader.weighed(name, weights)
+        kind = "identifier" if name in found.identifiers else kinds[name]
+        column, meaning = _learn(reader, name, kind, cells, name in declared)
+        values[name] = reader.values(name, meaning)
+        if column.kind == "category":
+            column, values[name], its_notes = _protected(name, column, values[name], cells, name in public)
+            notes += its_notes
+        columns[name] = column
+    schema = Schema(columns=columns, target=target, separator=source.separator, public=tuple(public))
+    schema = _checked(schema, source.name).model_copy(update={"columns": columns | found.repeating(schema.identifiers)})
+    people = found.people.of_row if found.people and found.people.count < len(source.frame) else None
+    table = replace(schema.table(values), people=people)
+    require_people(table, MIN_ROWS_TO_TRAIN, source.name)
+    notes = [*source.notes, *found.notes(person is not None), *notes]
+    return Loaded(replace(source, notes=notes), schema, table), found
 
 
 def load_alike(first: Data, others: Sequence[Data], target: str, options: ReadOptions) -> tuple[Loaded, list[Table]]:
     """Types come from `first`. The others may differ in format, spelling and column order."""
     sources = [read(data, options.encoding, options.sheet) for data in (first, *others)]
     lead, *readers = (CellReader(source, options.decimal, options.date_order) for source in sources)
-    _, schema, table = _infer(lead, target, options)
+    (_, schema, table), _ = load_from(lead, target, options)
     columns = dict(schema.columns)
     values: list[dict[str, np.ndarray]] = [{} for _ in readers]
     for name in schema.modelled:
@@ -86,7 +149,7 @@ def load_alike(first: Data, others: Sequence[Data], target: str, options: ReadOp
             its_name, column = find_column(name, reader.text, reader.source.name), columns[name]
             if column.kind == "category":
                 columns[name] = column = column.extended(reader.counts[its_name])
-                _check_categories(name, column, is_target=False)
+                check_categories(name, column, is_target=False)
                 meaning = column.codes
             elif column.kind == "number":
                 meaning = reader.numbers(its_name, lead.decimal)[0]
@@ -98,73 +161,81 @@ def load_alike(first: Data, others: Sequence[Data], target: str, options: ReadOp
     return Loaded(sources[0], schema, tables[0].with_values(table.values)), tables
 
 
-def _infer(reader: CellReader, target: str | None, options: ReadOptions) -> Loaded:
+def _kinds(
+    reader: CellReader, target: str | None, options: ReadOptions
+) -> tuple[str | None, dict[str, str], dict[str, str]]:
+    """The target's exact name, the kinds that the user declared, and every column's kind."""
     names, source = list(reader.text), reader.source
     target = None if target is None else find_column(target, names, source.name)
     declared = options.declared(names, source.name)
-    columns, values = {}, {}
-    for name, original in zip(names, source.frame, strict=True):
-        kind = declared.get(name) or _guess_kind(reader, name, source.frame[original], name == target)
-        columns[name], meaning = _learn(reader, name, kind, name in declared)
-        values[name] = reader.text[name].map(meaning).to_numpy(float)
-        _check_categories(name, columns[name], name == target)
-    schema = Schema(columns=columns, target=target, separator=source.separator)
-    if target is not None and target not in schema.modelled:
-        raise InputError(
-            f"The target {target!r} is an identifier or free text. Choose a column worth predicting, "
-            "or list it in --categorical or --numeric."
-        )
-    if not schema.modelled:
-        raise InputError(f"{source.name}: every column is an identifier or free text; there is nothing to learn.")
-    return Loaded(source, schema, schema.table(values))
+    kinds = {
+        name: declared.get(name) or guess_kind(reader, name, source.frame[original], name == target)
+        for name, original in zip(names, source.frame, strict=True)
+    }
+    return target, declared, kinds
 
 
-def _guess_kind(reader: CellReader, name: str, original: pd.Series, is_target: bool) -> str:
-    cells, numbers, times = reader.present(name), reader.as_numbers[name].values, reader.as_times[name].values
-    if not cells:
-        return "category"
-    are_whole = len(numbers) == len(cells) and all(value % 1 == 0 for value in numbers.values())
-    is_measured = len(numbers) == len(cells) and not are_whole
-    if not is_measured and identifiers.is_named_as_identifier(name, cells):
-        return "identifier"
-
-    def nearly_all(parsed: dict[str, float]) -> bool:
-        # A few strays among many values are typing slips. Reading the column as labels would hide them.
-        share = sum(cells[cell] for cell in parsed) / sum(cells.values())
-        return share == 1 or (share >= 0.9 and len(parsed) > FEW)
-
-    is_typed_category = isinstance(original.dtype, pd.CategoricalDtype)
-    if nearly_all(times) and not is_typed_category and (len(times) == len(cells) or not numbers):
-        return "time"
-    is_typed_float = pd.api.types.is_float_dtype(original)
-    if not nearly_all(numbers) or is_typed_category or (looks_like_codes(numbers) and not is_typed_float):
-        return "identifier" if identifiers.text_identifies(cells) else "category"
-    if not is_target and identifiers.numbers_identify(name, cells):
-        return "identifier"
-    distinct = len(set(numbers.values()))
-    is_code = _CODE_NAME.search(identifiers.words(name)) or (is_target and distinct <= MOST_CLASSES_INFERRED)
-    return "coded category" if distinct == 2 or (are_whole and is_code) else "number"
+def _could_be_classes(cells: Counts) -> bool:
+    return len(cells) <= sum(cells.values()) / 2
 
 
-def _learn(reader: CellReader, name: str, kind: str, is_declared: bool) -> tuple[Column, dict[str, float]]:
+def _learn(
+    reader: CellReader, name: str, kind: str, cells: Counts, is_declared: bool
+) -> tuple[Column, Mapping[str, float]]:
     """The column's spelling, and the value of each of its cells."""
-    present, gaps = split_gaps(reader.counts[name])
+    gaps = {cell: cells[cell] for cell in reader.gaps(name)}
     if kind == "identifier":
-        return IdentifierSpelling.learn(reader.counts[name]), {}
+        return IdentifierSpelling.learn(name, cells), {}
     if kind == "time":
         times, order = reader.times(name)
-        return TimeSpelling.learn(present, gaps, order), times
+        return TimeSpelling.learn({cell: cells[cell] for cell in times}, gaps, order), times
     if kind == "number":
         numbers, decimal = reader.numbers(name)
-        return NumberSpelling.learn(numbers, gaps, decimal), numbers
+        return NumberSpelling.learn(cells, numbers, gaps, decimal), numbers
     if kind == "coded category":
-        labels = LabelSpelling.of_numbers(present, reader.numbers(name)[0], gaps)
+        labels = LabelSpelling.of_numbers(cells, reader.numbers(name)[0], gaps)
     else:
-        labels = LabelSpelling.learn(reader.counts[name], fold_case=not is_declared)
+        labels = LabelSpelling.learn(cells, fold_case=not is_declared)
     return labels, labels.codes
 
 
-def _check_categories(name: str, column: Column, is_target: bool) -> None:
+def _protected(
+    name: str, column: LabelSpelling, values: np.ndarray, cells: Counts, is_public: bool
+) -> tuple[LabelSpelling, np.ndarray, list[str]]:
+    """A category without what belongs to a few people, its rows' codes, and notes for the user."""
+    notes = []
+    if not column.numbers and any(len(ways) > 1 for ways in column.spellings):
+        notes.append(
+            f"In {name}, labels that differ only in letter case count as one. "
+            "List the column in --categorical to keep them apart."
+        )
+    if is_public:
+        return column, values, notes
+    if not column.numbers and (private := private_cells(cells)):
+        codes = column.codes
+        column, recode = column.pooled([int(codes[cell]) for cell in private])
+        values = recoded(values, recode)
+        notes.append(
+            f"In {name}, free text, names and contact details become (rare). "
+            "If they are harmless, list the column in --public."
+        )
+    return column.without_rare_ways(cells), values, notes
+
+
+def _checked(schema: Schema, what: str) -> Schema:
+    for name, column in schema.columns.items():
+        check_categories(name, column, name == schema.target)
+    if schema.target is not None and schema.target not in schema.modelled:
+        raise InputError(
+            f"The target {schema.target!r} is an identifier or free text. Choose a column worth predicting, "
+            "or list it in --categorical or --numeric."
+        )
+    if not schema.modelled:
+        raise InputError(f"{what}: every column is an identifier or free text; there is nothing to learn.")
+    return schema
+
+
+def check_categories(name: str, column: Column, is_target: bool) -> None:
     limit = MAX_CLASSES if is_target else MAX_CATEGORIES
     if column.kind == "category" and len(column.spellings) > limit:
         raise InputError(

@@ -2,12 +2,13 @@
 
 import unicodedata
 from collections import defaultdict
+from collections.abc import Collection
 from typing import Literal
 
 import numpy as np
 
 from tabfrontier.bench.tables.columns.numbers import parse_numbers
-from tabfrontier.bench.tables.columns.spelling import Counts, Spelling, draw
+from tabfrontier.bench.tables.columns.spelling import GAP_MARKERS, RARE, Counts, Spelling, draw, shared_ways
 
 
 def _fold(label: str) -> str:
@@ -17,12 +18,16 @@ def _fold(label: str) -> str:
     return label.casefold() if len(label) > 2 or label.casefold() in ("no", "y", "n") else label
 
 
+def recoded(values: np.ndarray, recode: np.ndarray) -> np.ndarray:
+    return np.append(recode, np.nan)[np.nan_to_num(values, nan=-1).astype(int)]
+
+
 class LabelSpelling(Spelling):
     kind: Literal["category"] = "category"
     spellings: tuple[dict[str, int], ...]
     """For each code, the ways that it is written."""
     numbers: tuple[float, ...] | None = None
-    """For each code its value, if the labels are numbers such as 0 and 1."""
+    """For each code its value, if the labels are numbers such as 0 and 1. `(rare)` comes last and has none."""
     gaps: dict[str, int] = {}
 
     @classmethod
@@ -30,16 +35,17 @@ class LabelSpelling(Spelling):
         groups: dict[str, dict[str, int]] = defaultdict(dict)
         for cell in sorted(cells):
             if cell:
-                groups[_fold(cell) if fold_case else cell][cell] = cells[cell]
+                groups[_fold(cell) if fold_case else cell][cell] = round(cells[cell])
         return cls(spellings=tuple(groups[key] for key in sorted(groups, key=lambda key: (key.casefold(), key))))
 
     @classmethod
-    def of_numbers(cls, cells: Counts, values: dict[str, float], gaps: dict[str, int]) -> "LabelSpelling":
+    def of_numbers(cls, cells: Counts, values: dict[str, float], gaps: Counts) -> "LabelSpelling":
         groups: dict[float, dict[str, int]] = defaultdict(dict)
         for cell in sorted(values):
-            groups[values[cell]][cell] = cells[cell]
+            groups[values[cell]][cell] = round(cells[cell])
         numbers = tuple(sorted(groups))
-        return cls(spellings=tuple(groups[number] for number in numbers), numbers=numbers, gaps=gaps)
+        spellings = tuple(groups[number] for number in numbers)
+        return cls(spellings=spellings, numbers=numbers, gaps=shared_ways(gaps, sum(cells.values())))
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -48,6 +54,25 @@ class LabelSpelling(Spelling):
     @property
     def codes(self) -> dict[str, float]:
         return {cell: code for code, ways in enumerate(self.spellings) for cell in ways}
+
+    def without_rare_ways(self, cells: Counts) -> "LabelSpelling":
+        """Each label keeps the ways of writing it that enough people share, or else its commonest."""
+        everyone = sum(cells.values())
+        spellings = [
+            shared_ways({way: cells.get(way, 0) for way in ways}, everyone) or {label: 1}
+            for label, ways in zip(self.labels, self.spellings, strict=True)
+        ]
+        return self.model_copy(update={"spellings": tuple(spellings)})
+
+    def pooled(self, codes: Collection[int]) -> tuple["LabelSpelling", np.ndarray]:
+        """With these codes as one last label, `(rare)`; and the new code of each old one."""
+        pool = set(codes)
+        kept = [code for code, label in enumerate(self.labels) if code not in pool and label != RARE]
+        recode = np.full(len(self.spellings), len(kept))
+        recode[kept] = range(len(kept))
+        spellings = (*(self.spellings[code] for code in kept), {RARE: 1})
+        numbers = self.numbers and tuple(self.numbers[code] for code in kept)
+        return self.model_copy(update={"spellings": spellings, "numbers": numbers}), recode
 
     def extended(self, cells: Counts) -> "LabelSpelling":
         """With another file's cells. It may write a known label as TRUE for true, or 1.0 for 1."""
@@ -58,12 +83,12 @@ class LabelSpelling(Spelling):
         by_number |= {number: code for code, number in enumerate(self.numbers or ())}
         numbers = parse_numbers(cells, ",") | parse_numbers(cells, ".")
         for cell in sorted(cells):
-            if cell and cell not in known and cell not in self.gaps:
+            if cell and cell not in known and not (self.numbers and cell.casefold() in GAP_MARKERS):
                 code = by_number.get(numbers[cell]) if cell in numbers else None
                 code = by_fold.setdefault(_fold(cell), len(spellings)) if code is None else code
                 if code == len(spellings):
                     spellings.append({})
-                spellings[code][cell] = cells[cell]
+                spellings[code][cell] = 0
         return self.model_copy(update={"spellings": tuple(spellings)})
 
     def write(self, values: np.ndarray, rng: np.random.Generator) -> np.ndarray:

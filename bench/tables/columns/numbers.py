@@ -3,11 +3,12 @@
 import math
 import re
 from collections import Counter
+from statistics import mode
 from typing import Literal
 
 import numpy as np
 
-from tabfrontier.bench.tables.columns.spelling import Counts, Spelling, draw
+from tabfrontier.bench.tables.columns.spelling import Counts, Spelling, draw, is_shared, shared_ways
 
 DecimalMark = Literal[".", ","]
 _CURRENCY = r"[A-Z]{0,2}\$|[€£¥₹₩₽]|USD|EUR|GBP|CHF|JPY|SEK|NOK|DKK|PLN|kr\.?|zł"
@@ -67,27 +68,32 @@ class NumberSpelling(Spelling):
     gaps: dict[str, int] = {}
 
     @classmethod
-    def learn(cls, values: dict[str, float], gaps: dict[str, int], decimal: DecimalMark) -> "NumberSpelling":
+    def learn(cls, cells: Counts, values: dict[str, float], gaps: Counts, decimal: DecimalMark) -> "NumberSpelling":
+        everyone = sum(cells.values())
         found = [parts for cell in values if (parts := _PATTERNS[decimal].fullmatch(cell))]
 
         def usual(part: str) -> str:
             return max((tally := Counter(parts[part] or "" for parts in found)), key=tally.__getitem__, default="")
 
+        def habit(having: list[re.Match[str]]) -> bool:
+            return is_shared(sum(cells[parts.string] for parts in having), everyone)
+
+        grouped = [parts for parts in found if parts["group"]]
         scientific = 2 * sum(bool(parts["exponent"]) for parts in found) > len(found)
         alike = [parts for parts in found if bool(parts["exponent"]) == scientific]
         least_decimals = min((len(parts["fraction"] or "") for parts in alike), default=0)
         return cls(
             decimal=decimal,
-            group=next((parts["group"] for parts in found if parts["group"]), ""),
+            group=mode(parts["group"] for parts in grouped) if habit(grouped) else "",
             prefix=usual("prefix"),
             suffix=usual("suffix"),
             least_decimals=least_decimals,
             exponent=alike[0]["exponent"][0] if scientific else "",
             mantissa_decimals=max(len(parts["fraction"] or "") for parts in found) if scientific else 0,
-            plus=any(parts["sign"] == "+" for parts in found),
-            brackets=any(parts["open"] for parts in found),
+            plus=habit([parts for parts in found if parts["sign"] == "+"]),
+            brackets=habit([parts for parts in found if parts["open"]]),
             whole=not least_decimals and all(value % 1 == 0 and abs(value) < 2**53 for value in values.values()),
-            gaps=gaps,
+            gaps=shared_ways(gaps, everyone),
         )
 
     def write(self, values: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -1,9 +1,10 @@
 """Reads one file's cells as numbers or times, settling what is ambiguous from the rest of the file."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Generic, NamedTuple, NoReturn, TypeVar
 
+import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
@@ -16,6 +17,7 @@ from tabfrontier.bench.tables.files.reading import Source
 
 Convention = TypeVar("Convention", DecimalMark, DateOrder)
 PROBE = 50
+LONGEST_SLIP = 6
 
 
 class Parsed(NamedTuple, Generic[Convention]):
@@ -43,12 +45,31 @@ class CellReader:
     def __init__(self, source: Source, decimal: DecimalMark | None, date_order: DateOrder | None) -> None:
         self.source = source
         self.text = {str(name): as_text(source.frame[name]) for name in source.frame}
-        self.counts = {name: column.value_counts(sort=False).to_dict() for name, column in self.text.items()}
+        self.counts: dict[str, dict[str, float]] = {}
+        self.codes: dict[str, np.ndarray] = {}
+        """For each row, the place of its cell in `counts`."""
+        for name, column in self.text.items():
+            codes, cells = pd.factorize(column.to_numpy())
+            self.codes[name] = codes.astype(np.int32)
+            self.counts[name] = dict(zip(cells, np.bincount(codes).tolist(), strict=True))
+        self._split = {name: split_gaps(counts) for name, counts in self.counts.items()}
         self._typed = {str(name) for name in source.frame if is_numeric_dtype(source.frame[name])}
         self._decimal, self._date_order = decimal, date_order
 
-    def present(self, name: str) -> dict[str, int]:
-        return split_gaps(self.counts[name])[0]
+    def present(self, name: str) -> dict[str, float]:
+        return self._split[name][0]
+
+    def gaps(self, name: str) -> dict[str, float]:
+        return self._split[name][1]
+
+    def values(self, name: str, meaning: Mapping[str, float]) -> np.ndarray:
+        """Each row's value; NaN where its cell has no meaning."""
+        return np.array([meaning.get(cell, np.nan) for cell in self.counts[name]], float)[self.codes[name]]
+
+    def weighed(self, name: str, weights: np.ndarray | None) -> dict[str, float]:
+        if weights is None:
+            return self.counts[name]
+        return dict(zip(self.counts[name], np.bincount(self.codes[name], weights).tolist(), strict=True))
 
     @cached_property
     def as_numbers(self) -> dict[str, Parsed[DecimalMark]]:
@@ -97,9 +118,13 @@ class CellReader:
 
     def _require_all(self, name: str, values: dict[str, float], expected: str) -> None:
         if (stray := next((cell for cell in self.present(name) if cell not in values), None)) is not None:
-            self.refuse(name, stray, f"is not {expected}. Correct it, or list the column in --categorical.")
+            # A slip such as "3O" can be shown. Anything longer may be a name or an address in the wrong column.
+            is_slip = len(stray) <= LONGEST_SLIP and any(map(str.isdigit, stray))
+            self.refuse(name, stray, f"is not {expected}. Correct it, or list the column in --categorical.", is_slip)
 
-    def refuse(self, name: str, cell: str, problem: str) -> NoReturn:
+    def refuse(self, name: str, cell: str, problem: str, quote: bool = True) -> NoReturn:
         column: pd.Series = self.text[name]
         place = f"{column.index.name} {(column == cell).idxmax()}"
-        raise InputError(f"{self.source.name}, {place}, column {name!r}: {cell[:60]!r} {problem}")
+        raise InputError(
+            f"{self.source.name}, {place}, column {name!r}: {repr(cell) if quote else 'the cell'} {problem}"
+        )

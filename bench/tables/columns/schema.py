@@ -1,6 +1,7 @@
 """A table's columns with their types and spellings: turns typed rows back into rows like the input's."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
 from typing import Annotated
 
 import numpy as np
@@ -8,30 +9,38 @@ import pandas as pd
 from pydantic import BaseModel, Field
 
 from tabfrontier.bench.support.errors import InputError
-from tabfrontier.bench.tables.columns.cells import like
-from tabfrontier.bench.tables.columns.identifiers import IdentifierSpelling
-from tabfrontier.bench.tables.columns.labels import LabelSpelling
+from tabfrontier.bench.tables.columns.cells import labels_like, like
+from tabfrontier.bench.tables.columns.identifiers import IdentifierSpelling, deal_keys
+from tabfrontier.bench.tables.columns.labels import LabelSpelling, recoded
 from tabfrontier.bench.tables.columns.numbers import NumberSpelling
+from tabfrontier.bench.tables.columns.spelling import RARE
 from tabfrontier.bench.tables.columns.times import TimeSpelling
 from tabfrontier.bench.tables.table import Table
 
 Column = Annotated[NumberSpelling | TimeSpelling | LabelSpelling | IdentifierSpelling, Field(discriminator="kind")]
 
 
-def find_column(wanted: object, names: Iterable[str], what: str) -> str:
+def match_column(wanted: object, names: Iterable[str]) -> str | None:
     """The column with this name, or the only one that differs from it by letter case or outer spaces."""
     names, wanted = list(names), str(wanted)
     alike = [name for name in names if name.strip().casefold() == wanted.strip().casefold()]
-    if wanted in names or len(alike) == 1:
-        return wanted if wanted in names else alike[0]
-    listed = ", ".join(names[:30]) + (", ..." if len(names) > 30 else "")
-    raise InputError(f"{what} has no column {wanted!r}. Its columns are: {listed}")
+    return wanted if wanted in names else alike[0] if len(alike) == 1 else None
+
+
+def find_column(wanted: object, names: Iterable[str], what: str) -> str:
+    names = list(names)
+    if (name := match_column(wanted, names)) is None:
+        listed = ", ".join(names[:30]) + (", ..." if len(names) > 30 else "")
+        raise InputError(f"{what} has no column {str(wanted)!r}. Its columns are: {listed}")
+    return name
 
 
 class Schema(BaseModel):
     columns: dict[str, Column]
     target: str | None = None
     separator: str | None = None
+    public: tuple[str, ...] = ()
+    """The columns whose values the user has declared harmless."""
 
     @property
     def modelled(self) -> list[str]:
@@ -41,20 +50,9 @@ class Schema(BaseModel):
     def kinds(self) -> dict[str, str]:
         return {name: column.kind for name, column in self.columns.items()}
 
-    def notes(self) -> list[str]:
-        notes = []
-        if identifiers := [name for name in self.columns if name not in self.modelled]:
-            notes.append(
-                f"Identifiers ({', '.join(name or 'the unnamed first column' for name in identifiers)}) are left "
-                "out of the models and the metrics; synthetic rows get fresh, unique values."
-            )
-        for name, column in self.columns.items():
-            if column.kind == "category" and not column.numbers and any(len(w) > 1 for w in column.spellings):
-                notes.append(
-                    f"In {name}, labels that differ only in letter case count as one. "
-                    "List the column in --categorical to keep them apart."
-                )
-        return notes
+    @property
+    def identifiers(self) -> dict[str, IdentifierSpelling]:
+        return {name: column for name, column in self.columns.items() if column.kind == "identifier"}
 
     def table(self, values: Mapping[str, np.ndarray]) -> Table:
         names = self.modelled
@@ -67,23 +65,49 @@ class Schema(BaseModel):
             tuple(index for index, column in enumerate(columns) if column.kind == "time"),
         )
 
-    def as_text(self, table: Table, seed: int) -> pd.DataFrame:
-        """Every cell spelled as in the input."""
-        rng = np.random.default_rng([seed, 2])
+    def pooled(self, name: str, codes: Collection[int]) -> tuple["Schema", np.ndarray]:
+        """With these codes of a category as one label, `(rare)`; and the new code of each old one."""
+        column = self.columns[name]
+        assert column.kind == "category"
+        if not len(codes):
+            return self, np.arange(len(column.spellings))
+        column, recode = column.pooled(codes)
+        return self.model_copy(update={"columns": self.columns | {name: column}}), recode
+
+    def pooled_table(self, table: Table, codes: Mapping[str, Collection[int]]) -> tuple["Schema", Table]:
+        """`pooled` for several columns, with the table in the new codes."""
+        schema, values = self, dict(zip(table.names, table.values.T, strict=True))
+        for name, its_codes in codes.items():
+            schema, recode = schema.pooled(name, its_codes)
+            values[name] = recoded(values[name], recode)
+        return schema, replace(schema.table(values), people=table.people)
+
+    def as_text(self, table: Table, seed: int, start: int = 0) -> pd.DataFrame:
+        """Every cell spelled as in the input. `table` may be a block of the output, which begins at row `start`."""
+        rng = np.random.default_rng([seed, 2, start] if start else [seed, 2])
         values = dict(zip(table.names, table.values.T, strict=True))
+        keys = deal_keys(self.identifiers, values, rng)
         return pd.DataFrame(
             {
-                name: column.fresh(len(table), rng) if column.kind == "identifier" else column.write(values[name], rng)
+                name: column.fresh(keys[name], start, rng)
+                if column.kind == "identifier"
+                else column.write(values[name], rng)
                 for name, column in self.columns.items()
             }
         )
 
-    def as_typed(self, table: Table, seed: int, original: pd.DataFrame | None = None) -> pd.DataFrame:
-        """In the types of `original`; without one, in the plain types that Parquet and workbooks have."""
-        text = self.as_text(table, seed)
+    def as_typed(
+        self, table: Table, seed: int, original: pd.DataFrame | None = None, start: int = 0, total: int | None = None
+    ) -> pd.DataFrame:
+        """In the types of `original`; without one, in the plain types that Parquet and workbooks have.
+
+        With `total`, the number of rows in all blocks, every block gets types that hold the last block's identifiers.
+        """
+        text = self.as_text(table, seed, start)
         if original is not None:
             pairs = zip(self.columns.items(), original, strict=True)
-            typed = [like(original[its], text[name], column.kind == "category") for (name, column), its in pairs]
+            rows = total or start + len(table)
+            typed = [_like(original[its], text[name], column, rows) for (name, column), its in pairs]
             return pd.concat(typed, axis=1).set_axis(original.columns, axis=1)
         frame = text.where(text != "", None)
         for name, values in zip(table.names, table.values.T, strict=True):
@@ -94,5 +118,16 @@ class Schema(BaseModel):
                 moments = pd.Series(np.round(values * 1e6).astype("datetime64[us]"))
                 frame[name] = moments.dt.tz_localize("UTC") if any(column.zones) else moments
             elif column.kind == "category" and column.numbers:
-                frame[name] = pd.Series(values).map(dict(enumerate(column.numbers))).convert_dtypes()
+                numbers = pd.Series(column.numbers).convert_dtypes().array
+                if RARE in column.labels:
+                    numbers = pd.array([*numbers.tolist(), RARE], object)
+                frame[name] = pd.Series(numbers.take(np.nan_to_num(values, nan=-1).astype(int), allow_fill=True))
         return frame
+
+
+def _like(original: pd.Series, text: pd.Series, column: Column, total: int) -> pd.Series:
+    if column.kind == "category":
+        return labels_like(original, text, column.codes)
+    if column.kind == "identifier":
+        return like(original, pd.Series([*text, column.spell(total - 1)]))[:-1]
+    return like(original, text)

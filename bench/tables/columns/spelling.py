@@ -5,8 +5,13 @@ from collections.abc import Mapping
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-Counts = Mapping[str, int]
-"""A column's distinct cells, and how often each occurs."""
+from tabfrontier.bench.tables.limits import ENOUGH_PEOPLE
+
+Counts = Mapping[str, float]
+"""A column's distinct cells, and how often each occurs. A spelling is learned with each person's rows weighing 1."""
+
+RARE = "(rare)"
+"""The label that stands for all those that must not be written."""
 
 GAP_MARKERS = frozenset(
     {"", "na", "n/a", "n.a.", "nan", "nat", "null", "none", "nil", "missing", "unknown", "<na>", "\\n", "?", "."}
@@ -19,10 +24,21 @@ class Spelling(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
-def split_gaps(counts: Counts) -> tuple[dict[str, int], dict[str, int]]:
+def split_gaps(counts: Counts) -> tuple[dict[str, float], dict[str, float]]:
     """The cells that hold a value, and those that mark a gap."""
     gaps = {cell: count for cell, count in counts.items() if cell.casefold() in GAP_MARKERS}
     return {cell: count for cell, count in counts.items() if cell not in gaps}, gaps
+
+
+def is_shared(people: float, everyone: float) -> bool:
+    """Whether a way of writing is the table's habit, and no one's in particular. In a tiny table a fifth will do."""
+    return people > 0 and round(people, 6) >= min(ENOUGH_PEOPLE, everyone / 5)
+
+
+def shared_ways(ways: Counts, everyone: float) -> dict[str, int]:
+    """The ways to write one thing that a spelling may keep. A lone way needs no count, and keeps none."""
+    kept = {way: people for way, people in ways.items() if is_shared(people, everyone)}
+    return {way: max(round(people), 1) if len(kept) > 1 else 1 for way, people in kept.items()}
 
 
 def draw(spellings: Counts, rows: int, rng: np.random.Generator) -> np.ndarray:

@@ -1,14 +1,15 @@
 """Dates and times in their many spellings, as seconds since 1970 in UTC."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from datetime import datetime, timedelta
 from functools import lru_cache
+from statistics import mode
 from typing import Literal
 
 import numpy as np
 
-from tabfrontier.bench.tables.columns.spelling import Counts, Spelling, draw
+from tabfrontier.bench.tables.columns.spelling import Counts, Spelling, draw, is_shared, shared_ways
 
 DateOrder = Literal["day-first", "month-first"]
 EPOCH = datetime(1970, 1, 1)
@@ -17,6 +18,10 @@ _PARTS = re.compile(
     r"(?P<date>.*?)(?:(?P<joint>^|T|,?\s+)"
     r"(?P<hour>\d{1,2}):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d)(?:\.(?P<fraction>\d+))?)?"
     r"(?P<half>\s?[AaPp][Mm])?(?P<zone>\s?(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)?))?)?"
+)
+_DIGITS_ONLY = re.compile(
+    r"(?P<date>(?:19|20)\d{6})(?P<joint>T?)(?P<hour>\d\d)(?P<minute>[0-5]\d)"
+    r"(?:(?P<second>[0-5]\d)(?P<fraction>(?:\d{3}){1,3})?)?(?P<half>)(?P<zone>Z?)"
 )
 _UNAMBIGUOUS = [
     *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d.%m.%y", "%Y%m%d", "%Y-%m", "%Y/%m", "%m/%Y"),
@@ -68,8 +73,12 @@ def _offset_seconds(zone: str) -> int:
     return (-1 if "-" in zone else 1) * (3600 * int(digits[:2]) + 60 * int(digits[2:]))
 
 
+def _parts(cell: str) -> re.Match[str] | None:
+    return _DIGITS_ONLY.fullmatch(cell) or _PARTS.fullmatch(cell)
+
+
 def _parse(cell: str, order: DateOrder) -> float | None:
-    parts = _PARTS.fullmatch(cell) if 0 < len(cell) < 80 else None
+    parts = _parts(cell) if 0 < len(cell) < 80 else None
     day = parts and (_parse_date(parts["date"], order) if parts["date"] else (EPOCH, ""))
     if not parts or not day:
         return None
@@ -103,6 +112,7 @@ class TimeSpelling(Spelling):
     joint: str = ""
     clock: Literal["", "minutes", "seconds"] = ""
     padded_hour: bool = True
+    punctuated_clock: bool = True
     fraction_digits: int = 0
     half_day: str = ""
     """How "am" is written, on a 12-hour clock."""
@@ -110,28 +120,36 @@ class TimeSpelling(Spelling):
     gaps: dict[str, int] = {}
 
     @classmethod
-    def learn(cls, cells: Counts, gaps: dict[str, int], order: DateOrder) -> "TimeSpelling":
-        found = [parts for cell in cells if (parts := _PARTS.fullmatch(cell))]
+    def learn(cls, cells: Counts, gaps: Counts, order: DateOrder) -> "TimeSpelling":
+        found = [parts for cell in cells if (parts := _parts(cell))]
+        everyone = sum(cells[parts.string] for parts in found)
+
+        def habitual(having: list[re.Match[str]]) -> list[re.Match[str]]:
+            return having if is_shared(sum(cells[parts.string] for parts in having), everyone) else []
+
         dates = {parts["date"]: day for parts in found if (day := _parse_date(parts["date"], order))}
         layouts = Counter(layout for _, layout in dates.values())
         layout = max(layouts, key=layouts.__getitem__, default="")
         usual = {text: day for text, (day, its_layout) in dates.items() if its_layout == layout}
-        clocks = [parts for parts in found if parts["hour"]]
-        zones: Counter[str] = Counter()
+        clocks = habitual([parts for parts in found if parts["hour"]])
+        with_seconds = habitual([parts for parts in clocks if parts["second"]])
+        with_fraction = habitual([parts for parts in with_seconds if parts["fraction"]])
+        zones: dict[str, float] = defaultdict(float)
         for parts in clocks:
             zones[parts["zone"] or ""] += cells[parts.string]
-        half_day = next((parts["half"] for parts in clocks if parts["half"]), "")
+        half_day = mode([parts["half"] for parts in habitual([parts for parts in clocks if parts["half"]])] or [""])
         return cls(
             date=layout,
             padded_date=all(_format_date(day, layout, True).lower() == text.lower() for text, day in usual.items()),
             capitals=all(text.isupper() for text in usual),
-            joint=next((parts["joint"] for parts in clocks), ""),
-            clock="seconds" if any(parts["second"] for parts in clocks) else "minutes" if clocks else "",
+            joint=mode([parts["joint"] for parts in clocks] or [""]),
+            clock="seconds" if with_seconds else "minutes" if clocks else "",
             padded_hour=all(len(parts["hour"]) == 2 for parts in clocks),
-            fraction_digits=max((len(parts["fraction"] or "") for parts in clocks), default=0),
+            punctuated_clock=not clocks or any(":" in parts.string for parts in clocks),
+            fraction_digits=max((len(parts["fraction"]) for parts in with_fraction), default=0),
             half_day=half_day.replace("P", "A").replace("p", "a"),
-            zones=dict(zones),
-            gaps=gaps,
+            zones=shared_ways(zones, everyone) or ({"Z": 1} if zones and "" not in zones else {}),
+            gaps=shared_ways(gaps, everyone),
         )
 
     def write(self, values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -148,10 +166,11 @@ class TimeSpelling(Spelling):
         if not self.clock:
             return text
         hour = (moment.hour % 12 or 12) if self.half_day else moment.hour
-        text += f"{self.joint}{hour:0{1 + self.padded_hour}}:{moment.minute:02}"
+        colon, point = (":", ".") if self.punctuated_clock else ("", "")
+        text += f"{self.joint}{hour:0{1 + self.padded_hour}}{colon}{moment.minute:02}"
         if self.clock == "seconds":
-            text += f":{moment.second:02}"
+            text += f"{colon}{moment.second:02}"
         if self.fraction_digits:
-            text += "." + f"{moment.microsecond:06}".ljust(self.fraction_digits, "0")[: self.fraction_digits]
+            text += point + f"{moment.microsecond:06}".ljust(self.fraction_digits, "0")[: self.fraction_digits]
         half_day = self.half_day.replace("A", "P").replace("a", "p") if moment.hour >= 12 else self.half_day
         return text + half_day + zone

@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from tabfrontier.bench.support.errors import InputError
+from tabfrontier.bench.tables.columns.spelling import GAP_MARKERS
 from tabfrontier.bench.tables.limits import check_size
 
 HEAD_ROWS = 100
 NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
-UNIT = re.compile(r"-*|\[\D*\]|\(\D*\)")
+UNIT = re.compile(r"-*|\[(\D*|.*[^\W\d].*)\]|\((\D*|.*[^\W\d].*)\)|[A-Z]{0,2}[$€£¥₹₩₽%‰°][^\d\s]*")
 TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 
 
@@ -42,7 +43,7 @@ def find_table(grid: Iterable[Row], what: str) -> tuple[pd.DataFrame, list[str]]
         if row.cells != header.cells:  # Joined files repeat their header.
             body.append(row)
             check_size(len(body), header.filled, what)
-    if len(body) > 1 and _holds_units(body[0]) and not any(map(_holds_units, body[1:])):
+    if len(body) > 1 and _holds_units(body[0], body[1:]):
         notes.append(f"{what}: skipped the units on line {body.pop(0).line}.")
     if footer := _footer_length(body, width):
         notes.append(f"{what}: skipped the total or note from line {body[-footer].line} on.")
@@ -57,8 +58,22 @@ def find_table(grid: Iterable[Row], what: str) -> tuple[pd.DataFrame, list[str]]
     return frame, notes
 
 
-def _holds_units(row: Row) -> bool:
-    return len(row.cells) > 2 and all(isinstance(cell, str) and UNIT.fullmatch(cell) for cell in row.cells)
+def _holds_units(row: Row, below: list[Row]) -> bool:
+    """Units show by their brackets or signs, or as words above columns of numbers."""
+
+    def is_marked(row: Row) -> bool:
+        return len(row.cells) > 2 and all(isinstance(cell, str) and UNIT.fullmatch(cell) for cell in row.cells)
+
+    def heads_numbers(index: int) -> bool:
+        cells = [str(other.cells[index]) for other in below[:HEAD_ROWS] if index < len(other.cells)]
+        return any(cells) and all(NUMBER.fullmatch(cell) for cell in cells if cell)
+
+    if is_marked(row):
+        return not any(map(is_marked, below))
+    filled = {index: str(cell) for index, cell in enumerate(row.cells) if str(cell).strip("-")}
+    words = [index for index, cell in filled.items() if not UNIT.fullmatch(cell)]
+    are_units = all(cell.casefold() not in GAP_MARKERS and not re.match(r"\W*\d", cell) for cell in filled.values())
+    return len(below) > 2 and len(filled) > 1 and are_units and all(map(heads_numbers, words)) and bool(words)
 
 
 def _footer_length(body: list[Row], width: int) -> int:

@@ -128,7 +128,7 @@ def test_tables_past_a_limit_are_refused_at_once(tmp_path):
         load(tmp_path / "long.parquet")
     words = pd.DataFrame({"a": [f"w{i % 10_001}" for i in range(30_003)], "b": [f"w{i % 101}" for i in range(30_003)]})
     with pytest.raises(InputError, match="10,001 categories"):
-        load(words)
+        load(words, options=ReadOptions(public=["a"]))
     with pytest.raises(InputError, match="101 categories; the limit for a target is 100"):
         load(words[["b"]], "b")
     assert time.process_time() - started < 10

@@ -1,0 +1,83 @@
+"""People's names, in any script: by their shape, and by the given names and surnames that Faker knows."""
+
+import pkgutil
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator
+from functools import cache
+from importlib import import_module
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+_UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]{2,5}")
+"""Chinese, Japanese and Korean names are written as one word, surname first."""
+_WORD = re.compile(r"[^\s,.;:!?\"()\u3001\u3002\u30fb\uff0c]+")
+
+
+class Lexicon(NamedTuple):
+    given: frozenset[str]
+    family: frozenset[str]
+
+
+@cache
+def _lexicon() -> Lexicon:
+    from faker.providers import person  # Slow to import, and most tables never need it.
+
+    found: dict[str, set[str]] = {"first_name": set(), "last_name": set()}
+    for locale in pkgutil.iter_modules(person.__path__):
+        for attribute, names in vars(import_module(f"{person.__name__}.{locale.name}").Provider).items():
+            for kind, known in found.items():
+                if kind in attribute and isinstance(names, tuple | list | dict):
+                    known.update(name.casefold() for name in names if isinstance(name, str))
+    return Lexicon(frozenset(found["first_name"]), frozenset(found["last_name"]))
+
+
+def words_of(cell: str) -> list[str]:
+    return _WORD.findall(cell)
+
+
+def is_name_word(word: str) -> bool:
+    return word.casefold() in _lexicon().given or word.casefold() in _lexicon().family
+
+
+def _is_full_name(one: str, other: str) -> bool:
+    one, other, (given, family) = one.casefold(), other.casefold(), _lexicon()
+    return (one in given and other in family) or (one in family and other in given)
+
+
+def is_known_name(cell: str) -> bool:
+    """A given name and a surname, perhaps with a title or a middle name."""
+    if _UNSPACED.fullmatch(cell):
+        return any(cell[:cut] in _lexicon().family and cell[cut:] in _lexicon().given for cut in (1, 2, 3))
+    parts = words_of(cell.replace("_", " "))
+    if not 2 <= len(parts) <= 5 or any(map(str.isdigit, cell)):
+        return False
+    return any(_is_full_name(one, other) for place, one in enumerate(parts) for other in parts[place + 1 :])
+
+
+def is_name_shaped(cell: str) -> bool:
+    if _UNSPACED.fullmatch(cell):
+        return cell[0] in _lexicon().family or cell[:2] in _lexicon().family
+    parts = words_of(cell)
+    return 2 <= len(parts) <= 5 and not re.search(r"[\d&/+%]", cell) and not (parts[0].islower() or parts[-1].islower())
+
+
+def _runs(cell: str) -> Iterator[tuple[bool, list[str]]]:
+    """The words, in runs that are capitalised and runs that are not."""
+    return ((is_title, list(run)) for is_title, run in groupby(words_of(cell), lambda word: word[0].isupper()))
+
+
+def sentences_with_names(cells: Collection[str]) -> set[str]:
+    """Those that hold a known name, or differ from several others only in a pair of capitalised words."""
+    found, frames = set(), {}
+    for cell in cells:
+        runs = list(_runs(cell))
+        pairs = [pair for is_title, run in runs if is_title for pair in pairwise(run)]
+        if not cell.isascii() and cell.upper() == cell.lower():
+            pairs = list(pairwise(words_of(cell)))
+        if any(_is_full_name(*pair) for pair in pairs):
+            found.add(cell)
+        elif pairs and sum(len(run) for is_title, run in runs if not is_title) >= 2:
+            frames[cell] = tuple("" if is_title and len(run) > 1 else " ".join(run) for is_title, run in runs)
+    uses = Counter(frames.values())
+    return found | {cell for cell, frame in frames.items() if "" in frame and uses[frame] >= 3}
