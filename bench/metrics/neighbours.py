@@ -21,8 +21,8 @@ BLOCK_CELLS = 250_000
 QUERY_BLOCK = 20_000
 
 
-def _cost(difference: np.ndarray) -> np.ndarray:
-    return difference / (difference + np.float32(HALFWAY))
+def _cost(difference: np.ndarray, halfway: float = HALFWAY) -> np.ndarray:
+    return difference / (difference + np.float32(halfway))
 
 
 class Ranks:
@@ -101,47 +101,50 @@ class Neighbours:
     Where a row stands in `pool` has no effect on its chance to be found, not even in a tie.
     """
 
-    def __init__(self, pool: Table, seed: int, ranks: Ranks | None = None) -> None:
+    def __init__(self, pool: Table, seed: int) -> None:
         rng = np.random.default_rng(seed)
-        self.ranks = ranks or Ranks(pool)
+        self.ranks = Ranks(pool)
         self._rows = rng.permutation(len(pool))
         self._positions = self.ranks(pool.values)[self._rows]
         self._people = pool.person_of_row[self._rows].astype(np.int32)
+        self._farthest = len(pool.names)
         is_short = len(pool) <= 2 * CURVES * WINDOW
         self._curves = [] if is_short else [Curve(self._positions, rng) for _ in range(CURVES)]
 
-    def match(self, values: np.ndarray, without: np.ndarray | None = None, *, twins: bool = True) -> Matches:
+    def match(
+        self, values: np.ndarray, without: np.ndarray | None = None, *, twins: bool = True, halfway: float = HALFWAY
+    ) -> Matches:
         """`without` gives each query a person to pass over. With `twins` false, equal rows are passed over too."""
-        rows, distances = np.empty(len(values), int), np.empty((len(values), ENOUGH_PEOPLE), np.float32)
+        best, nearest = np.empty(len(values), int), np.empty((len(values), ENOUGH_PEOPLE), np.float32)
         for block in blocks(len(values), QUERY_BLOCK):
             positions = self.ranks(values[block])
             candidates = self._candidates(positions)
             for part in blocks(len(positions), BLOCK_CELLS // (candidates.shape[1] * positions.shape[1]) + 1):
-                skipped = None if without is None else without[block][part]
-                found = self._nearest_people(positions[part], np.sort(candidates[part]), skipped, twins)
-                rows[block][part], distances[block][part] = found
-        return Matches(self._rows[rows], distances[:, 0], distances[:, 1], distances[:, 1:].mean(axis=1))
+                rows = np.sort(candidates[part])
+                distances = self._distances(positions[part], rows, halfway)
+                if without is not None:
+                    distances[self._people[rows] == without[block][part, None]] = self._farthest
+                if not twins:
+                    distances[distances == 0] = self._farthest
+                best[block][part], nearest[block][part] = self._nearest_people(distances, rows)
+        return Matches(self._rows[best], nearest[:, 0], nearest[:, 1], nearest[:, 1:].mean(axis=1))
 
     def _candidates(self, positions: np.ndarray) -> np.ndarray:
         if not self._curves:
             return np.broadcast_to(np.arange(len(self._rows)), (len(positions), len(self._rows)))
         return np.hstack([curve.around(positions) for curve in self._curves])
 
-    def _nearest_people(
-        self, positions: np.ndarray, candidates: np.ndarray, without: np.ndarray | None, twins: bool
-    ) -> tuple[np.ndarray, np.ndarray]:
-        costs = self._positions.take(candidates, axis=0)
-        costs -= positions[:, None]
+    def _distances(self, positions: np.ndarray, rows: np.ndarray, halfway: float) -> np.ndarray:
+        differences = self._positions.take(rows, axis=0)
+        differences -= positions[:, None]
         # Unlike a matrix product, this adds up equal rows in the same order, so that a tie stays a tie.
-        distances = np.einsum("qcd->qc", _cost(np.abs(costs, out=costs)))
-        people, each, farthest = self._people.take(candidates), np.arange(len(positions)), positions.shape[1]
-        if without is not None:
-            distances[people == without[:, None]] = farthest
-        if not twins:
-            distances[distances == 0] = farthest
-        rows, nearest = candidates[each, distances.argmin(axis=1)], []
+        return np.einsum("qcd->qc", _cost(np.abs(differences, out=differences), halfway))
+
+    def _nearest_people(self, distances: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        people, each = self._people.take(rows), np.arange(len(rows))
+        nearest_row, nearest = rows[each, distances.argmin(axis=1)], []
         for _ in range(ENOUGH_PEOPLE):
             best = distances.argmin(axis=1)
             nearest.append(distances[each, best])
-            distances[people == people[each, best, None]] = farthest
-        return rows, np.column_stack(nearest)
+            distances[people == people[each, best, None]] = self._farthest
+        return nearest_row, np.column_stack(nearest)
