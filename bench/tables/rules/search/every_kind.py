@@ -1,0 +1,32 @@
+"""Runs the searches, each told what the earlier ones explain."""
+
+from collections.abc import Iterable
+from itertools import combinations
+
+from tabfrontier.bench.tables.rules.kinds import Rule
+from tabfrontier.bench.tables.rules.search.blanks import find_blanks
+from tabfrontier.bench.tables.rules.search.calendar import find_date_parts, find_weekdays
+from tabfrontier.bench.tables.rules.search.equations import find_equations
+from tabfrontier.bench.tables.rules.search.evidence import Evidence
+from tabfrontier.bench.tables.rules.search.lookups import find_lookups, without_implied
+from tabfrontier.bench.tables.rules.search.one_hot import find_one_hot
+from tabfrontier.bench.tables.rules.search.orders import find_orders
+from tabfrontier.bench.tables.rules.search.pairs import find_pairs
+
+
+def _pairs_within(rules: Iterable[Rule]) -> set[frozenset[str]]:
+    return {frozenset(pair) for rule in rules for pair in combinations(rule.columns, 2)}
+
+
+def find_rules(evidence: Evidence) -> list[Rule]:
+    groups, parts = list(find_one_hot(evidence)), list(find_date_parts(evidence))
+    equations = parts + find_equations(evidence, [name for group in groups for name in group.members])
+    formulas = _pairs_within(rule for rule in equations if len(rule.columns) == 2)
+    every_lookup = [rule for rule in find_lookups(evidence, evidence.names) if frozenset(rule.columns) not in formulas]
+    lookups = without_implied(every_lookup, evidence)
+    explained = _pairs_within([*groups, *every_lookup])
+    blanks = list(find_blanks(evidence, explained))
+    pairs = find_pairs(evidence, explained | formulas | _pairs_within(blanks))
+    implied = {(rule.left.name, name) for rule in equations for name in rule.right.columns}
+    orders = find_orders(evidence, implied | {rule.columns for rule in every_lookup})
+    return [*lookups, *equations, *groups, *find_weekdays(evidence), *orders, *blanks, *pairs]

@@ -1,0 +1,25 @@
+"""Values and lists as a sentence has them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tabfrontier.bench.tables.rules.cells import Value
+
+MOST_LISTED = 8
+
+
+def spell(value: Value, is_time: bool = False) -> str:
+    if value is None:
+        return "empty"
+    if isinstance(value, str):
+        return value
+    if is_time:
+        return str(np.datetime64(round(value), "s")).removesuffix("T00:00:00")
+    return f"{value:.12g}"
+
+
+def listed(words: Sequence[str], joint: str) -> str:
+    if len(words) > MOST_LISTED:
+        words = [*words[: MOST_LISTED - 2], f"{len(words) - MOST_LISTED + 2} others"]
+    return f"{', '.join(words[:-1])} {joint} {words[-1]}" if len(words) > 1 else words[0]
