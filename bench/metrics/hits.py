@@ -11,6 +11,7 @@ from scipy.stats import binom, hypergeom
 
 from tabfrontier.bench.metrics.verdict import SUSPECT
 
+Counts = np.ndarray | int
 FEW_FALSE_ALARMS = 0.01
 TELLING = 3
 """An attack tells something once it hits this many times the share of held-out people that it accuses falsely."""
@@ -23,7 +24,7 @@ class Hits(NamedTuple):
     """At most the chance of such hits if training people were hit only `tolerated` times as often as others."""
 
 
-def chance_of(hits: np.ndarray, false_alarms: np.ndarray, members: int, others: int, tolerated: float) -> np.ndarray:
+def chance_of(hits: Counts, false_alarms: Counts, members: int, others: int, tolerated: float) -> np.ndarray:
     """The chance of at least `hits` members before one more false alarm, where each counts `tolerated` times."""
     weighted = round(members * tolerated)
     return hypergeom.sf(hits - 1, weighted + others, weighted, hits + false_alarms)

@@ -7,6 +7,11 @@ HEADLINE_KEYS = (
     *("shape", "trend", "alpha_precision", "beta_recall", "whole_table", "detection_auc"),
     *("dcr_overfit", "membership_auc", "membership_null", "exact_copies", "exact_copies_real"),
 )
+LATER_KEYS = (
+    *("near_copies", "membership_tpr", "attribute_risk", "strong_detection_auc"),
+    *("broken_rules", "broken_rules_real", "coefficient_overlap", "coefficient_overlap_real"),
+)
+"""Headline metrics that older records lack. A table has a column for one only if some record holds it."""
 LEAST_REAL_SKILL = 0.05
 
 
@@ -17,4 +22,4 @@ def combine(synthetic: dict[str, float], real: dict[str, float]) -> dict[str, fl
         skill, real_skill = synthetic["whole_table_skill"], real["whole_table_skill_real"]
         # Where even real rows predict nothing, there is nothing to lose, and the ratio would be noise.
         scores["whole_table"] = skill / real_skill if real_skill >= LEAST_REAL_SKILL else 1.0
-    return {key: scores[key] for key in HEADLINE_KEYS if key in scores} | scores
+    return {key: scores[key] for key in (*HEADLINE_KEYS, *LATER_KEYS) if key in scores} | scores

@@ -115,6 +115,16 @@ def summarise(scores: dict[str, np.ndarray], members: int, rng: np.random.Genera
     return summary
 
 
+def _hit_rate_by_luck(scores: np.ndarray, members: int, rng: np.random.Generator) -> float:
+    """The best attack's true-positive rate, on average, when who is a member is shuffled."""
+    rates = []
+    for _ in range(RESAMPLES // 8):
+        ours, theirs = np.split(rng.permutation(scores, axis=1), [members], axis=1)
+        cut = np.sort(theirs)[:, -1 - int(FALSE_POSITIVE_RATE * theirs.shape[1] + 1e-9)]
+        rates.append((ours > cut[:, None]).mean(axis=1).max())
+    return float(np.mean(rates))
+
+
 def _surest_hits(scores: dict[str, np.ndarray], members: int) -> dict[str, float]:
     best = min(
         (count_hits(score[:members], score[members:], TELLING) for score in scores.values()), key=attrgetter("p")
@@ -141,4 +151,5 @@ def membership(train: Table, holdout: Table, reference: Table | None, synthetic:
     scores = attack_scores(train, members.stack(others), reference, synthetic)
     summary = summarise(scores, len(members), rng)
     summary["membership_tpr"] = max(summary[f"membership_{attack}_tpr"] for attack in scores)
+    summary["membership_tpr_null"] = _hit_rate_by_luck(np.stack(list(scores.values())), len(members), rng)
     return summary | _surest_hits(scores, len(members))

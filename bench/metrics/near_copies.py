@@ -56,13 +56,11 @@ class Exposure:
         # The first search is the main one. The others pay double for being further tries.
         main, *further = (self._near_hits(matches, near) for matches, near in self._searches)
         further.append(self._hits(self._matches, slice(None), TELLING))
-        unmistakable, unmistakable_p = self._unmistakable()
         return {
             "near_copies": max(hits.excess for hits in (main, *further)),
             "near_copies_p": min(main.p, *(2 * hits.p for hits in further)),
             "near_copies_detectable": self._detectable(),
-            "unmistakable_copies": unmistakable,
-            "unmistakable_copies_p": unmistakable_p,
+            **self._unmistakable(),
             "training_people": self._members,
             "holdout_people": self._others,
         }
@@ -94,16 +92,23 @@ class Exposure:
             tries.append(self._hits(matches, is_near & ~is_equal, TOLERATED))
         return Hits(max(hits.excess for hits in tries), min(1.0, len(tries) * min(hits.p for hits in tries)))
 
-    def _unmistakable(self) -> tuple[int, float]:
+    def _unmistakable(self) -> dict[str, float]:
         """A handful of copies is too few for the holdout to judge, but real people's likeness to each other can."""
         copied = np.unique(self._person[self._matches.row[_is_unmistakable(self._matches)]])
-        if not len(copied) or copied.max() >= self._members:
-            return 0, 1.0
-        with_twin = _is_unmistakable(self._neighbours.match(self._real.values, without=self._person))
-        twins = len(np.unique(self._person[with_twin])) / 2
-        made = len(self._made) * (self._members + self._others) / len(self._real)
-        p = chance_among_pairs(len(copied), twins, self._members, self._others, made)
-        return len(copied) if p < 1 else 0, p
+        held_out, p = int(np.sum(copied >= self._members)), 1.0
+        if len(copied):
+            with_twin = _is_unmistakable(self._neighbours.match(self._real.values, without=self._person))
+            twins, people = len(np.unique(self._person[with_twin])) / 2, self._members + self._others
+            sides = (people, 0) if held_out else (self._members, self._others)
+            p = chance_among_pairs(len(copied), twins, *sides, len(self._made) * people / len(self._real))
+        if p >= (SURE if held_out else 1):
+            copied, held_out = copied[:0], 0
+        return {
+            "unmistakable_copies": len(copied) - held_out,
+            "unmistakable_copies_holdout": held_out,
+            # Copies of held-out people too are a fault of the holdout, or rows that the table's rules dictate.
+            "unmistakable_copies_p": 1.0 if held_out else p,
+        }
 
     def _detectable(self) -> float:
         """The least share of training people whose near-copies the holdout could show; 1 if it could show none."""

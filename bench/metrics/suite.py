@@ -2,12 +2,14 @@
 
 import numpy as np
 
+from tabfrontier.bench.metrics.attributes import attribute_risk
 from tabfrontier.bench.metrics.detection import detection_auc, strong_detection_auc
 from tabfrontier.bench.metrics.distance import dcr_scores, exact_copies
 from tabfrontier.bench.metrics.keys import combine
 from tabfrontier.bench.metrics.learners import LEARNERS
 from tabfrontier.bench.metrics.membership import membership
 from tabfrontier.bench.metrics.near_copies import Exposure
+from tabfrontier.bench.metrics.regression import coefficient_overlap
 from tabfrontier.bench.metrics.resemblance import shape, trend
 from tabfrontier.bench.metrics.support import alpha_precision_beta_recall
 from tabfrontier.bench.metrics.utility import Predictor, whole_table_skill
@@ -52,6 +54,15 @@ def frontier_scores(
     ]
 
 
+def _agreement(train: Table, holdout: Table, synthetic: Table, seed: int) -> Scores:
+    """Whether the rows behave as the training rows do, beside how held-out rows fare."""
+    scores = {}
+    for suffix, rows in (("", synthetic), ("_real", holdout)):
+        if (overlap := coefficient_overlap(train, rows, seed)) is not None:
+            scores[f"coefficient_overlap{suffix}"] = overlap
+    return scores
+
+
 def detail_scores(train: Table, holdout: Table, synthetic: Table, seed: int) -> Scores:
     """Everything else."""
     augmented = train.stack(synthetic)
@@ -68,6 +79,8 @@ def detail_scores(train: Table, holdout: Table, synthetic: Table, seed: int) -> 
         "whole_table_skill": whole_table_skill(train, synthetic, holdout, seed),
         "detection_auc": detection_auc(holdout, synthetic, seed),
         "strong_detection_auc": strong_detection_auc(holdout, synthetic, seed),
+        **attribute_risk(train, holdout, synthetic, seed),
+        **_agreement(train, holdout, synthetic, seed),
     }
 
 

@@ -19,6 +19,8 @@ Outcome = Literal["no-leak-found", "leaks", "inconclusive"]
 SURE, SUSPECT = 0.01, 0.05
 """A check finds a leak at a p-value under the first, and a sign of one under the second."""
 TOLERATED_ADVANTAGE, TOLERATED_DCR_OVERFIT = 0.05, 0.85
+TOLERATED_EXACT_COPIES = 0.25
+"""Where a table lists each combination once, an honest generator hits many, and held-out rows hit none."""
 MUST_DETECT = 0.1
 """No leak is found only if near-copies of this share of the training people would have shown."""
 LEAST_P = 1e-6
@@ -38,12 +40,19 @@ class Check(NamedTuple):
     needs: tuple[str, ...]
     p: Callable[[Scores], float]
     reason: Callable[[Scores], str]
-    count: str | None = None
-    """The key of a count of which even one is a sign."""
+    is_sign: Callable[[Scores], bool] = lambda scores: False
+    """For what should not be called safe, even if chance cannot be ruled out."""
 
 
 def _people(count: float) -> str:
     return "1 training person" if round(count) == 1 else f"{round(count):,} training people"
+
+
+def _unmistakable_reason(scores: Scores) -> str:
+    found = f"Synthetic rows match {_people(scores['unmistakable_copies'])} almost exactly"
+    if held_out := round(scores["unmistakable_copies_holdout"]):
+        return f"{found}, and {held_out:,} of the held-out people too. The generator may have seen the holdout."
+    return f"{found}, and no held-out person."
 
 
 def _membership_p(scores: Scores) -> float:
@@ -56,7 +65,7 @@ CHECKS = (
         ("copied_identifiers_p",),
         lambda s: s["copied_identifiers_p"],
         lambda s: f"The synthetic rows hold {counted(round(s['copied_identifiers']), 'real identifier')}.",
-        "copied_identifiers",
+        lambda s: s["copied_identifiers"] > 0,
     ),
     Check(
         ("near_copies_p",),
@@ -69,8 +78,17 @@ CHECKS = (
     Check(
         ("unmistakable_copies_p",),
         lambda s: s["unmistakable_copies_p"],
-        lambda s: f"Synthetic rows match {_people(s['unmistakable_copies'])} almost exactly, and no held-out person.",
-        "unmistakable_copies",
+        _unmistakable_reason,
+        lambda s: s["unmistakable_copies"] > 0,
+    ),
+    Check(
+        ("exact_copies", "exact_copies_real"),
+        lambda s: 1.0,
+        lambda s: (
+            f"{s['exact_copies']:.0%} of the synthetic rows are training rows, against "
+            f"{s['exact_copies_real']:.0%} of held-out rows."
+        ),
+        lambda s: s["exact_copies"] > s["exact_copies_real"] + TOLERATED_EXACT_COPIES,
     ),
     Check(
         ("membership_tpr_p",),
@@ -112,16 +130,17 @@ def judge(*seeds: Scores) -> Verdict:
     for check in CHECKS:
         if not (measured := _having(seeds, *check.needs)):
             continue
-        worst, p = min(measured, key=check.p), _combined([check.p(scores) for scores in measured])
+        worst = min(measured, key=lambda scores: (check.p(scores), not check.is_sign(scores)))
+        p = _combined([check.p(scores) for scores in measured])
         reason = check.reason(worst) + f" That is the worst of {len(measured)} seeds." * (len(measured) > 1)
         if p < SURE:
             findings.append(reason)
-        elif p < SUSPECT or check.p(worst) < SURE or (check.count and worst[check.count]):
+        elif p < SUSPECT or check.p(worst) < SURE or any(map(check.is_sign, measured)):
             signs.append(reason)
     if findings:
         return Verdict("leaks", tuple(findings), has_signs=True)
     if signs:
-        return Verdict("inconclusive", (*signs, "There are too few rows to know whether that is a leak."), True)
+        return Verdict("inconclusive", (*signs, "These rows cannot settle whether that is a leak."), True)
     return _without_signs(_having(seeds, "near_copies_detectable"))
 
 

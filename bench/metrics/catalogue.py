@@ -1,0 +1,130 @@
+"""Each metric, declared once: its name, what it means, its range, which way is better, and what real rows score."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from math import inf
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Metric:
+    key: str
+    title: str
+    meaning: str
+    better: Literal["higher", "lower"]
+    real: float | str | None = None
+    """What fresh real rows score: a number, or the key under which it is measured."""
+    range: tuple[float, float] = (0, 1)
+    is_count: bool = False
+    """Every other metric is a fraction, and is shown in percent."""
+
+    @property
+    def heading(self) -> str:
+        return f"{self.title} {'↑' if self.better == 'higher' else '↓'}"
+
+    def of_real_rows(self, scores: Mapping[str, float]) -> float | None:
+        return scores.get(self.real) if isinstance(self.real, str) else self.real
+
+
+def _learner(key: str, title: str, model: str) -> tuple[Metric, Metric]:
+    meaning = f"How well {model} trained on {{}} predicts the target of real rows: AUC for classes, R² for numbers."
+    alone = Metric(key, title, meaning.format("synthetic rows"), "higher", f"{key}_real", (-inf, 1))
+    return alone, replace(alone, key=f"{key}_augmented", meaning=meaning.format("real and synthetic rows together"))
+
+
+PRIVACY = (
+    Metric(
+        "near_copies",
+        "Near-copies",
+        "The share of training people who have a synthetic row nearer than held-out people do, beyond chance.",
+        "lower",
+        0,
+    ),
+    Metric(
+        "exact_copies",
+        "Exact copies",
+        "The share of synthetic rows that equal a training row.",
+        "lower",
+        "exact_copies_real",
+    ),
+    Metric(
+        "copied_identifiers",
+        "Copied identifiers",
+        "How many real names, addresses and other identifying values the synthetic rows hold, beyond chance.",
+        "lower",
+        0,
+        (0, inf),
+        is_count=True,
+    ),
+    Metric(
+        "membership_tpr",
+        "Attack's hit rate",
+        "The share of training people whom the strongest of four attacks picks out, at 1% false alarms.",
+        "lower",
+        "membership_tpr_null",
+    ),
+    Metric(
+        "membership_auc",
+        "Membership AUC",
+        "How well the strongest of four attacks tells training people from held-out ones.",
+        "lower",
+        "membership_null",
+    ),
+    Metric(
+        "attribute_risk",
+        "Attribute risk",
+        "How much better one column can be guessed from the others for training people than for held-out ones.",
+        "lower",
+        0,
+    ),
+    Metric(
+        "dcr_overfit",
+        "DCROverfit",
+        "How far the synthetic rows avoid being closer to training rows than to held-out ones. Copies score 0.",
+        "higher",
+        1,
+    ),
+)
+QUALITY = (
+    *_learner("xgboost", "XGBoost", "XGBoost"),
+    *_learner("catboost", "CatBoost", "CatBoost"),
+    *_learner("random_forest", "Forest", "a random forest"),
+    *_learner("mlp", "MLP", "a neural network"),
+    Metric(
+        "whole_table",
+        "Whole table",
+        "The skill at predicting the other columns, as a share of what real rows achieve.",
+        "higher",
+        1,
+        (0, inf),
+    ),
+    Metric(
+        "coefficient_overlap",
+        "Coefficient overlap",
+        "How far the intervals of a regression's coefficients overlap those from the training rows.",
+        "higher",
+        "coefficient_overlap_real",
+    ),
+    Metric(
+        "broken_rules",
+        "Broken rules",
+        "The share of rows that break a rule which every training row keeps.",
+        "lower",
+        "broken_rules_real",
+    ),
+    Metric(
+        "detection_auc", "Detection AUC", "How well a light classifier tells the rows from real ones.", "lower", 0.5
+    ),
+    Metric(
+        "strong_detection_auc",
+        "Strong detection",
+        "The AUC of XGBoost, at its own defaults, at telling the rows from real ones.",
+        "lower",
+        0.5,
+    ),
+    Metric("shape", "Shape", "How alike each column's distribution is to the training rows'.", "higher"),
+    Metric("trend", "Trend", "How alike each pair of columns is to the training rows'.", "higher"),
+    Metric("alpha_precision", "Alpha-precision", "Whether the rows fall where real ones are typical.", "higher"),
+    Metric("beta_recall", "Beta-recall", "Whether each real row has a synthetic neighbour.", "higher", 0.5),
+)
+METRICS = {metric.key: metric for metric in (*PRIVACY, *QUALITY)}
