@@ -54,20 +54,28 @@ def find_people(
     relations: Relations, identifiers: Mapping[str, Finding], fields: Sequence[str], labels: Collection[str]
 ) -> People | None:
     """`fields` are the columns that may describe a person, and `labels` those of them that are categories."""
+    named = [name for name, finding in identifiers.items() if finding == Finding(Holds.NAMES)]
+    apart = [name for name in named if relations.distinct[name] > 0.9 * relations.rows]
+    if apart:
+        # Each row has a name of its own, so a key that repeats is a doctor's or a team's.
+        identifiers = {
+            name: finding
+            for name, finding in identifiers.items()
+            if name in apart or hints.hints_person(name) or relations.describes_a_person(name)
+        }
     key = _person_key(relations, identifiers)
-    if key is not None and (identifiers[key].holds > Holds.KEYS or hints.hints_person(key)):
-        keyed = by_key(relations, key)
-        # A few namesakes are no reason to look no further.
-        if keyed.count < 0.9 * relations.rows or identifiers[key].holds != Holds.NAMES:
-            return keyed
-    records = find_repeated_records(relations, fields, labels)
+    if key is not None and key not in apart and (identifiers[key].holds > Holds.KEYS or hints.hints_person(key)):
+        return by_key(relations, key)
+    records = find_repeated_records(relations, fields, labels, bool(apart))
     if key is None:
         return records
     keyed = by_key(relations, key)
-    if records is None or key in relations.steady_within(records.of_row):
+    if records is None:
         return keyed
-    # The key cuts across the records, so it is a shop's or a doctor's.
-    return records if records.count < max(0.8 * relations.rows, keyed.count) else keyed
+    # Records that often repeat, and are finer than the key, show it to be a shop's or a doctor's.
+    is_coarse = 1.1 * keyed.count < records.count < 0.7 * relations.rows
+    seldom_repeats = keyed.count > max(0.9 * relations.rows, records.count)
+    return records if is_coarse or seldom_repeats else keyed
 
 
 def _person_key(relations: Relations, identifiers: Mapping[str, Finding]) -> str | None:
@@ -79,9 +87,7 @@ def _person_key(relations: Relations, identifiers: Mapping[str, Finding]) -> str
             return False
         if relations.distinct[name] <= FEW:
             return hints.hints_person(name) or relations.describes_a_person(name)
-        return identifiers[name].holds > Holds.TEXT or any(
-            other in relations.values for other in relations.steady(name)
-        )
+        return identifiers[name].holds > Holds.TEXT or relations.describes_a_person(name)
 
     def strength(name: str) -> tuple[bool, bool, bool, bool, int]:
         is_personal = identifiers[name].holds > Holds.KEYS or hints.hints_person(name)

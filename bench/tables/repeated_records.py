@@ -9,14 +9,15 @@ import pandas as pd
 from scipy import special
 
 from tabfrontier.bench.tables.columns.identifiers import FEW
-from tabfrontier.bench.tables.columns.relations import Relations, count_distinct, joint
+from tabfrontier.bench.tables.columns.relations import DAY, SAMPLE, Relations, count_distinct, joint
 from tabfrontier.bench.tables.limits import ENOUGH_PEOPLE
 
 SINGLE_ANCHORS = 8
 PAIRED_ANCHORS = 4
-MOST_FIELDS = 40
+MOST_FIELDS = 24
+MOST_CAUSES = 8
 EXCESS = 4
-"""How many times more often than by chance the records must repeat. Real columns are not quite independent."""
+"""How many times more often than by chance the records must repeat."""
 
 
 class People(NamedTuple):
@@ -34,21 +35,31 @@ def on_their_own(groups: np.ndarray) -> np.ndarray:
     return pd.factorize(np.where(groups < 0, -1 - np.arange(len(groups)), groups))[0]
 
 
-def find_repeated_records(relations: Relations, fields: Sequence[str], labels: Collection[str]) -> People | None:
-    """`fields` are the columns that may describe a person, and `labels` those of them that are categories."""
-    varying = [name for name in fields if relations.distinct[name] > 1]
+def find_repeated_records(
+    relations: Relations, fields: Sequence[str], labels: Collection[str], are_named_apart: bool = False
+) -> People | None:
+    """`fields` are the columns that may describe a person, and `labels` those of them that are categories.
+
+    `are_named_apart` says that the rows have different names, so that it takes more to call two of them one person.
+    """
+    varying = sorted((name for name in fields if relations.distinct[name] > 1), key=relations.chance.__getitem__)
     found = []
-    for columns in dict.fromkeys(_candidates(relations, sorted(varying, key=relations.chance.__getitem__))):
+    for columns in dict.fromkeys(_candidates(relations, varying)):
         groups = joint([relations.codes[name] for name in columns[:MOST_FIELDS]])
-        is_whole = len(columns) == len(varying)
-        if relations.rows - count_distinct(groups) < ENOUGH_PEOPLE - 1:
+        count = count_distinct(groups)
+        if relations.rows - count < ENOUGH_PEOPLE - 1:
             continue
-        if not is_whole and (count_distinct(groups) <= FEW or sum(name not in labels for name in columns) < 2):
+        if len(columns) < len(varying) and (count <= FEW or sum(name not in labels for name in columns) < 2):
             continue
         if any(_names_the_groups(relations.codes[label], groups) for label in labels):
             continue
-        if (people := _beyond_chance(relations, columns[:MOST_FIELDS], groups)) is not None:
-            found.append(People(people, [name for name in fields if name in columns]))
+        causes = _causes(relations, columns[:MOST_FIELDS], groups, len(columns) == len(varying))
+        if len(causes) < 2 or (of_row := _beyond_chance(relations, causes, groups)) is None:
+            continue
+        # Some measurements agree now and then in any table, for reasons that have nothing to do with people.
+        is_usual = count_distinct(of_row) < 0.7 * relations.rows and not are_named_apart
+        if is_usual or len(columns) > 0.7 * len(varying) or any(map(relations.is_like_birth, columns)):
+            found.append(People(of_row, [name for name in fields if name in columns]))
     return min(found, key=lambda people: people.count, default=None)
 
 
@@ -72,11 +83,8 @@ def _names_the_groups(label: np.ndarray, groups: np.ndarray) -> bool:
     return labelled.mean() > 0.5 and count_distinct(joint([label, groups])[labelled]) <= 1.25 * count_distinct(label)
 
 
-def _beyond_chance(relations: Relations, columns: Sequence[str], groups: np.ndarray) -> np.ndarray | None:
-    """Each row's person, if independent columns would seldom give these groups."""
-    causes = _without_derived(relations, columns, groups)
-    if len(causes) == 2 and _rank_correlation(relations, *causes) > 0.95:
-        return None
+def _beyond_chance(relations: Relations, causes: Sequence[str], groups: np.ndarray) -> np.ndarray | None:
+    """Each row's person, if chance would seldom give these groups."""
     shares = np.array([np.bincount(codes := relations.codes[name] + 1)[codes] / relations.rows for name in causes])
     expected, companions = (relations.rows - 1) * shares.prod(axis=0), np.bincount(groups)[groups] - 1
     # Rows that are zero or empty throughout are alike without being one person.
@@ -86,28 +94,64 @@ def _beyond_chance(relations: Relations, columns: Sequence[str], groups: np.ndar
     people = on_their_own(np.where(is_repeat, groups, -1))
     repeats = relations.rows - count_distinct(people)
     pairs, by_chance = companions[is_telling].sum() / 2, expected[is_telling].sum() / 2
-    if repeats < ENOUGH_PEOPLE - 1 or pairs < EXCESS * by_chance or special.gammainc(pairs, 2 * by_chance) > 1e-4:
+    if repeats < ENOUGH_PEOPLE - 1 or pairs < EXCESS * by_chance:
         return None
-    return people
+    by_chance = max(by_chance, 0.25, *(_near_misses(relations, causes, name, is_telling) for name in causes))
+    return people if pairs >= EXCESS * by_chance and special.gammainc(pairs, 2 * by_chance) < 1e-3 else None
 
 
-def _without_derived(relations: Relations, columns: Sequence[str], groups: np.ndarray) -> list[str]:
-    """A total repeats whenever its price and quantity do, which is no further coincidence."""
+def _near_misses(relations: Relations, columns: Sequence[str], name: str, rows: np.ndarray) -> float:
+    """How many equal pairs to expect, going by the pairs that differ in this column alone.
+
+    Columns that depend on each other make equal rows likely, but make nearly equal rows as likely. People do not.
+    """
+
+    def pairs(groups: np.ndarray) -> float:
+        sizes = np.bincount(groups).astype(float)
+        return float(sizes @ (sizes - 1) / 2)
+
+    rest = joint([relations.codes[other][rows] for other in columns if other != name])
+    own, chance = relations.codes[name][rows], relations.chance[name]
+    equal = pairs(joint([rest, own]))
+    expected = (pairs(rest) - equal) * min(1, chance / (1 - chance))
+    if name in relations.values:
+        rank = np.unique(relations.values[name][rows], return_inverse=True)[1]
+        neighbours = pairs(joint([rest, rank // 2])) + pairs(joint([rest, (rank + 1) // 2])) - 2 * equal
+        expected = max(expected, neighbours / 2)
+    return expected
+
+
+def _causes(relations: Relations, columns: Sequence[str], groups: np.ndarray, is_whole: bool) -> list[str]:
+    """The columns whose agreeing is a coincidence each. A total repeats whenever its price and quantity do."""
     count = count_distinct(groups)
     least = count - 0.02 * min(count, relations.rows - count)
-    coarser = [np.zeros(relations.rows, int)]
-    for name in reversed(columns[1:]):
-        coarser.append(joint([coarser[-1], relations.codes[name]]))
-    causes: list[str] = []
-    kept = coarser[0]
-    for place, name in enumerate(columns):
-        if len(causes) + len(columns) - place <= 2 or count_distinct(joint([kept, coarser[-1 - place]])) < least:
-            causes.append(name)
-            kept = joint([kept, relations.codes[name]])
-    return causes
+
+    def give_the_groups(names: Sequence[str]) -> bool:
+        return len(names) > 1 and count_distinct(joint([relations.codes[name] for name in names])) >= least
+
+    causes = [name for name in columns if relations.distinct[name] < 0.8 * count]
+    if give_the_groups(causes):
+        for name in list(causes):
+            if give_the_groups(rest := [other for other in causes if other != name]):
+                causes = rest
+        return causes
+    # One column all but gives the groups alone. The others must add to it what a weekday or another unit does not.
+    first = columns[0]
+    if first in relations.times and not is_whole and _is_calendar(relations.values[first], count):
+        return []
+    rest = [name for name in columns[1:MOST_CAUSES] if _rank_correlation(relations, first, name) < 0.95]
+    return [first, *rest] if is_whole or np.prod([relations.chance[name] for name in rest]) < 0.05 else []
+
+
+def _is_calendar(times: np.ndarray, groups: int) -> bool:
+    """Whether the groups are just the days of a period, most of which occur."""
+    days = np.unique(times[~np.isnan(times)] // DAY)
+    return len(days) > max(0.5 * np.ptp(days), 0.9 * groups)
 
 
 def _rank_correlation(relations: Relations, one: str, other: str) -> float:
     if one not in relations.values or other not in relations.values:
         return 0
-    return abs(pd.DataFrame({name: relations.values[name] for name in (one, other)}).corr("spearman").to_numpy()[0, 1])
+    return abs(
+        pd.DataFrame({name: relations.values[name][:SAMPLE] for name in (one, other)}).corr("spearman").to_numpy()[0, 1]
+    )

@@ -47,7 +47,9 @@ def labels_like(original: pd.Series, text: pd.Series, written: Collection[str]) 
     first_seen = ~keys.duplicated() & (keys != "")
     cells, places = original[first_seen], pd.Index(keys[first_seen])
     is_pooled = RARE in written and RARE not in places
-    if isinstance(original.dtype, pd.CategoricalDtype):
+    if isinstance(original.dtype, pd.CategoricalDtype) and (
+        not is_pooled or types.is_string_dtype(original.cat.categories)
+    ):
         # The type lists its categories, so it would give away those that no row may have.
         listed = as_text(original.cat.categories.to_series())
         cells = cells.cat.remove_categories(listed.index[~listed.isin(written) & (listed.isin(places) | is_pooled)])

@@ -71,6 +71,8 @@ def have_check_digits(cells: Sequence[str]) -> bool:
     """Whether these are card, account, tax or national numbers of one scheme."""
     if not _nearly_all(lambda cell: 8 <= len(cell) <= 42 and sum(map(str.isdigit, cell)) >= 6, cells):
         return False
+    if all(re.search(r"(000|999)$", cell) for cell in cells):
+        return False
     mistyped = _mistyped(cells)
     return any(_passes_by_design(check, cells, mistyped) for check in _checks())
 

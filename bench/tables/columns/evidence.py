@@ -13,7 +13,7 @@ from tabfrontier.bench.tables.columns import contacts, hints, names
 from tabfrontier.bench.tables.columns.identifiers import FEW, NUMBERED
 from tabfrontier.bench.tables.columns.relations import Relations
 from tabfrontier.bench.tables.columns.spelling import RARE, Counts
-from tabfrontier.bench.tables.limits import ENOUGH_PEOPLE, MAX_CATEGORIES
+from tabfrontier.bench.tables.limits import ENOUGH_PEOPLE, MAX_CATEGORIES, MIN_ROWS_TO_TRAIN
 
 PROBE = 60
 MANY = 100
@@ -35,7 +35,7 @@ class Finding(NamedTuple):
 
 
 def _probe(cells: Collection[str]) -> list[str]:
-    return sorted(cells)[:: len(cells) // PROBE + 1]
+    return list(cells)[:: len(cells) // PROBE + 1]
 
 
 def _share(test: Callable[[str], object], cells: Collection[str]) -> float:
@@ -68,15 +68,19 @@ def judge_numbers(name: str, cells: Counts, relations: Relations) -> Finding | N
         return None
     numbers = np.unique(relations.values[name])
     numbers = numbers[numbers >= 0]
-    widths = np.char.str_len(numbers.astype(np.int64).astype(str))
+    if not len(numbers):
+        return None
+    widths = np.floor(np.log10(np.maximum(numbers, 1))) + 1
     width, is_hinted = int(np.median(widths)), _is_hinted(name, cells)
-    if width >= 8 and (finding := _judge_checked(name, [cell.removesuffix(".0") for cell in probe], cells)):
+    if width >= 8 and (finding := _judge_checked([cell.removesuffix(".0") for cell in probe])):
         return finding
     if len(numbers) >= 5 and np.mean(numbers % 10 == 0) > 0.6 and not is_hinted:
         return None
     is_unique, is_dense = len(cells) == sum(cells.values()), np.ptp(numbers) < 1.1 * len(numbers)
     is_long = np.mean(widths == width) >= (0.85 if width >= 8 else 0.99) and width >= 6
     is_long &= len(cells) >= FEW or (width >= 9 and len(cells) > 2)
+    if 1800 <= numbers[0] <= numbers[-1] <= 2100 and (not is_hinted or hints.hints_quantity(name)):
+        return None  # Years.
     if is_dense and is_hinted:
         return _as_key(name, cells, True)
     if hints.hints_quantity(name) and not is_hinted:
@@ -103,7 +107,7 @@ def judge_numbers(name: str, cells: Counts, relations: Relations) -> Finding | N
     return _as_key(name, cells, is_sure=is_dense or (is_hinted and (is_long or hints.hints_code(name))))
 
 
-def _judge_checked(name: str, probe: list[str], cells: Counts) -> Finding | None:
+def _judge_checked(probe: list[str]) -> Finding | None:
     if contacts.have_check_digits(probe) and not contacts.are_product_codes(probe):
         return Finding(Holds.CONTACTS)
     return None
@@ -149,7 +153,7 @@ def judge_text(name: str, cells: Counts, relations: Relations) -> Finding | None
     probe, rows = _probe(cells), sum(cells.values())
     if contacts.are_product_codes(probe):
         return None if _common_share(cells) >= 0.5 else Finding(Holds.THINGS)
-    if finding := _judge_checked(name, probe, cells):
+    if finding := _judge_checked(probe):
         return finding
     if _share(contacts.holds_contact, probe) >= 0.5:
         # A few notes among many a "No comment" are hidden one by one.
@@ -162,28 +166,23 @@ def judge_text(name: str, cells: Counts, relations: Relations) -> Finding | None
     if _share(_is_long_code, probe) >= 0.8 and (len(cells) > FEW or _share(_has_nine_digits, probe) >= 0.8):
         return _as_key(name, cells, len(cells) == rows or _is_hinted(name, cells))
     if len(cells) == rows >= ENOUGH_PEOPLE:
-        return Finding(Holds.NAMES if _share(names.is_name_shaped, probe) >= 0.9 else Holds.TEXT)
-    if len(cells) <= FEW:
-        are_codes = _share(NUMBERED.fullmatch, probe) == 1
-        if _is_hinted(name, cells):
-            return _as_key(name, cells, True)
-        is_named = len(cells) > 2 and (are_codes or all(map(names.is_name_shaped, probe)))
-        return (
-            Finding(Holds.KEYS, False)
-            if is_named and not hints.hints_thing(name) and _settles_a_date(name, relations)
-            else None
-        )
-    return _judge_repeating_text(name, cells, probe, relations)
-
-
-def _settles_a_date(name: str, relations: Relations) -> bool:
-    steady = relations.steady(name)
-    return any(other in relations.times for other in steady) and sum(other in relations.values for other in steady) > 1
+        return Finding(Holds.TEXT)
+    if len(cells) > FEW:
+        return _judge_repeating_text(name, cells, probe, relations)
+    if _is_hinted(name, cells):
+        return _as_key(name, cells, True)
+    are_plain_words = _share(lambda cell: cell.isalpha() and cell.istitle(), probe) > 0.5
+    if len(cells) < MIN_ROWS_TO_TRAIN or are_plain_words or hints.hints_thing(name):
+        return None
+    has_birth_date = any(
+        other in relations.times and relations.is_like_birth(other) for other in relations.steady(name)
+    )
+    return Finding(Holds.KEYS, False) if has_birth_date else None
 
 
 def _judge_repeating_text(name: str, cells: Counts, probe: list[str], relations: Relations) -> Finding | None:
     """Many values that repeat: customers, or towns."""
-    tags = Counter(parts[1] for cell in probe if (parts := NUMBERED.fullmatch(cell)))
+    tags = Counter(f"{parts[1]} {parts[3]}" for cell in probe if (parts := NUMBERED.fullmatch(cell)))
     tag, tagged = tags.most_common(1)[0] if tags else ("", 0)
     if tagged >= 0.9 * len(probe):
         is_serial = len(cells) >= MANY or _share(re.compile(r"\d{3}").search, probe) >= 0.9 or hints.hints_person(tag)
@@ -192,7 +191,9 @@ def _judge_repeating_text(name: str, cells: Counts, probe: list[str], relations:
     elif not hints.hints_thing(name):
         if _are_like_names(cells, probe):
             return Finding(Holds.NAMES, False)
-        if relations.describes_a_person(name) or _share(_is_like_an_address, probe) >= 0.8:
+        if _share(names.is_user_name, probe) >= 0.5:
+            return Finding(Holds.NAMES, False)
+        if relations.describes_a_person(name) or _share(_is_address_or_plate, probe) >= 0.7:
             return Finding(Holds.KEYS, False)
         if _is_hinted(name, cells) or _share(names.is_name_word, probe) >= 0.8:
             return Finding(Holds.KEYS if hints.hints_person(name) or hints.hints_code(name) else Holds.TEXT, False)
@@ -221,10 +222,11 @@ def _is_long_code(cell: str) -> bool:
     return digits >= max(6, len(cell) / 3) and not is_range
 
 
-def _is_like_an_address(cell: str) -> bool:
-    return (
-        len(names.words_of(cell)) >= 4 and len(re.findall(r"\d+", cell)) >= 2 and bool(re.search(r"\b\d{4,6}\b", cell))
-    )
+def _is_address_or_plate(cell: str) -> bool:
+    numbers = re.findall(r"\d+", cell)
+    if len(cell.encode()) >= 20:
+        return len(numbers) >= 3 or any(len(number) >= 3 and number[-2:] != "00" for number in numbers)
+    return len("".join(numbers)) >= 3 and len(re.findall(r"[^\W\d]", cell)) >= 2 and cell == cell.upper()
 
 
 def _is_sentence(cell: str) -> bool:
@@ -232,10 +234,12 @@ def _is_sentence(cell: str) -> bool:
     return cell.count(" ") >= 3 or len(re.findall(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]", cell)) >= 12
 
 
-def private_cells(people: Counts) -> set[str]:
+def private_cells(name: str, people: Counts) -> set[str]:
     """In a column of labels, the cells that hold a contact or a name, and sentences that few people share."""
     sentences = [cell for cell in people if _is_sentence(cell)]
-    rare = {cell for cell in sentences if round(people[cell], 6) < ENOUGH_PEOPLE}
     found = {cell for cell in people if cell != RARE and contacts.holds_contact(cell)}
+    if len(sentences) < len(people) / 4 or hints.hints_thing(name):
+        return found  # A few long labels, such as Saint Vincent and the Grenadines.
+    rare = {cell for cell in sentences if round(people[cell], 6) < ENOUGH_PEOPLE}
     is_free_text = len(rare) > max(1, len(sentences) / 2)
     return found | names.sentences_with_names(sentences) | (rare if is_free_text else set())

@@ -211,7 +211,7 @@ def _protected(
         )
     if is_public:
         return column, values, notes
-    if not column.numbers and (private := private_cells(cells)):
+    if not column.numbers and (private := private_cells(name, cells)):
         codes = column.codes
         column, recode = column.pooled([int(codes[cell]) for cell in private])
         values = recoded(values, recode)

@@ -55,6 +55,16 @@ def is_known_name(cell: str) -> bool:
     return any(_is_full_name(one, other) for place, one in enumerate(parts) for other in parts[place + 1 :])
 
 
+def is_user_name(cell: str) -> bool:
+    """Such as annameyer, ameyer or anna83."""
+    if not (parts := re.fullmatch(r"([a-z]{3,30})[._-]?([a-z]*)(\d*)", cell)):
+        return False
+    word = parts[1] + parts[2]
+    if (parts[3] and is_name_word(word)) or (len(word) > 4 and word[1:] in _lexicon().family):
+        return True
+    return any(_is_full_name(word[:cut], word[cut:]) for cut in range(3, len(word) - 2))
+
+
 def is_name_shaped(cell: str) -> bool:
     if _UNSPACED.fullmatch(cell):
         return cell[0] in _lexicon().family or cell[:2] in _lexicon().family
@@ -72,10 +82,19 @@ def sentences_with_names(cells: Collection[str]) -> set[str]:
     found, frames = set(), {}
     for cell in cells:
         runs = list(_runs(cell))
+        if (
+            len(runs) > 1
+            and runs[0][0]
+            and len(runs[0][1]) > 1
+            and all(len(w) < 4 for t, run in runs if not t for w in run)
+        ):
+            continue  # A place, such as San Juan de los Lagos.
         pairs = [pair for is_title, run in runs if is_title for pair in pairwise(run)]
         if not cell.isascii() and cell.upper() == cell.lower():
             pairs = list(pairwise(words_of(cell)))
-        if any(_is_full_name(*pair) for pair in pairs):
+        stretches = (cell[start : start + size] for size in (3, 4) for start in range(len(cell) - size + 1))
+        is_unspaced = _UNSPACED.search(cell) and any(_UNSPACED.fullmatch(s) and is_known_name(s) for s in stretches)
+        if is_unspaced or (any(_is_full_name(*pair) for pair in pairs) and not cell.istitle()):
             found.add(cell)
         elif pairs and sum(len(run) for is_title, run in runs if not is_title) >= 2:
             frames[cell] = tuple("" if is_title and len(run) > 1 else " ".join(run) for is_title, run in runs)

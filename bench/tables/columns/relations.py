@@ -11,6 +11,8 @@ SAMPLE = 2_000
 STEADY = 0.85
 """How far from chance to always the rows of a group must agree. Real records have slips and changes."""
 SIGNIFICANCE = 1e-3
+DAY = 86_400
+YEAR = 365 * DAY
 
 
 def joint(codes: Sequence[np.ndarray]) -> np.ndarray:
@@ -67,15 +69,19 @@ class Relations:
             self._steady[name] = [other for other in self.steady_within(self.codes[name]) if other != name]
         return self._steady[name]
 
+    def is_like_birth(self, name: str) -> bool:
+        """Whether this could be a date of birth, a year of birth or an age."""
+        if name not in self.values or self.distinct[name] <= 2:
+            return False
+        low, middle, high = np.nanquantile(self.values[name], [0.02, 0.5, 0.98])
+        if name in self.times:
+            return bool(high - low > 10 * YEAR)
+        is_age, is_year = low >= 0 and 20 <= middle <= 75 and high <= 100, 1900 <= low <= middle <= 2005
+        return bool((is_age or (is_year and high < 2030)) and high - low >= 15 and not np.nansum(self.values[name] % 1))
+
     def describes_a_person(self, name: str) -> bool:
-        """Whether this column settles a date or something like an age. A town or a product seldom does."""
-
-        def is_like_age(values: np.ndarray) -> bool:
-            low, middle, high = np.nanquantile(values, [0.02, 0.5, 0.98])
-            return bool(not np.nansum(values % 1) and low >= 0 and 20 <= middle <= 75 and low + 15 <= high <= 100)
-
-        measured = [other for other in self.steady(name) if other in self.values and self.distinct[other] > 2]
-        return any(other in self.times or is_like_age(self.values[other]) for other in measured)
+        """Whether this column settles something like a birth date. A town or a product seldom does."""
+        return any(map(self.is_like_birth, self.steady(name)))
 
     @cached_property
     def _ranks(self) -> pd.DataFrame:
@@ -85,7 +91,7 @@ class Relations:
     def depends_on(self, name: str) -> list[str]:
         """The columns that tell something about the size of this number. Each of its values counts once."""
         ranks = self._ranks[self._ranks[name].notna() & ~self._ranks[name].duplicated()]
-        count, level = len(ranks), SIGNIFICANCE / len(self.codes) * 10
+        count, level = len(ranks), 0.01 / len(self.codes)
         if count < 5:
             return []
         centred = np.nan_to_num(ranks.to_numpy() - ranks.mean().to_numpy())

@@ -14,7 +14,9 @@ from tabfrontier.bench.tables.limits import check_size
 
 HEAD_ROWS = 100
 NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
-UNIT = re.compile(r"-*|\[(\D*|.*[^\W\d].*)\]|\((\D*|.*[^\W\d].*)\)|[A-Z]{0,2}[$€£¥₹₩₽%‰°][^\d\s]*")
+_MEASURE = r"(\D*|.*[^\W\d].*|\D+1?,?000)"
+"""As in kg, m2 or $1000, but not a negative amount in brackets."""
+UNIT = re.compile(rf"-*|\[{_MEASURE}\]|\({_MEASURE}\)|[A-Z]{{0,2}}[$€£¥₹₩₽%‰°][^\d\s]*")
 TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 
 

@@ -10,7 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tabfrontier.bench.support.errors import InputError
-from tabfrontier.bench.tables.columns.inference import ReadOptions, load, load_alike
+from tabfrontier.bench.tables.columns.inference import ReadOptions, load
+from tabfrontier.bench.tables.files.writing import write
 
 
 def loaded(cells, name="x", **options):
@@ -50,6 +51,7 @@ def test_any_float_survives(numbers):
     [
         *("%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%Y%m%d", "%d %b %Y", "%B %d, %Y", "%d-%b-%y"),
         *("%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%SZ", "%m/%d/%Y %I:%M %p", "%Y-%m-%d %H:%M:%S.%f"),
+        *("%Y%m%d%H%M%S", "%Y%m%d%H%M%S%f", "%Y%m%dT%H%M%SZ"),
     ],
 )
 def test_dates_keep_their_value_and_spelling(layout):
@@ -124,9 +126,52 @@ def test_dataframes_keep_their_types(column):
     pd.testing.assert_frame_equal(schema.as_typed(table, 0, source.frame), frame)
 
 
-def test_another_tools_file_may_differ_in_order_and_spelling():
-    real = pd.DataFrame({"n": [1, 2, 7, 4], "flag": [0, 1, 1, 0], "answer": ["yes", "no", "yes", "no"]})
-    other = pd.DataFrame({"Answer": ["YES", "maybe"], "flag": ["1.0", "0.0"], "n": ["7.0", ""]})
-    first, (second,) = load_alike(real, [other], "answer", ReadOptions())
-    np.testing.assert_array_equal(second.values, [first.table.values[2], [np.nan, 0, 2]])
-    assert second.labels[2] == first.table.labels[2] == ("no", "yes", "maybe")
+def test_one_and_true_stay_apart():
+    cells = pd.Series([1, True, 0, False] * 3, dtype=object)
+    source, schema, table = loaded(cells)
+    assert table.labels[0] == ("0", "1", "False", "True")
+    assert list(map(repr, schema.as_typed(table, 0, source.frame)["x"])) == list(map(repr, cells))
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        pd.Series([10, 20, 30, 10]),
+        pd.Series([10, 20, 30, None], dtype="Int64"),
+        pd.Series([True, False, True, True]),
+        pd.Series([True, False, None, True], dtype="boolean"),
+        pd.Series(["a", "b", "c", None], dtype="string"),
+        pd.Series(["a", "b", "c", None], dtype=pd.CategoricalDtype(["c", "b", "a"], ordered=True)),
+        pd.Series([10, 20, 30, 10], dtype="category"),
+    ],
+    ids=lambda column: str(column.dtype),
+)
+@pytest.mark.parametrize("suffix", ["csv", "parquet", "xlsx"])
+def test_any_category_can_get_the_rare_label(column, suffix, tmp_path):
+    source, schema, table = load(pd.DataFrame({"code": column, "y": [0.5, 1.5, 2.5, 3.5]}))
+    schema, table = schema.pooled_table(table, {"code": [int(table.values[1, 0])]})
+    assert str(column[1]) not in schema.columns["code"].codes
+    expected = ["(rare)" if row == 1 else "" if pd.isna(cell) else str(cell) for row, cell in enumerate(column)]
+    for original in (source.frame, None):
+        made = schema.as_typed(table, 0, original)
+        assert column[1] not in getattr(made["code"].dtype, "categories", [])
+        write(made, tmp_path / f"made.{suffix}")
+        again = load(tmp_path / f"made.{suffix}")
+        assert again.schema.as_text(again.table, 0)["code"].tolist() == expected
+
+
+def test_a_spelling_keeps_nothing_of_one_person():
+    """The first person has eight rows, all written in a way of their own."""
+    rows = range(200)
+    frame = pd.DataFrame(
+        {
+            "who": [max(row, 7) for row in rows],
+            "plan": ["bAsIc" if row < 8 else ("basic", "Basic", "pro")[row % 3] for row in rows],
+            "seen": [f"2024-01-{1 + row % 28:02}T10:00" + ("+05:45" if row < 8 else "Z") for row in rows],
+            "debt": ["n/a" if row < 4 else f"(1,00{row})" if row < 8 else str(row % 50) for row in rows],
+        }
+    )
+    plan, seen, debt = list(load(frame, options=ReadOptions(person="who")).schema.columns.values())[1:]
+    assert plan.spellings == ({"Basic": 64, "basic": 64}, {"pro": 1})
+    assert seen.zones == {"Z": 1}
+    assert (debt.gaps, debt.group, debt.brackets) == ({}, "", False)
