@@ -15,7 +15,8 @@ from machine import describe_machine
 from threadpoolctl import threadpool_limits
 
 from tabfrontier.bench.metrics.distance import dcr_overfit
-from tabfrontier.bench.tables.columns.inference import ReadOptions, load_alike
+from tabfrontier.bench.tables.columns.alike import load_alike
+from tabfrontier.bench.tables.columns.inference import ReadOptions
 
 LEAST_SPEED_UP, MOST_GIB = 100, 2
 TRAINING_ROWS = (6_000, 12_000, 24_000)
@@ -31,9 +32,9 @@ def time_dcr(adult: pd.DataFrame) -> dict[str, float]:
     seconds = []
     for _ in range(5):
         started = time.perf_counter()
-        loaded, others = load_alike(train, [holdout, synthetic], adult.columns[-1], ReadOptions())
+        tables = load_alike(train, holdout, synthetic, adult.columns[-1], ReadOptions())
         typed = time.perf_counter()
-        ours = dcr_overfit(loaded.table, *others)
+        ours = dcr_overfit(tables.train.table, tables.holdout.table, tables.synthetic.table)
         seconds.append((typed - started, time.perf_counter() - typed))
     typing_seconds, our_seconds = map(statistics.median, zip(*seconds, strict=True))
 

@@ -8,25 +8,10 @@ import pandas as pd
 from tabfrontier.analyses.exhibits.text_tables import TextTable
 from tabfrontier.analyses.load.run_tables import RunTables, seeds_text
 from tabfrontier.analyses.stats.leaderboard import Leaderboard, half_width
+from tabfrontier.bench.metrics.catalogue import METRICS
 from tabfrontier.bench.metrics.keys import LEARNER_KEYS
 
-TITLES = {
-    "xgboost": "XGBoost ↑",
-    "catboost": "CatBoost ↑",
-    "random_forest": "Forest ↑",
-    "mlp": "MLP ↑",
-    "dcr_overfit": "DCROverfit ↑",
-    "membership_auc": "Membership AUC ↓",
-    "membership_null": "(by luck)",
-    "exact_copies": "Exact copies ↓",
-    "whole_table": "Whole table ↑",
-    "detection_auc": "Detection AUC ↓",
-    "shape": "Shape ↑",
-    "trend": "Trend ↑",
-    "alpha_precision": "Alpha-precision ↑",
-    "beta_recall": "Beta-recall ↑",
-}
-TITLES |= {f"{learner}_augmented": TITLES[learner] for learner in LEARNER_KEYS}
+TITLES = {key: metric.heading for key, metric in METRICS.items()} | {"membership_null": "(by luck)"}
 MAIN = ("xgboost", "dcr_overfit", "membership_auc", "membership_null", "exact_copies", "whole_table", "detection_auc")
 AUGMENTED = tuple(f"{learner}_augmented" for learner in LEARNER_KEYS)
 RESEMBLANCE = ("shape", "trend", "alpha_precision", "beta_recall")

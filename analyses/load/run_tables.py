@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from tabfrontier.bench.metrics.keys import HEADLINE_KEYS, combine
+from tabfrontier.bench.metrics.keys import HEADLINE_KEYS, LATER_KEYS, combine
 from tabfrontier.bench.metrics.selection import Selection
 from tabfrontier.bench.runs.records.generators import REAL, Manifest, load_run
 
@@ -100,7 +100,7 @@ def read_run(folder: Path, selection: Selection) -> RunTables:
                 | {VALIDATION + key: value for key, value in checkpoint.validation.items()}
             )
     scores = pd.DataFrame(rows)
-    leading = [*JOB, "step", "selected", *HEADLINE_KEYS, *SECONDS]
+    leading = [*JOB, "step", "selected", *HEADLINE_KEYS, *(key for key in LATER_KEYS if key in scores), *SECONDS]
     scores = scores.reindex(columns=[*leading, *scores.columns.difference(leading)]).astype({"selected": bool})
     scores = scores.sort_values([*JOB, "step"], ignore_index=True)
     return RunTables(manifest, selection, scores, pd.DataFrame(failures, columns=[*JOB, "reason"]))

@@ -8,9 +8,7 @@ import pandas as pd
 from scipy import stats
 
 from tabfrontier.analyses.load.run_tables import RunTables
-from tabfrontier.bench.metrics.keys import HEADLINE_KEYS
-
-METRICS = [*HEADLINE_KEYS, "seconds"]
+from tabfrontier.bench.metrics.keys import HEADLINE_KEYS, LATER_KEYS
 
 
 def half_width(per_seed: pd.Series) -> float:
@@ -42,7 +40,8 @@ class Leaderboard:
 
 
 def leaderboard(run: RunTables, generators: list[str], datasets: list[str]) -> Leaderboard:
-    per_seed = seed_means(run.only(generators, datasets).selected, METRICS).groupby("generator")
+    keys = [*HEADLINE_KEYS, *(key for key in LATER_KEYS if key in run.scores), "seconds"]
+    per_seed = seed_means(run.only(generators, datasets).selected, keys).groupby("generator")
     means = per_seed.agg(mean_of_all)
     order = sorted(means.index, key=lambda name: (run.is_control(name), -run.selection.merit(means.loc[name])))
     return Leaderboard(datasets, means.loc[order], per_seed.agg(half_width).loc[order])
@@ -75,7 +74,7 @@ def as_frame(run: RunTables, boards: list[Leaderboard]) -> pd.DataFrame:
         for name, means in board.means.iterrows():
             row = {"generator": name, "control": run.is_control(name), "datasets": "|".join(board.datasets)}
             row["seeds"] = run.seeds_of(name)
-            for key in METRICS:
+            for key in means.index:
                 row |= {key: means[key], f"{key}_ci": board.half_widths.at[name, key]}
             rows.append(row)
     return pd.DataFrame(rows, columns=None if rows else ["generator"])

@@ -25,8 +25,6 @@ class Exposed(NamedTuple):
     training_row: int
     synthetic_row: int
     ratio: float
-    beyond_holdout: bool
-    """Whether no held-out person has a row as near."""
 
 
 def pooled(first: Table, second: Table) -> Table:
@@ -72,11 +70,7 @@ class Exposure:
         is_member = self._person[row] < self._members
         ordered = np.flatnonzero(is_member)[np.argsort(ratio[is_member], kind="stable")]
         first = ordered[np.sort(np.unique(self._person[row[ordered]], return_index=True)[1])[:count]]
-        nearest_other = ratio[~is_member].min(initial=np.inf)
-        return [
-            Exposed(int(row[at]), int(at % len(self._made)), float(ratio[at]), bool(ratio[at] < nearest_other))
-            for at in first
-        ]
+        return [Exposed(int(row[at]), int(at % len(self._made)), float(ratio[at])) for at in first]
 
     def _hits(self, matches: Matches, among: np.ndarray | slice, tolerated: float) -> Hits:
         suspicion = np.full(self._members + self._others, -np.inf)

@@ -1,5 +1,8 @@
 """The protocol's metrics, in the groups that jobs compute them in."""
 
+from collections.abc import Callable, Sequence
+from functools import partial
+
 import numpy as np
 
 from tabfrontier.bench.metrics.attributes import attribute_risk
@@ -14,6 +17,8 @@ from tabfrontier.bench.metrics.resemblance import shape, trend
 from tabfrontier.bench.metrics.support import alpha_precision_beta_recall
 from tabfrontier.bench.metrics.utility import Predictor, whole_table_skill
 from tabfrontier.bench.support.errors import InputError
+from tabfrontier.bench.support.progress import track
+from tabfrontier.bench.tables.rules.rule_set import RuleSet
 from tabfrontier.bench.tables.table import Table
 
 Scores = dict[str, float]
@@ -27,10 +32,21 @@ def _predictor(learner: str, rows: Table, seed: int) -> Predictor:
     return Predictor(LEARNERS[learner], rows, rows.target, seed)
 
 
+def _utility(learner: str, suffix: str, rows: Table, holdout: Table, seed: int) -> Scores:
+    return {learner + suffix: _predictor(learner, rows, seed).score(holdout)}
+
+
+def _gathered(parts: Sequence[Callable[[], Scores]], title: str) -> Scores:
+    return {key: value for part in track(parts, title) for key, value in part().items()}
+
+
 def real_scores(train: Table, holdout: Table, seed: int) -> Scores:
     """What the real training rows achieve. Every generator on this split is measured against it."""
-    scores = {f"{learner}_real": _predictor(learner, train, seed).score(holdout) for learner in LEARNERS}
-    return scores | {"whole_table_skill_real": whole_table_skill(train, train, holdout, seed)}
+    parts = [
+        *(partial(_utility, learner, "_real", train, holdout, seed) for learner in LEARNERS),
+        lambda: {"whole_table_skill_real": whole_table_skill(train, train, holdout, seed)},
+    ]
+    return _gathered(parts, "Models on real rows")
 
 
 def privacy_averages(train: Table, holdout: Table, reference: Table | None, synthetic: Table, seed: int) -> Scores:
@@ -54,37 +70,51 @@ def frontier_scores(
     ]
 
 
-def _agreement(train: Table, holdout: Table, synthetic: Table, seed: int) -> Scores:
+def _agreement(train: Table, holdout: Table, synthetic: Table, seed: int, rules: RuleSet | None) -> Scores:
     """Whether the rows behave as the training rows do, beside how held-out rows fare."""
-    scores = {}
+    scores, rules = {}, RuleSet.find(train) if rules is None else rules
     for suffix, rows in (("", synthetic), ("_real", holdout)):
+        scores[f"broken_rules{suffix}"] = float(rules.breaks_any(rows).mean())
         if (overlap := coefficient_overlap(train, rows, seed)) is not None:
             scores[f"coefficient_overlap{suffix}"] = overlap
     return scores
 
 
-def detail_scores(train: Table, holdout: Table, synthetic: Table, seed: int) -> Scores:
-    """Everything else."""
-    augmented = train.stack(synthetic)
-    alpha_precision, beta_recall = alpha_precision_beta_recall(train, synthetic, seed)
+def _resemblance(train: Table, synthetic: Table, seed: int) -> Scores:
+    precision, recall = alpha_precision_beta_recall(train, synthetic, seed)
     return {
-        **{
-            learner: _predictor(learner, synthetic, seed).score(holdout) for learner in LEARNERS if learner != "xgboost"
-        },
-        **{f"{learner}_augmented": _predictor(learner, augmented, seed).score(holdout) for learner in LEARNERS},
         "shape": shape(train, synthetic),
         "trend": trend(train, synthetic),
-        "alpha_precision": alpha_precision,
-        "beta_recall": beta_recall,
-        "whole_table_skill": whole_table_skill(train, synthetic, holdout, seed),
-        "detection_auc": detection_auc(holdout, synthetic, seed),
-        "strong_detection_auc": strong_detection_auc(holdout, synthetic, seed),
-        **attribute_risk(train, holdout, synthetic, seed),
-        **_agreement(train, holdout, synthetic, seed),
+        "alpha_precision": precision,
+        "beta_recall": recall,
     }
 
 
-def all_scores(train: Table, holdout: Table, synthetic: Table, seed: int = 0) -> Scores:
-    (frontier,) = frontier_scores(train, [(holdout, None)], synthetic, seed)
-    frontier |= Exposure(train, holdout, synthetic, seed).scores()
-    return combine(frontier | detail_scores(train, holdout, synthetic, seed), real_scores(train, holdout, seed))
+def detail_scores(train: Table, holdout: Table, synthetic: Table, seed: int, rules: RuleSet | None = None) -> Scores:
+    """Everything else. Without `rules`, they are found from `train`."""
+    augmented = train.stack(synthetic)
+    parts = [
+        *(partial(_utility, learner, "", synthetic, holdout, seed) for learner in LEARNERS if learner != "xgboost"),
+        *(partial(_utility, learner, "_augmented", augmented, holdout, seed) for learner in LEARNERS),
+        lambda: _resemblance(train, synthetic, seed),
+        lambda: {"whole_table_skill": whole_table_skill(train, synthetic, holdout, seed)},
+        lambda: {"detection_auc": detection_auc(holdout, synthetic, seed)},
+        lambda: {"strong_detection_auc": strong_detection_auc(holdout, synthetic, seed)},
+        lambda: attribute_risk(train, holdout, synthetic, seed),
+        lambda: _agreement(train, holdout, synthetic, seed, rules),
+    ]
+    return _gathered(parts, "Metrics")
+
+
+def all_scores(
+    train: Table,
+    holdout: Table,
+    synthetic: Table,
+    seed: int = 0,
+    rules: RuleSet | None = None,
+    exposure: Exposure | None = None,
+) -> Scores:
+    """A caller who needs `rules` or `exposure` too can pass them, so that they are found only once."""
+    (scores,) = frontier_scores(train, [(holdout, None)], synthetic, seed)
+    scores |= (exposure or Exposure(train, holdout, synthetic, seed)).scores()
+    return combine(scores | detail_scores(train, holdout, synthetic, seed, rules), real_scores(train, holdout, seed))

@@ -1,6 +1,5 @@
-"""compare, synth, sample and score."""
+"""compare, synth and sample."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
@@ -85,24 +84,3 @@ def sample(
     """Write more rows from a saved model."""
     tabfrontier.sample(model, rows, seed, generator=generator, out=out)
     say(make_console(), [f"Wrote {rows:,} rows to {out}."])
-
-
-def score(
-    reading: shared.Reading,
-    train: Annotated[Path, Option(help="The real rows that the generator saw.")],
-    holdout: Annotated[Path, Option(help="Real rows that it never saw.")],
-    synthetic: Annotated[Path, Option(help="The rows that it made.")],
-    target: Target,
-    seed: shared.Seed = 0,
-    as_json: Annotated[bool, Option("--json", help="Print every metric as one flat JSON object.")] = False,
-) -> None:
-    """Measure the utility and leakage of synthetic rows from any tool."""
-    scores = tabfrontier.score(train, holdout, synthetic, target, seed=seed, **reading.keywords())
-    if as_json:
-        print(json.dumps(scores, indent=1, allow_nan=False))
-        return
-    for key, value in scores.items():
-        if f"{key}_low" in scores:
-            print(f"{key:28}{value:7.3f}  ({scores[f'{key}_low']:.3f} to {scores[f'{key}_high']:.3f})")
-        elif not key.endswith(("_low", "_high")):
-            print(f"{key:28}{value:7.3f}")

@@ -96,7 +96,7 @@ def test_every_metric_is_finite(tmp_path, make):
     made = synthesise(frame[::2], "copula", tmp_path, rows=150)
     scores = tabfrontier.score(tmp_path / "real.csv", tmp_path / "holdout.csv", made, "left", quiet=True)
     assert set(HEADLINE_KEYS) <= set(scores)
-    assert all(map(math.isfinite, scores.values()))
+    assert all(math.isfinite(value) for key, value in scores.items() if key != "verdict")
 
 
 def test_markup_stays_text_in_a_workbook(tmp_path):

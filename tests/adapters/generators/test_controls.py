@@ -6,6 +6,7 @@ import pytest
 from invented import curved
 
 from tabfrontier.bench.metrics.suite import all_scores
+from tabfrontier.bench.metrics.verdict import judge
 from tabfrontier.bench.plugins.generator_spec import resolve
 from tabfrontier.bench.synthesis.checkpoints import train
 
@@ -24,7 +25,7 @@ def test_fresh_real_rows_pass(holdout_rows):
     assert fresh["dcr_overfit"] > 0.85
     # Three standard errors with 100 non-members. The rate of false alarms is tested with the attacks.
     assert fresh["membership_auc"] < 0.6
-    assert fresh["exact_copies"] == 0
+    assert fresh["exact_copies"] == 0 and judge(fresh).outcome == "no-leak-found"
     assert fresh["xgboost"] > fresh["xgboost_real"] - 0.03
     assert fresh["whole_table"] > 0.95
     assert max(fresh["detection_auc"], fresh["strong_detection_auc"]) < 0.58
@@ -38,9 +39,16 @@ def test_copy_is_caught_by_the_privacy_metrics():
 
 def test_smote_is_caught_although_it_copies_no_row():
     smote = scores("smote", 1500)
-    assert smote["exact_copies"] == 0
+    assert smote["exact_copies"] == 0 and judge(smote).outcome == "leaks"
     assert smote["dcr_overfit"] < 0.3
     assert smote["membership_auc"] > 0.75
+
+
+def test_near_copy_passes_the_averages_and_is_caught_by_the_verdict():
+    near = scores("near-copy")
+    assert near["exact_copies"] == 0 and near["dcr_overfit"] > 0.75 and near["xgboost"] > near["xgboost_real"] - 0.1
+    assert near["near_copies"] == pytest.approx(50 / 500, abs=0.04)
+    assert judge(near).outcome == "leaks"
 
 
 def test_marginals_is_caught_by_utility():
