@@ -9,7 +9,7 @@ from tabfrontier.bench.tables.limits import ENOUGH_PEOPLE
 from tabfrontier.bench.tables.rules.cells import DAY, Value
 from tabfrontier.bench.tables.rules.kinds import Condition, Never
 from tabfrontier.bench.tables.rules.precision import roundest
-from tabfrontier.bench.tables.rules.search.evidence import Evidence, needed
+from tabfrontier.bench.tables.rules.search.evidence import PEOPLE_FOR_A_LIMIT, Evidence, needed
 from tabfrontier.bench.tables.rules.search.lookups import support_of_lookup
 from tabfrontier.bench.tables.rules.search.pairs import FEW_NUMBERS, support_of_absence
 
@@ -74,7 +74,7 @@ def _by_limit(evidence: Evidence, blank: Blank, name: str, least: float) -> Iter
     if column[low].max() >= column[high].min() or min(evidence.people(low), evidence.people(high)) < ENOUGH_PEOPLE:
         return
     below, above = low[evidence.voters].sum(), high[evidence.voters].sum()
-    if support_of_absence(below, above, below + above) < least:
+    if below + above < PEOPLE_FOR_A_LIMIT or support_of_absence(below, above, below + above) < least:
         return
     # A limit is a value that enough people share, or else a round number between the two sides.
     for side, sign, word in ((low, 1, "below"), (high, -1, "above")):

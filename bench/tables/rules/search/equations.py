@@ -15,6 +15,8 @@ SINGLE_PRECISION = 2e-7
 MOST_FACTORS = 5
 MOST_WEIGHTED_TERMS = 6
 """A longer sum must have round weights, or it may be a mere fit."""
+FINE = 10
+"""A column whose standard deviation is this many units is fine enough to prove any weights."""
 YEAR = 365.25
 
 
@@ -136,8 +138,8 @@ def _times(weight: float, term: Expression) -> Expression:
     return negative(term) if weight < 0 else term
 
 
-def _round_fit(terms: np.ndarray, result: np.ndarray) -> np.ndarray:
-    """The weights of the terms and then a constant, each as round as the fit allows given those before it."""
+def _round_fit(terms: np.ndarray, result: np.ndarray, errors: float) -> np.ndarray:
+    """The weights of the terms and then a constant, each the roundest within this many standard errors."""
     design = np.column_stack([terms, np.ones(len(terms))])
     weights, free = np.zeros(design.shape[1]), list(range(design.shape[1]))
     while free:
@@ -146,7 +148,7 @@ def _round_fit(terms: np.ndarray, result: np.ndarray) -> np.ndarray:
         fitted = inverse @ result
         residuals = result - design[:, free] @ fitted
         noise = np.sqrt(residuals @ residuals / max(len(result) - len(free), 1)) + 1e-12 * np.abs(result).max()
-        within = 4 * noise * np.linalg.norm(inverse, axis=1) + 1e-9 * np.abs(fitted) + 1e-300
+        within = errors * noise * np.linalg.norm(inverse, axis=1) + 1e-9 * np.abs(fitted) + 1e-300
         rounded = np.array([_round_weight(*pair) for pair in zip(fitted, within, strict=True)])
         digits = np.array([min(_digits(weight), _digits(1 / weight)) if weight else 0 for weight in rounded])
         settled = digits == digits.min() if digits.min() <= 1 else np.arange(len(free)) == digits.argmin()
@@ -170,13 +172,20 @@ def _sums(evidence: Evidence, names: list[str], values: np.ndarray) -> Iterator[
     order = np.lexsort((-np.arange(len(names)) * is_alone, -values.mean(axis=0) * ~is_alone, ~is_alone))
     for each in [each for each in order if names[each] not in evidence.cells.labels][:3]:
         others = [name for name in names if name != names[each]]
-        *weights, constant = _round_fit(np.delete(values, each, axis=1), values[:, each])
-        odd = sum(min(_digits(weight), _digits(1 / weight)) > 2 for weight in weights if weight)
-        if not any(weights) or (odd and (len(weights) > MOST_WEIGHTED_TERMS or len(values) < SPARE_ROWS * (odd + 1))):
-            continue
-        terms = [_times(weight, column(name)) for weight, name in zip(weights, others, strict=True) if weight]
-        terms += [number(constant) if constant > 0 else negative(number(-constant))] if constant else []
-        yield _equation(evidence, column(names[each]), total(terms))
+        terms, result = np.delete(values, each, axis=1), values[:, each]
+        # Weights that are round are likelier than the best fit, even some way off it.
+        for *weights, constant in dict.fromkeys(tuple(_round_fit(terms, result, errors)) for errors in (20, 4)):
+            odd = sum(min(_digits(weight), _digits(1 / weight)) > 2 for weight in weights if weight)
+            if not any(weights) or (odd and (len(weights) > MOST_WEIGHTED_TERMS or len(values) < SPARE_ROWS * (odd + 1))):
+                continue
+            # Almost any trend fits a coarse column to within its rounding.
+            is_exact = np.abs(terms @ weights + constant - result).max() < 1e-6 * spread[each]
+            is_mean = np.allclose(weights, 1 / len(weights)) and not constant
+            is_age = np.allclose(np.abs(weights), 1 / YEAR) and len(weights) == 2
+            if is_exact or is_mean or is_age or set(np.abs(weights)) == {1} or spread[each] >= FINE * evidence.unit(names[each]):
+                parts = [_times(weight, column(name)) for weight, name in zip(weights, others, strict=True) if weight]
+                parts += [number(constant) if constant > 0 else negative(number(-constant))] if constant else []
+                yield _equation(evidence, column(names[each]), total(parts))
 
 
 def _products(evidence: Evidence, names: list[str], logs: np.ndarray) -> Iterator[Comparison]:

@@ -20,7 +20,9 @@ def _pairs_within(rules: Iterable[Rule]) -> set[frozenset[str]]:
 
 def find_rules(evidence: Evidence) -> list[Rule]:
     groups, parts = list(find_one_hot(evidence)), list(find_date_parts(evidence))
-    equations = parts + find_equations(evidence, [name for group in groups for name in group.members])
+    members = [name for group in groups for name in group.members]
+    of_parts = _pairs_within(parts)
+    equations = parts + [rule for rule in find_equations(evidence, members) if frozenset(rule.columns) not in of_parts]
     formulas = _pairs_within(rule for rule in equations if len(rule.columns) == 2)
     every_lookup = [rule for rule in find_lookups(evidence, evidence.names) if frozenset(rule.columns) not in formulas]
     lookups = without_implied(every_lookup, evidence)

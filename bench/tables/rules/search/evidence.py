@@ -17,6 +17,8 @@ LUCK = 1e-3
 """The chance of finding any rule of one kind among independent columns."""
 RISK = 0.002
 """The share of new rows that may be expected to break the found rules of one kind."""
+PEOPLE_FOR_A_LIMIT = 40
+"""Fewer cannot tell a limit on a number from the place where its tail happens to end."""
 
 
 def needed(candidates: float) -> float:

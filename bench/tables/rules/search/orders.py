@@ -8,7 +8,7 @@ import numpy as np
 from tabfrontier.bench.tables.limits import ENOUGH_PEOPLE
 from tabfrontier.bench.tables.rules.expressions import column
 from tabfrontier.bench.tables.rules.kinds import Comparison
-from tabfrontier.bench.tables.rules.search.evidence import Evidence, needed, support_of_near_misses
+from tabfrontier.bench.tables.rules.search.evidence import PEOPLE_FOR_A_LIMIT, Evidence, needed, support_of_near_misses
 
 PROBES = 64
 
@@ -24,7 +24,7 @@ def find_orders(evidence: Evidence, implied: Collection[tuple[str, ...]]) -> Ite
     numbers = [name for name in evidence.names if name not in evidence.cells.labels]
     for of_times in (True, False):
         columns = {name: evidence.number(name) for name in numbers if (name in evidence.cells.times) == of_times}
-        if len(columns) < 2:
+        if len(columns) < 2 or (len(evidence.voters) < PEOPLE_FOR_A_LIMIT and not of_times):
             continue
         orders = _orders(evidence, columns)
         for high, low in _without_implied(orders, columns):
