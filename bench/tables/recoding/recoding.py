@@ -1,6 +1,7 @@
 """A change of columns that is fitted to training rows, and wraps any generator."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Annotated, Any, TypeAlias
 
 import numpy as np
@@ -26,12 +27,17 @@ _STEPS: TypeAdapter[tuple[AnyStep, ...]] = TypeAdapter(tuple[AnyStep, ...])
 class Recoding:
     """The generator learns `forward(table)`, the inner table. `back` turns its rows into the outer columns."""
 
-    layout: Table
-    """The outer columns. Its rows are dropped."""
+    outer: Table
+    """The columns as the user has them. Its rows are dropped."""
     steps: tuple[AnyStep, ...] = ()
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "layout", self.layout.with_values(self.layout.values[:0].copy()))
+        object.__setattr__(self, "outer", self.outer.with_values(self.outer.values[:0].copy()))
+
+    @cached_property
+    def inner(self) -> Table:
+        """The columns as the generator has them, with no rows."""
+        return self.forward(self.outer)
 
     def then(self, inner: "Recoding") -> "Recoding":
         """With another that was fitted to this one's inner table."""
@@ -63,7 +69,7 @@ class Recoding:
         wanted = self._stages(_given(*given), None)[0]
         drawn = self._back(table, rng, None)
         for step in self.steps:
-            if set(step.reads) <= set(self.layout.names):
+            if set(step.reads) <= set(self.outer.names):
                 step.meet(drawn, wanted)
         return self._as_outer(self._back(table, rng, self._stages(wanted, None)))
 
@@ -82,8 +88,8 @@ class Recoding:
         return [step.model_dump(mode="json") for step in self.steps]
 
     @classmethod
-    def from_plain(cls, steps: list[dict[str, Any]], layout: Table) -> "Recoding":
-        return cls(layout, _STEPS.validate_python(steps))
+    def from_plain(cls, steps: list[dict[str, Any]], outer: Table) -> "Recoding":
+        return cls(outer, _STEPS.validate_python(steps))
 
     def _stages(self, given: Given, rng: np.random.Generator | None) -> list[Given]:
         """What is known before each step, and after the last."""
@@ -98,7 +104,7 @@ class Recoding:
         return [*stages, given]
 
     def _back(self, table: Table, rng: np.random.Generator, stages: list[Given] | None) -> Cells:
-        cells, outer = Cells.of(table), Cells.of(self.layout)
+        cells, outer = Cells.of(table), Cells.of(self.outer)
         cells.labels |= outer.labels
         cells.times |= outer.times
         if stages:
@@ -110,7 +116,7 @@ class Recoding:
         return cells
 
     def _as_outer(self, cells: Cells) -> Table:
-        return self.layout.with_values(np.column_stack([cells[name] for name in self.layout.names]))
+        return self.outer.with_values(np.column_stack([cells[name] for name in self.outer.names]))
 
 
 def _given(table: Table, known: np.ndarray) -> Given:

@@ -176,13 +176,21 @@ def _sums(evidence: Evidence, names: list[str], values: np.ndarray) -> Iterator[
         # Weights that are round are likelier than the best fit, even some way off it.
         for *weights, constant in dict.fromkeys(tuple(_round_fit(terms, result, errors)) for errors in (20, 4)):
             odd = sum(min(_digits(weight), _digits(1 / weight)) > 2 for weight in weights if weight)
-            if not any(weights) or (odd and (len(weights) > MOST_WEIGHTED_TERMS or len(values) < SPARE_ROWS * (odd + 1))):
+            if not any(weights) or (
+                odd and (len(weights) > MOST_WEIGHTED_TERMS or len(values) < SPARE_ROWS * (odd + 1))
+            ):
                 continue
             # Almost any trend fits a coarse column to within its rounding.
             is_exact = np.abs(terms @ weights + constant - result).max() < 1e-6 * spread[each]
             is_mean = np.allclose(weights, 1 / len(weights)) and not constant
             is_age = np.allclose(np.abs(weights), 1 / YEAR) and len(weights) == 2
-            if is_exact or is_mean or is_age or set(np.abs(weights)) == {1} or spread[each] >= FINE * evidence.unit(names[each]):
+            if (
+                is_exact
+                or is_mean
+                or is_age
+                or set(np.abs(weights)) == {1}
+                or spread[each] >= FINE * evidence.unit(names[each])
+            ):
                 parts = [_times(weight, column(name)) for weight, name in zip(weights, others, strict=True) if weight]
                 parts += [number(constant) if constant > 0 else negative(number(-constant))] if constant else []
                 yield _equation(evidence, column(names[each]), total(parts))
