@@ -9,7 +9,7 @@ import typer
 from tabfrontier._console import make_console
 from tabfrontier.bench.support.errors import GeneratorError, InputError, machine_fault
 from tabfrontier.bench.support.progress import showing
-from tabfrontier.cli import benchmark, generators, own_table, pretrain, prior_search, priors, reproduce, score
+from tabfrontier.cli import benchmark, generators, own_table, pretrain, prior_search, priors, reproduce, rules, score
 from tabfrontier.cli.options import with_groups
 
 app = typer.Typer(
@@ -20,7 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 PANELS: dict[str, list[Callable[..., None]]] = {
-    "Your own table": [own_table.compare, own_table.synth, own_table.sample, score.score],
+    "Your own table": [own_table.compare, own_table.synth, own_table.sample, score.score, rules.rules],
     "Benchmarks": [benchmark.run, reproduce.reproduce, benchmark.report],
     "Generators": [generators.list_all, generators.check, pretrain.pretrain],
 }

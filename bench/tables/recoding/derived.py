@@ -71,6 +71,46 @@ class Compute(Derived, frozen=True):
                 rows &= ~free
 
 
+class Balance(Compute, frozen=True):
+    """Parts that add up to a constant. The generator draws them all, and each row is scaled to the whole.
+
+    One part computed as the remainder would collect the errors of all the others.
+    """
+
+    kind: Literal["balance"] = "balance"  # type: ignore[assignment]
+    whole: float
+
+    @property
+    def makes(self) -> tuple[str, ...]:
+        return self.reads
+
+    def back(self, cells: Cells, rng: np.random.Generator) -> None:
+        drawn = np.column_stack([cells[name] for name in self.reads])
+        total = drawn.sum(axis=1, keepdims=True)
+        scaled = drawn * self.whole / np.where(total > 0, total, np.nan)
+        parts = np.column_stack(
+            [round_to(part, self.units[name]) for name, part in zip(self.reads, scaled.T, strict=True)]
+        )
+        is_largest = np.arange(len(self.reads)) == np.nan_to_num(parts).argmax(axis=1)[:, None]
+        parts += is_largest * (self.whole - parts.sum(axis=1, keepdims=True))
+        for name, part in zip(self.reads, parts.T, strict=True):
+            cells[name] = np.where(np.isnan(part), cells[name], round_to(part, self.units[name]))
+
+    def strays(self, cells: Cells, given: Given | None) -> np.ndarray:
+        known = given.known if given else dict.fromkeys(self.reads, np.False_)
+        return np.any([(cells[name] < 0) & ~known[name] for name in self.reads], axis=0)
+
+    def meet(self, drawn: Cells, given: Given) -> None:
+        """The parts that are not given share what is left."""
+        known = np.column_stack([given.known[name] for name in self.reads])
+        parts = np.where(known, 0, np.column_stack([drawn[name] for name in self.reads]))
+        left = self.whole - np.nansum([given.cells[name] for name in self.reads], axis=0)
+        total, last = parts.sum(axis=1), np.where(known, -1, parts).argmax(axis=1)
+        for index, name in enumerate(self.reads):
+            part = round_to(parts[:, index] * left / np.where(total > 0, total, 1), self.units[name])
+            given.learn(name, known.any(axis=1) & (last != index), part)
+
+
 class LookUp(Derived, frozen=True):
     kind: Literal["look up"] = "look up"
     rule: Lookup
@@ -120,6 +160,10 @@ class Merge(Step, frozen=True):
     @property
     def reads(self) -> tuple[str, ...]:
         return self.rule.members
+
+    @property
+    def makes(self) -> tuple[str, ...]:
+        return self.reads
 
     def forward(self, cells: Cells) -> None:
         on = self.rule.on(cells)

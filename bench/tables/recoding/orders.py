@@ -28,7 +28,7 @@ def new_offset(evidence: Evidence, name: str, form: Form = "above", *anchors: st
     cells = evidence.cells
     units = {each: unit_of(cells[each], each in cells.times, most=True) for each in (name, *anchors)}
     bounds = bounds_of(evidence, name, *anchors)
-    return Offset(column=name, form=form, unit=units.pop(name), anchors=units, codes=bounds[name].codes, bounds=bounds)
+    return Offset(column=name, form=form, unit=units.pop(name), anchors=units, bounds=bounds)
 
 
 def ways_to_keep(evidence: Evidence, rule: Comparison) -> Iterator[Offset]:
@@ -53,10 +53,13 @@ def ways_to_keep(evidence: Evidence, rule: Comparison) -> Iterator[Offset]:
         ways.append((low, "share", high))
     trials = []
     for name, form, anchor in ways:
-        # The column would be lost in rows where its anchor is a gap or a code.
-        if not (present[name] & ~present[anchor]).any():
-            step = new_offset(evidence, name, form, anchor)
-            trials.append((_harm(step, real) + PREFERENCE * (form != "above"), len(trials), step))
+        step = new_offset(evidence, name, form, anchor)
+        harm = _harm(step, real) + PREFERENCE * (form != "above")
+        # The column would be lost where its anchor is a gap, and a code of 0 would pass for an offset.
+        if (present[name] & ~present[anchor]).any() or 0 in step.bounds[name].codes:
+            step = step.model_copy(update={"beside": cells.unused(f"{name} from {anchor}")})
+            harm += 2 * PREFERENCE
+        trials.append((harm, len(trials), step))
     harm_of_redrawing = _distance(real, drawn, ~broken) + broken.mean()
     yield from (step for harm, _, step in sorted(trials) if harm < harm_of_redrawing)
 

@@ -16,7 +16,7 @@ from tabfrontier.bench.tables.rules.precision import roughly
 from tabfrontier.bench.tables.rules.search.evidence import Evidence
 
 LEAST_PLACES = 3
-APART = 6
+APART = 3
 """Places lie this many times further from each other than rows lie from their place."""
 GRID = 24
 MOST_CLUMPED = 8
@@ -91,8 +91,15 @@ def _centres(points: np.ndarray) -> tuple[tuple[float, float], ...]:
     if len(members) < LEAST_PLACES or sizes.max() > 0.85 * len(points):
         return ()
     centres = np.array([np.median(its, axis=0) for its in members])
-    distances = KDTree(centres).query(points, 2)[0]
-    if np.median(distances[:, 1]) < APART * np.median(distances[:, 0]) or distances[:, 0].mean() > max(high - low) / 20:
+    distances, nearest = KDTree(centres).query(points, 2)
+    own, next_one = np.quantile(distances, 0.8, axis=0)[0], np.quantile(distances, 0.3, axis=0)[1]
+    # A place is about as wide as it is long, and small beside the whole map in both directions.
+    extent = np.quantile(np.abs(points - centres[nearest[:, 0]]), [0.3, 0.9], axis=0)
+    if (
+        next_one < APART * own
+        or (extent.max(axis=1) >= 4 * extent.min(axis=1)).any()
+        or (10 * extent[1] > high - low).any()
+    ):
         return ()
     within = np.median(distances[:, 0]) / 4
     return tuple((roughly(x, within), roughly(y, within)) for x, y in centres)

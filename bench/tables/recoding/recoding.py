@@ -7,7 +7,7 @@ from typing import Annotated, Any, TypeAlias
 import numpy as np
 from pydantic import Field, TypeAdapter
 
-from tabfrontier.bench.tables.recoding.derived import Compute, LookUp, Merge
+from tabfrontier.bench.tables.recoding.derived import Balance, Compute, LookUp, Merge
 from tabfrontier.bench.tables.recoding.mending import Mend
 from tabfrontier.bench.tables.recoding.offsets import Offset
 from tabfrontier.bench.tables.recoding.places import Place
@@ -18,7 +18,7 @@ from tabfrontier.bench.tables.rules.cells import Cells
 from tabfrontier.bench.tables.table import Table
 
 AnyStep: TypeAlias = Annotated[
-    Compute | LookUp | Merge | Mend | Offset | HideCodes | Place | Rescale, Field(discriminator="kind")
+    Balance | Compute | LookUp | Merge | Mend | Offset | HideCodes | Place | Rescale, Field(discriminator="kind")
 ]
 _STEPS: TypeAdapter[tuple[AnyStep, ...]] = TypeAdapter(tuple[AnyStep, ...])
 

@@ -52,20 +52,20 @@ def _hide_codes(evidence: Evidence, name: str) -> HideCodes:
 
 
 def _by_place(evidence: Evidence, place: Place, scales: dict[str, Rescale]) -> list[AnyStep]:
-    """Takes the coordinates out of `scales`, unless a category there tells the places apart already."""
+    """The steps for a new category of places. Where a category has them already, it changes `scales` instead."""
     placed = Evidence(Recoding(evidence.table, (place,)).forward(evidence.table))
     by_place = [scale_by(placed, name, place.column, by_ratio=False) for name in place.pair]
-
-    def typical_spread(step: Rescale) -> float:
-        spreads = [s.spread * (np.exp(s.centre) if step.curve == "log" else 1) for s in step.scales.values()]
-        return float(np.median(spreads or [np.inf]))
-
-    if all(
-        step.column in scales and typical_spread(scales[step.column]) < 1.5 * typical_spread(step) for step in by_place
-    ):
-        return []
-    for name in place.pair:
-        scales.pop(name, None)
     # A country must go with its places.
     followers = [rule for rule in find_lookups(placed, [place.column]) if rule.column in placed.cells.labels]
+    for by in [by for name in place.pair if name in scales and (by := scales[name].by)]:
+        by_category = [scale_by(evidence, name, by, by_ratio=False) for name in place.pair]
+        if by not in [rule.column for rule in followers] or _width(by_category) < 1.5 * _width(by_place):
+            scales |= {step.column: step for step in by_category}
+            return []
+    for name in place.pair:
+        scales.pop(name, None)
     return [place, *(look_up(placed, rule) for rule in followers), *by_place]
+
+
+def _width(steps: list[Rescale]) -> float:
+    return float(np.mean([scale.spread for step in steps for scale in step.scales.values()] or [np.inf]))

@@ -45,6 +45,11 @@ class Step(BaseModel, frozen=True):
         return (self.column,)
 
     @property
+    def makes(self) -> tuple[str, ...]:
+        """The outer columns that `back` fills."""
+        return (self.column,)
+
+    @property
     def writes(self) -> tuple[str, ...]:
         """The inner columns that it changes or adds."""
         return (self.column,)
@@ -111,9 +116,3 @@ def _upper_end(values: np.ndarray, person: np.ndarray) -> float:
     shared, further = highest[ENOUGH_PEOPLE - 1], highest[min(3 * ENOUGH_PEOPLE, len(highest)) - 1]
     reach = min(highest[0] - shared, 3 * (shared - further))
     return roundest(shared + 0.6 * reach, shared + 0.99 * reach) if reach else float(shared)
-
-
-def draw(weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """For each row of `weights`, the index of a column."""
-    totals = np.cumsum(weights, axis=1)
-    return (totals <= rng.random((len(totals), 1)) * totals[:, -1:]).sum(axis=1).clip(max=weights.shape[1] - 1)

@@ -42,9 +42,10 @@ def _set_apart(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
         is_spike = counts[:first].max() >= 5 * np.median(counts[first:]) and len(values) > 20
         is_customary = all(_CUSTOMARY.fullmatch(f"{value:.12g}") for value in outer)
         is_only_negative = values[first - 1] < 0 <= values[first] and values[0] < values[first]
+        # A spike at zero is an ordinary value, unless it lies far from all the rest.
         if (
             hole > max(10 * most, 20 * step)
-            or (is_spike and hole > max(1.5 * tenth, 10 * step))
+            or (is_spike and hole > max(3 * tenth if outer.any() else most, 10 * step))
             or (is_customary and hole > max(hundredth, 3 * step))
             or (is_customary and is_only_negative and is_spike)
         ):

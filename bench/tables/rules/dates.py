@@ -1,13 +1,10 @@
-"""Parts of a date, and a clock that stands still on days off."""
+"""Parts of a date."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 
 from tabfrontier.bench.tables.rules.cells import DAY
-
-WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-EPOCH = np.datetime64(0, "D")
 
 
 def _count(seconds: np.ndarray, what: str, since: str | None = None) -> np.ndarray:
@@ -39,23 +36,3 @@ PARTS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
 
 def part_of(seconds: np.ndarray, part: str) -> np.ndarray:
     return np.where(np.isnan(seconds), np.nan, PARTS[part](np.floor(np.nan_to_num(seconds)).astype(np.int64)))
-
-
-def _weekmask(days: Sequence[int]) -> list[bool]:
-    return [day in days for day in range(7)]
-
-
-def working_time(seconds: np.ndarray, days: Sequence[int]) -> np.ndarray:
-    """Seconds since 1970, counting only these weekdays."""
-    whole, rest = np.divmod(np.nan_to_num(seconds), DAY)
-    dates = np.busday_offset(EPOCH + whole.astype(np.int64), 0, "forward", _weekmask(days))
-    first = np.busday_offset(EPOCH, 0, "forward", _weekmask(days))
-    counted = np.busday_count(first, dates, _weekmask(days)) * DAY
-    return np.where(np.isnan(seconds), np.nan, counted + rest * np.isin(part_of(seconds, "weekday"), days))
-
-
-def calendar_time(working: np.ndarray, days: Sequence[int]) -> np.ndarray:
-    """Undoes `working_time`."""
-    whole, rest = np.divmod(np.nan_to_num(working), DAY)
-    dates = np.busday_offset(EPOCH, whole.astype(np.int64), "forward", _weekmask(days))
-    return np.where(np.isnan(working), np.nan, dates.astype(np.int64) * DAY + rest)

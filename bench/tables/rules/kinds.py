@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, Field
 
+from tabfrontier.bench.tables.rules.calendars import Calendar
 from tabfrontier.bench.tables.rules.cells import Cells, Value, same
-from tabfrontier.bench.tables.rules.dates import WEEKDAYS, part_of
+from tabfrontier.bench.tables.rules.dates import part_of
 from tabfrontier.bench.tables.rules.expressions import Estimate, Expression
 from tabfrontier.bench.tables.rules.words import listed, spell
 
@@ -203,11 +204,10 @@ class OneHot(BaseRule, frozen=True):
         return f"{amount} one of {listed(self.members, 'and')} is not {spell(self.off)}"
 
 
-class Weekdays(BaseRule, frozen=True):
-    kind: Literal["weekdays"] = "weekdays"
+class OnCalendar(BaseRule, frozen=True):
+    kind: Literal["calendar"] = "calendar"
     column: str
-    days: tuple[int, ...]
-    """Monday is 0."""
+    calendar: Calendar
     codes: tuple[float, ...] = ()
 
     @property
@@ -216,12 +216,10 @@ class Weekdays(BaseRule, frozen=True):
 
     def broken(self, cells: Cells) -> np.ndarray:
         times = cells[self.column]
-        return ~(np.isin(part_of(times, "weekday"), self.days) | np.isnan(times) | np.isin(times, self.codes))
+        return ~(self.calendar.has(times) | np.isnan(times) | np.isin(times, self.codes))
 
     def words(self) -> str:
-        always = len(self.days) < 4
-        named = [name for day, name in enumerate(WEEKDAYS) if (day in self.days) == always]
-        return f"{self.column} is {'always' if always else 'never'} a {listed(named, 'or')}"
+        return f"{self.column} is {self.calendar}"
 
 
-Rule = Annotated[Comparison | LabelComparison | Lookup | Never | OneHot | Weekdays, Field(discriminator="kind")]
+Rule = Annotated[Comparison | LabelComparison | Lookup | Never | OneHot | OnCalendar, Field(discriminator="kind")]

@@ -1,6 +1,7 @@
 """A table's rules."""
 
 from collections.abc import Iterator, Sequence
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -9,12 +10,14 @@ from pydantic import BaseModel
 from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.support.wording import counted
 from tabfrontier.bench.tables.rules.cells import Cells
-from tabfrontier.bench.tables.rules.kinds import Comparison, Rule
+from tabfrontier.bench.tables.rules.kinds import BaseRule, Comparison, Rule
 from tabfrontier.bench.tables.rules.parsing import parse_rule
 from tabfrontier.bench.tables.rules.search.equations import tightest
 from tabfrontier.bench.tables.rules.search.every_kind import find_rules
 from tabfrontier.bench.tables.rules.search.evidence import Evidence
 from tabfrontier.bench.tables.table import Table
+
+Kind = TypeVar("Kind", bound=BaseRule)
 
 
 class RuleSet(BaseModel, frozen=True):
@@ -46,6 +49,9 @@ class RuleSet(BaseModel, frozen=True):
     @property
     def sentences(self) -> list[str]:
         return list(map(str, self.rules))
+
+    def of_kind(self, kind: type[Kind]) -> list[Kind]:
+        return [rule for rule in self.rules if isinstance(rule, kind)]
 
     def broken(self, table: Table) -> np.ndarray:
         """(rows, rules). Columns are matched by name, and labels by their text."""

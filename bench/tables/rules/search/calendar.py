@@ -1,33 +1,44 @@
-"""Dates that keep to some weekdays, and numbers that are a part of a date."""
+"""Dates that keep to a calendar, and numbers that are a part of a date."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
 from tabfrontier.bench.tables.limits import ENOUGH_PEOPLE
+from tabfrontier.bench.tables.rules.calendars import Calendar, Monthly, Weekly
 from tabfrontier.bench.tables.rules.cells import DAY
 from tabfrontier.bench.tables.rules.dates import PARTS, part_of
 from tabfrontier.bench.tables.rules.expressions import Expression, column
-from tabfrontier.bench.tables.rules.kinds import Comparison, Weekdays
+from tabfrontier.bench.tables.rules.kinds import Comparison, OnCalendar
 from tabfrontier.bench.tables.rules.search.evidence import Evidence, needed
 
 WORKING_WEEKS = ((0, 1, 2, 3, 4), (0, 1, 2, 3, 6), (0, 1, 2, 3, 4, 5))
 
 
-def find_weekdays(evidence: Evidence) -> Iterator[Weekdays]:
+def find_calendars(evidence: Evidence) -> Iterator[OnCalendar]:
     times = [name for name in evidence.names if name in evidence.cells.times]
     for name in times:
-        dates = np.floor(evidence.number(name))
-        days = part_of(np.unique(dates[~np.isnan(dates)]) * DAY, "weekday")
-        allowed = tuple(int(day) for day in np.unique(days))
-        # Rows of one date are one draw of a weekday, and so are rows of one person.
-        draws = min(len(days), evidence.people(~np.isnan(dates)))
-        if draws < ENOUGH_PEOPLE or len(allowed) == 7:
-            continue
-        candidates = len(times) * (len(WORKING_WEEKS) if allowed in WORKING_WEEKS else 2**7)
-        no_day_is_rare = np.unique(days, return_counts=True)[1].min() >= 3
-        if draws * np.log(7 / len(allowed)) >= needed(candidates) and no_day_is_rare:
-            yield Weekdays(column=name, days=allowed, codes=evidence.codes.get(name, ()))
+        days = np.floor(evidence.number(name))
+        dates = np.unique(days[~np.isnan(days)]) * DAY
+        # Rows of one date are one draw of a date, and so are rows of one person.
+        draws = min(len(dates), evidence.people(~np.isnan(days)))
+        for calendar, chance, rivals in _calendars(dates) if draws >= ENOUGH_PEOPLE else ():
+            if -draws * np.log(chance) >= needed(len(times) * rivals) and calendar.has(dates).all():
+                yield OnCalendar(column=name, calendar=calendar, codes=evidence.codes.get(name, ()))
+                break
+
+
+def _calendars(dates: np.ndarray) -> Iterator[tuple[Calendar, float, int]]:
+    """The narrowest first, each with the share of all dates that it has, and how many there are like it."""
+    day, month = (int(part_of(dates[:1], part)[0]) for part in ("day of the month", "month"))
+    for every in (12, 3, 1):
+        for each in (0, day) if day <= 28 else (0,):
+            yield Monthly(day=each, every=every, first=(month - 1) % every), 1 / (30 * every), 29 * every
+    weekdays, counts = np.unique(part_of(dates, "weekday"), return_counts=True)
+    days = tuple(map(int, weekdays))
+    # Where one weekday is rare, another may be missing by chance.
+    if len(days) < 7 and counts.min() >= 4:
+        yield Weekly(days=days), len(days) / 7, len(WORKING_WEEKS) if days in WORKING_WEEKS else 2**7
 
 
 def find_date_parts(evidence: Evidence) -> Iterator[Comparison]:

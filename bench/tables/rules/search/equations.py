@@ -1,5 +1,6 @@
 """Sums, differences, products and ratios that hold to the columns' precision."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -77,18 +78,17 @@ def tightest(evidence: Evidence, equations: Sequence[Comparison]) -> tuple[Compa
 def _rounding(evidence: Evidence, rule: Comparison, looseness: int) -> dict[str, float]:
     """At looseness 1 the columns with decimals are rounded, and at 2 large whole numbers too."""
     results = [side.name for side in (rule.left, rule.right) if side.op == "column"][:1]
-    rounding = {}
-    for name in rule.columns:
-        if name not in evidence.cells.labels and (looseness or name in results):
-            unit, sizes = evidence.unit(name), np.abs(evidence.number(name))
-            is_time = name in evidence.cells.times
-            if (
-                name in results
-                or (unit < 1 and not is_time)
-                or (looseness == 2 and np.nanmax(sizes) >= 20 and not is_time)
-            ):
-                digits = 10 ** np.ceil(np.log10(np.nanmax(sizes) + 1e-300)) * SINGLE_PRECISION if looseness else 0
-                rounding[name] = unit / 2 + (0 if is_time or unit >= 1 else float(digits))
+    rounding = dict(rule.rounding)
+    for name in (name for name in rule.columns if name not in evidence.cells.labels):
+        unit = evidence.unit(name)
+        if name in results:
+            rounding[name] = unit / 2
+        if looseness and name not in evidence.cells.times:
+            largest = float(np.nanmax(np.abs(evidence.number(name)), initial=1e-300))
+            if unit < 1:
+                rounding[name] = unit / 2 + 10 ** math.ceil(math.log10(largest)) * SINGLE_PRECISION
+            elif looseness == 2 and largest >= 20:
+                rounding[name] = unit / 2
     return rounding
 
 
@@ -175,25 +175,29 @@ def _sums(evidence: Evidence, names: list[str], values: np.ndarray) -> Iterator[
         terms, result = np.delete(values, each, axis=1), values[:, each]
         # Weights that are round are likelier than the best fit, even some way off it.
         for *weights, constant in dict.fromkeys(tuple(_round_fit(terms, result, errors)) for errors in (20, 4)):
-            odd = sum(min(_digits(weight), _digits(1 / weight)) > 2 for weight in weights if weight)
-            if not any(weights) or (
-                odd and (len(weights) > MOST_WEIGHTED_TERMS or len(values) < SPARE_ROWS * (odd + 1))
-            ):
-                continue
-            # Almost any trend fits a coarse column to within its rounding.
             is_exact = np.abs(terms @ weights + constant - result).max() < 1e-6 * spread[each]
-            is_mean = np.allclose(weights, 1 / len(weights)) and not constant
-            is_age = np.allclose(np.abs(weights), 1 / YEAR) and len(weights) == 2
-            if (
-                is_exact
-                or is_mean
-                or is_age
-                or set(np.abs(weights)) == {1}
-                or spread[each] >= FINE * evidence.unit(names[each])
+            # Almost any trend fits a coarse column to within its rounding.
+            if _are_likely(
+                weights, constant, len(values), is_exact or spread[each] >= FINE * evidence.unit(names[each])
             ):
                 parts = [_times(weight, column(name)) for weight, name in zip(weights, others, strict=True) if weight]
                 parts += [number(constant) if constant > 0 else negative(number(-constant))] if constant else []
-                yield _equation(evidence, column(names[each]), total(parts))
+                rule = _equation(evidence, column(names[each]), total(parts))
+                # Leap days put a birthday up to a day off.
+                yield rule.model_copy(update={"rounding": dict.fromkeys(others, 0.5)}) if _is_age(weights) else rule
+
+
+def _is_age(weights: list[float]) -> bool:
+    return sorted(weights) == [-1 / YEAR, 1 / YEAR]
+
+
+def _are_likely(weights: list[float], constant: float, rows: int, is_precise: bool) -> bool:
+    is_mean = np.allclose(weights, 1 / len(weights)) and not constant
+    if is_mean or _is_age(weights) or set(np.abs(weights)) == {1}:
+        return True
+    odd = sum(min(_digits(weight), _digits(1 / weight)) > 2 for weight in weights if weight)
+    is_mere_fit = odd and (len(weights) > MOST_WEIGHTED_TERMS or rows < SPARE_ROWS * (odd + 1))
+    return is_precise and any(weights) and not is_mere_fit
 
 
 def _products(evidence: Evidence, names: list[str], logs: np.ndarray) -> Iterator[Comparison]:
@@ -218,6 +222,8 @@ def _products(evidence: Evidence, names: list[str], logs: np.ndarray) -> Iterato
         scale = _round_weight(ratios.mean(), 4 * ratios.std() / np.sqrt(len(ratios)) + 1e-9 * abs(ratios.mean()))
         if scale:
             right = product(factors if abs(scale) == 1 else [number(abs(scale)), *factors])
-            oddness = (exponents % 1 != 0).sum(), (exponents < 0).sum(), -each
+            # Computing the finest column keeps the rule whichever way round it is checked.
+            coarseness = max(evidence.unit(name) / np.exp(np.median(logs[:, each])), SINGLE_PRECISION)
+            oddness = (exponents % 1 != 0).sum(), coarseness, (exponents < 0).sum(), -each
             solutions.append((oddness, _equation(evidence, column(name), negative(right) if scale < 0 else right)))
     yield from (equation for _, equation in sorted(solutions, key=lambda solution: solution[0]))

@@ -5,7 +5,7 @@ from itertools import combinations
 
 from tabfrontier.bench.tables.rules.kinds import Rule
 from tabfrontier.bench.tables.rules.search.blanks import find_blanks
-from tabfrontier.bench.tables.rules.search.calendar import find_date_parts, find_weekdays
+from tabfrontier.bench.tables.rules.search.calendar import find_calendars, find_date_parts
 from tabfrontier.bench.tables.rules.search.equations import find_equations
 from tabfrontier.bench.tables.rules.search.evidence import Evidence
 from tabfrontier.bench.tables.rules.search.lookups import find_lookups, without_implied
@@ -31,4 +31,4 @@ def find_rules(evidence: Evidence) -> list[Rule]:
     pairs = find_pairs(evidence, explained | formulas | _pairs_within(blanks))
     implied = {(rule.left.name, name) for rule in equations for name in rule.right.columns}
     orders = find_orders(evidence, implied | {rule.columns for rule in every_lookup})
-    return [*lookups, *equations, *groups, *find_weekdays(evidence), *orders, *blanks, *pairs]
+    return [*lookups, *equations, *groups, *find_calendars(evidence), *orders, *blanks, *pairs]
