@@ -11,7 +11,6 @@ import pandas as pd
 from tabfrontier._arguments import make_selection
 from tabfrontier._console import make_console, say, show_columns
 from tabfrontier._defaults import DEFAULT_GENERATORS, DEFAULT_SEEDS
-from tabfrontier._synth import deliver
 from tabfrontier.analyses.render import report
 from tabfrontier.analyses.stats.column_summaries import summarise_columns
 from tabfrontier.analyses.stats.findings import analyse
@@ -28,6 +27,9 @@ from tabfrontier.bench.runs.store import Store, holding
 from tabfrontier.bench.support.errors import GeneratorError
 from tabfrontier.bench.support.outputs import check_output
 from tabfrontier.bench.support.progress import counting, showing
+from tabfrontier.bench.synthesis.delivery import Delivery
+from tabfrontier.bench.synthesis.handling import Handling
+from tabfrontier.bench.synthesis.protection.labels import pool_rare_labels
 from tabfrontier.bench.synthesis.release import Release
 from tabfrontier.bench.tables.columns.inference import Data, ReadOptions, load
 from tabfrontier.bench.tables.datasets import Dataset
@@ -42,6 +44,8 @@ class ComparisonResult:
     generator: str | None
     """None if no generator is safe; `step` and `synthetic` are then None too."""
     step: int | None
+    verdict: str | None
+    """Of the recommended checkpoint: `no-leak-found`, or `inconclusive` if there are too few rows to know."""
     reason: str
     synthetic: pd.DataFrame | None
     scores: pd.DataFrame
@@ -56,6 +60,8 @@ def compare(
     generators: Sequence[str] | None = None,
     seeds: int = DEFAULT_SEEDS,
     rows: int | None = None,
+    rules: Sequence[str] = (),
+    no_rules: bool = False,
     weight: float | None = None,
     privacy_floor: float | None = None,
     jobs: int | None = None,
@@ -77,10 +83,11 @@ def compare(
     if out is not None:
         for name in (SYNTHETIC, report.SCORES, report.LEADERBOARD):
             check_output(Path(out) / name, (".csv",), data)
-    loaded = load(data, target, ReadOptions(**reading))
+    loaded = pool_rare_labels(load(data, target, ReadOptions(**reading)))
+    handling = Handling.of_own_table(loaded, rules, no_rules)
     check_output_size(rows, len(loaded.schema.columns))
     name = "table" if isinstance(data, pd.DataFrame) else Path(data).stem
-    plan = Plan(f"Synthetic rows for {name}", [Dataset(name, loaded.table)], specs, all_metrics=True)
+    plan = Plan(f"Synthetic rows for {name}", [Dataset(name, loaded.table)], specs, all_metrics=True, handling=handling)
     console = make_console(quiet)
     show_columns(console, loaded)
 
@@ -95,18 +102,22 @@ def compare(
         assert findings.recommendation
         choice, synthetic = findings.recommendation.choice, None
         if choice:
-            table, notes = _release(plan, choice, rows or len(loaded.table), runner)
+            table, notes, _ = _release(plan, choice, rows or len(loaded.table), runner)
             say(console, notes)
-            synthetic = deliver(loaded.schema, table, RELEASED_SEED, loaded.source.frame, folder / SYNTHETIC)
+            delivery = Delivery(loaded.schema, table, RELEASED_SEED, loaded.source.frame)
+            delivery.write(folder / SYNTHETIC)
+            synthetic = delivery.frame()
             comparison.columns = summarise_columns(loaded.table, table)
-            origin = f"{SYNTHETIC} comes from {choice.name}, as trained and scored with seed {RELEASED_SEED}."
-            comparison.notes += [origin, *notes]
+            is_same = next(spec.repeatable for spec, _ in specs if spec.label == choice.generator)
+            how = f"as trained and scored with seed {RELEASED_SEED}" if is_same else "trained again with fresh noise"
+            comparison.notes += [f"{SYNTHETIC} comes from {choice.name}, {how}.", *notes]
             plan.manifest(comparison).save(folder / MANIFEST)
         if out is not None:
             report.render(analyse(folder), folder, folder)
     return ComparisonResult(
         generator=choice.generator if choice else None,
         step=choice.step if choice else None,
+        verdict=choice.verdict.outcome if choice else None,
         reason="\n".join([findings.recommendation.headline, *findings.recommendation.reasons]),
         synthetic=synthetic,
         scores=findings.run.scores,

@@ -25,10 +25,6 @@ def say(console: Console, lines: Iterable[str]) -> None:
 
 
 def show_columns(console: Console, loaded: "Loaded") -> None:
-    kinds, target = loaded.schema.kinds, loaded.schema.target
-    lines = [f"{loaded.source.name}: {len(loaded.table):,} rows, {len(kinds)} columns"]
-    for kind in dict.fromkeys(kinds.values()):
-        lines.append(f"  {kind + ':':12}{', '.join(name for name in kinds if kinds[name] == kind)}")
-    if target is not None:
-        lines.append(f"  target:     {target} ({'classification' if loaded.table.is_classification else 'regression'})")
-    say(console, [*lines, "Change a type with --categorical, --numeric, --dates or --identifiers.", *loaded.notes])
+    from tabfrontier.bench.tables.columns.description import describe_columns
+
+    say(console, describe_columns(loaded))

@@ -1,43 +1,44 @@
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from rich.console import Console
 
 from tabfrontier._arguments import check_seed
-from tabfrontier._console import make_console, say, show_columns
+from tabfrontier._console import make_console, say
 from tabfrontier._defaults import DEFAULT_GENERATOR
 from tabfrontier.bench.plugins.generator_spec import resolve
 from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.support.outputs import check_output, is_within
-from tabfrontier.bench.support.progress import counting, showing
-from tabfrontier.bench.synthesis.checkpoints import train
-from tabfrontier.bench.synthesis.release import RowGuard, release
+from tabfrontier.bench.support.progress import showing
+from tabfrontier.bench.support.wording import counted
+from tabfrontier.bench.synthesis.delivery import Delivery
+from tabfrontier.bench.synthesis.private.budget import DEFAULT_DELTA
+from tabfrontier.bench.synthesis.private.training import train_privately
+from tabfrontier.bench.synthesis.request import Request
 from tabfrontier.bench.synthesis.saved_model import SavedModel, check_model_folder
+from tabfrontier.bench.synthesis.whole_table import synthesise
 from tabfrontier.bench.tables.columns.inference import Data, ReadOptions, load
-from tabfrontier.bench.tables.columns.schema import Schema
-from tabfrontier.bench.tables.files import writing
 from tabfrontier.bench.tables.files.reading import SUFFIXES
-from tabfrontier.bench.tables.limits import MIN_ROWS_TO_TRAIN, check_output_size, require_rows
-from tabfrontier.bench.tables.table import Table
+from tabfrontier.bench.tables.limits import check_output_size
 
 
-def _destination(out: Path | str | None, model: Path | str | None, data: Data | None = None) -> Path | None:
+def _destination(out: Path | str | None, model: Path | str | None, *inputs: object) -> Path | None:
     if out is None:
         return None
-    check_output(out := Path(out), SUFFIXES, data)
+    check_output(out := Path(out), SUFFIXES, *inputs)
     if model is not None and (is_within(out, Path(model)) or is_within(Path(model), out)):
         raise InputError(f"{out} and the saved model {model} overlap. Choose another place for the output.")
     return out
 
 
-def deliver(schema: Schema, table: Table, seed: int, original: pd.DataFrame | None, out: Path | None) -> pd.DataFrame:
-    """The rows as a DataFrame typed like `original`, and as a file at `out` spelled like the input."""
-    from_text = schema.separator is not None
-    frame = schema.as_typed(table, seed, None if from_text else original)
+def _hand_over(delivery: Delivery, out: Path | None, keep_rows: bool, console: Console) -> pd.DataFrame:
     if out is not None:
-        writing.write(schema.as_text(table, seed) if writing.is_text(out) else frame, out, schema.separator)
-    return frame
+        delivery.write(out)
+        say(console, [f"Wrote {counted(len(delivery.table), 'row')} to {out}."])
+    return delivery.frame() if keep_rows else pd.DataFrame(columns=list(delivery.schema.columns))
 
 
 def synth(
@@ -49,61 +50,71 @@ def synth(
     target: str | None = None,
     step: int | None = None,
     options: Mapping[str, Any] | None = None,
+    rules: Sequence[str] = (),
+    no_rules: bool = False,
+    given: Mapping[str, Any] | None = None,
+    given_file: Data | None = None,
+    epsilon: float | None = None,
+    delta: float | None = None,
+    schema: Path | str | None = None,
     out: Path | str | None = None,
     save_model: Path | str | None = None,
+    keep_rows: bool = True,
     quiet: bool = False,
     **reading: Any,
 ) -> pd.DataFrame:
     """Train `generator` on all of `data`, a DataFrame or a path, and draw `rows` rows (by default as many).
 
-    `reading` overrides inference: lists of columns as `categorical`, `numeric`, `dates` and `identifiers`,
-    and `decimal`, `date_order`, `encoding` and `sheet`.
+    `reading` overrides inference: lists of columns as `categorical`, `numeric`, `dates`, `identifiers` and `public`,
+    and `person`, `decimal`, `date_order`, `encoding` and `sheet`. With `keep_rows=False`, rows go only to `out`.
     """
     check_seed(seed)
     check_output_size(rows, columns=1)
     spec = resolve(generator, options, None if step is None else [step])
     if save_model is not None:
         check_model_folder(Path(save_model))
-    out = _destination(out, save_model, data)
-    loaded = load(data, target, ReadOptions(**reading))
-    require_rows(len(loaded.table), MIN_ROWS_TO_TRAIN, loaded.source.name)
-    check_output_size(rows, len(loaded.schema.columns))
-    console = make_console(quiet)
-    show_columns(console, loaded)
-
-    adapter = spec.build()
-    if step is None:
-        step = spec.steps[-1] if adapter.default_step is None else adapter.default_step
-    with showing(console):
-        with counting(f"Training {spec.label}"):
-            (checkpoint,) = train(adapter, loaded.table, [step], seed)
-        with counting("Drawing rows"):
-            guard = RowGuard.fit(loaded.table)
-            table, notes = release(checkpoint, rows or len(loaded.table), seed, guard)
-        say(console, notes)
-        frame = deliver(loaded.schema, table, seed, loaded.source.frame, out)
+    out = _destination(out, save_model, data, given_file)
+    request = Request(rows, seed, given or {}, given_file, ReadOptions(**reading))
+    if epsilon is None and (delta is not None or schema is not None):
+        raise InputError("--delta and --schema belong to --epsilon. Give that too.")
+    if epsilon is not None and (step is not None or rules or spec.keeps_rules or request.reading.public):
+        raise InputError("With --epsilon there is no --step, rule or --public. Declare what is public in a --schema.")
+    with showing(console := make_console(quiet)):
+        tell = partial(say, console)
+        if epsilon is None:
+            loaded = load(data, target, request.reading)
+            model, delivery = synthesise(loaded, spec, step, rules, no_rules, request, save_model is not None, tell)
+        else:
+            delta = DEFAULT_DELTA if delta is None else delta
+            trained = train_privately(data, spec, epsilon, delta, schema, request.reading.person, request.reading)
+            tell([*trained.notes, *trained.guarantee])
+            model = trained.model
+            delivery = request.fulfil(model, tell, trained.rows)
+        frame = _hand_over(delivery, out, keep_rows, console)
     if save_model is not None:
-        SavedModel(spec, checkpoint, loaded.schema, guard).save(Path(save_model))
-        if adapter.holds_rows:
+        model.save(Path(save_model))
+        if model.checkpoint.generator.holds_rows:
             say(make_console(), [f"The model in {save_model} holds real data. Guard it like the table itself."])
     return frame
 
 
 def sample(
     model: Path | str,
-    rows: int,
+    rows: int | None = None,
     seed: int = 0,
     *,
     generator: str | None = None,
+    given: Mapping[str, Any] | None = None,
+    given_file: Data | None = None,
     out: Path | str | None = None,
+    keep_rows: bool = True,
     quiet: bool = False,
 ) -> pd.DataFrame:
     """Draw more rows from a model that `synth` saved."""
     check_seed(seed)
-    out = _destination(out, model)
-    saved = SavedModel.load(Path(model), generator)
-    check_output_size(rows, len(saved.schema.columns))
-    with showing(console := make_console(quiet)), counting("Drawing rows"):
-        table, notes = release(saved.checkpoint, rows, seed, saved.guard)
-        say(console, notes)
-        return deliver(saved.schema, table, seed, None, out)
+    if rows is None and given_file is None:
+        raise InputError("Say how many rows with --rows, or give partial ones with --given-file.")
+    out = _destination(out, model, given_file)
+    saved, request = SavedModel.load(Path(model), generator), Request(rows, seed, given or {}, given_file)
+    with showing(console := make_console(quiet)):
+        return _hand_over(request.fulfil(saved, partial(say, console)), out, keep_rows, console)

@@ -3,19 +3,17 @@
 Candidates are ranked on validation rows, averaged over seeds. Test rows only help to veto one that leaks.
 """
 
-import math
 from dataclasses import dataclass
 
 import pandas as pd
 
 from tabfrontier.analyses.load.run_tables import VALIDATION, RunTables, seeds_text
+from tabfrontier.analyses.stats.average_checks import find_leak
 from tabfrontier.analyses.stats.leaderboard import is_clearly_positive
+from tabfrontier.bench.metrics.verdict import Verdict, judge
+from tabfrontier.bench.runs.jobs import WITHHELD
 
-LEAST_DCR_OVERFIT = 0.8
-MOST_ATTACK_ADVANTAGE = 0.05
-MOST_EXTRA_COPIES = 0.02
 POOR_WHOLE_TABLE, POOR_DETECTION = 0.8, 0.8
-SMALL_TABLE_ROWS = 200
 
 
 @dataclass(frozen=True)
@@ -26,7 +24,9 @@ class Candidate:
     test: pd.Series
     merits: pd.Series
     """The selection's criterion on validation rows, for each seed."""
-    leak: str | None
+    verdict: Verdict
+    objection: str | None
+    """Why it may not be recommended."""
 
 
 @dataclass(frozen=True)
@@ -43,21 +43,6 @@ class Recommendation:
         return "None of these generators is safe to recommend for this table, so no synthetic rows were written."
 
 
-def find_leak(means: pd.Series, table_rows: int, seeds: int) -> str | None:
-    """Each limit widens to about three standard errors of what fresh real rows would score on both holdouts."""
-    held_out = table_rows / 4
-    dcr_noise = math.sqrt(2 / (3 * held_out) / seeds)
-    if means["dcr_overfit"] < (least := min(LEAST_DCR_OVERFIT, 1 - 2 * dcr_noise)):
-        return f"its rows sit too close to training rows (DCROverfit {means['dcr_overfit']:.2f}, under {least:.2f})"
-    luck = 1.3 * (means["membership_null_high"] - means["membership_null"]) / math.sqrt(seeds)
-    if means["membership_auc"] > (most := means["membership_null"] + max(MOST_ATTACK_ADVANTAGE, luck)):
-        return f"an attack can tell who was in the table (AUC {means['membership_auc']:.2f}, over {most:.2f})"
-    copies, by_chance = means["exact_copies"], means["exact_copies_real"]
-    if copies > by_chance + MOST_EXTRA_COPIES + 2 * math.sqrt(copies * (1 - copies) / held_out / seeds):
-        return f"{copies:.0%} of its rows are real rows, against {by_chance:.0%} by chance"
-    return None
-
-
 def _candidates(run: RunTables, table_rows: int) -> list[Candidate]:
     candidates = []
     for (generator, step), rows in run.scores.groupby(["generator", "step"]):
@@ -66,14 +51,19 @@ def _candidates(run: RunTables, table_rows: int) -> list[Candidate]:
         rows = rows.set_index("seed").select_dtypes("number")
         validation = rows.filter(regex=f"^{VALIDATION}").rename(columns=lambda key: key.removeprefix(VALIDATION))
         test, means = rows.mean(skipna=False), validation.mean()
-        # One check on both holdouts together: two noisy ones would often raise a false alarm on a small table.
-        leak = find_leak((means + test[means.index]) / 2, table_rows, run.seeds)
+        verdict = judge(*rows.to_dict("records"))
+        objection = " ".join(verdict.reasons) if verdict.has_signs else None
+        if "near_copies" not in rows:
+            leak = find_leak((means + test[means.index]) / 2, table_rows, run.seeds)
+            objection = leak and f"It was ruled out because {leak}."
+        elif not objection and (withheld := rows.get(WITHHELD, pd.Series([0])).max()) > 0:
+            objection = f"{withheld:.0%} of its rows come nearer to a real person than chance allows."
         if not run.selection.admits(means):
-            leak = f"its DCROverfit of {means['dcr_overfit']:.2f} is under your privacy floor"
+            objection = f"Its DCROverfit of {means['dcr_overfit']:.2f} is under your privacy floor."
         name = " at ".join(filter(None, [generator, run.describe_step(generator, step)]))
         merits = validation.apply(run.selection.merit, axis=1)
-        candidates.append(Candidate(generator, int(step), name, test, merits, leak))
-    return sorted(candidates, key=lambda candidate: (candidate.leak is not None, -candidate.merits.mean()))
+        candidates.append(Candidate(generator, int(step), name, test, merits, verdict, objection))
+    return sorted(candidates, key=lambda candidate: (candidate.objection is not None, -candidate.merits.mean()))
 
 
 def recommend(run: RunTables) -> Recommendation:
@@ -82,14 +72,14 @@ def recommend(run: RunTables) -> Recommendation:
     for candidate in _candidates(run, dataset.rows):
         best.setdefault(candidate.generator, candidate)
     rivals = [candidate for candidate in best.values() if not run.is_control(candidate.generator)]
-    safe = [candidate for candidate in rivals if candidate.leak is None]
+    safe = [candidate for candidate in rivals if candidate.objection is None]
     reasons = _explain(run, safe[0], safe[1:], dataset.task, dataset.target) if safe else []
-    reasons += [f"No checkpoint of {c.generator} is safe. For {c.name}, {c.leak}." for c in rivals if c.leak]
+    reasons += [
+        f"No checkpoint of {c.generator} is safe. The best is {c.name}. {c.objection}" for c in rivals if c.objection
+    ]
     reasons += [f"{name} failed, and is left out." for name in run.manifest.generators if name not in best]
     if not rivals and best:
         reasons.append("Only controls were scored, and controls are never recommended.")
-    if dataset.rows < SMALL_TABLE_ROWS:
-        reasons.append(f"With only {dataset.rows} rows, every score is rough and the checks can miss a moderate leak.")
     steps = {name: candidate.step for name, candidate in best.items()}
     return Recommendation(safe[0] if safe else None, reasons, steps)
 
@@ -98,6 +88,7 @@ def _explain(run: RunTables, choice: Candidate, others: list[Candidate], task: s
     test = choice.test
     measure, no_skill = ("AUC", 0.5) if task == "classification" else ("R²", 0.0)
     reasons = [
+        f"Verdict: {choice.verdict.outcome}. {' '.join(choice.verdict.reasons)}",
         f"Of the checkpoints that pass the privacy checks, it has {run.selection} on validation rows.",
         f"A model trained on its rows predicts {target} on unseen real rows with {measure} {test['xgboost']:.2f}; "
         f"trained on real rows, {test['xgboost_real']:.2f}.",

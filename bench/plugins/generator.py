@@ -49,6 +49,9 @@ class Generator(ABC):
     """Set it if the generator's libraries cannot be installed beside ours."""
     pickles: ClassVar[bool] = False
     """Whether `load` or `sample` unpickles the state, so that a saved model can run code."""
+    repeatable: ClassVar[bool] = True
+    """False if training draws noise that no seed may fix. `sample` still follows its seed."""
+
     trial_options: ClassVar[dict[str, Any]] = {}
     trial_steps: ClassVar[tuple[int, ...]] = ()
     """The options and steps for `tabfrontier check`, if the defaults are too slow or its few steps too few."""
@@ -67,6 +70,14 @@ class Generator(ABC):
     @abstractmethod
     def sample(self, state: Any, rows: int, seed: int) -> np.ndarray:
         """Draw (rows, columns) values, laid out like `TrainingData.values`, leaving `state` as it is."""
+
+    def fill(self, state: Any, given: np.ndarray, seed: int) -> np.ndarray:
+        """Optional: draw the NaN cells of `given`, given its others. Without it, rows are drawn until some match."""
+        raise NotImplementedError
+
+    @property
+    def can_fill(self) -> bool:
+        return type(self).fill is not Generator.fill
 
     def sample_counts(self) -> dict[str, float]:
         """Counts from the last call of `sample`, such as `rows_invalid`. Records keep them."""

@@ -13,6 +13,7 @@ from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.support.names import safe_name
 from tabfrontier.bench.support.packages import require_packages
 
+KEEPING_RULES = "+rules"
 MEMBER = "name"
 """The option that `family:NAME` sets."""
 
@@ -32,6 +33,9 @@ class GeneratorSpec:
     """Whose versions its records hold, besides the harness's own."""
     all_metrics_at: tuple[int, ...] = ()
     """Steps that get every metric whether or not they are selected."""
+    keeps_rules: bool = False
+    """As `NAME+rules` asks."""
+    repeatable: bool = True
     models_run_code: bool = False
     """Whether a saved model could run code, through a pickle or by naming an interpreter."""
     local_options: dict[str, Any] = field(default_factory=dict)
@@ -50,7 +54,7 @@ class GeneratorSpec:
         return Hosted(generator, self.plugin, self.options)
 
     def configuration(self) -> dict[str, Any]:
-        extra = {"all_metrics_at": self.all_metrics_at} if self.all_metrics_at else {}
+        extra = {key: value for key in ("all_metrics_at", "keeps_rules") if (value := getattr(self, key))}
         return {"use": self.use, "options": self.options, "steps": self.steps, "revision": self.revision, **extra}
 
 
@@ -66,6 +70,9 @@ def resolve(
     label: str | None = None,
 ) -> GeneratorSpec:
     """Check that `name` can run with these options, before any work is started."""
+    keeps_rules = name.lower().endswith(KEEPING_RULES)
+    name = name[: -len(KEEPING_RULES)] if keeps_rules else name
+    shown = "" if label or not keeps_rules else KEEPING_RULES
     family, _, member = (name, "", "") if FILE_MARK in name else name.partition(":")
     plugin = GENERATORS.find(family)
     use, generator_class = plugin.use, load_class(plugin)
@@ -88,7 +95,7 @@ def resolve(
     if not chosen or chosen[0] < least:
         raise InputError(f"Generator {name} needs one or more steps, each at least {least}.")
     return GeneratorSpec(
-        label=safe_name(label or use.rpartition(":")[2]),
+        label=safe_name(label or use.rpartition(":")[2]) + shown,
         plugin=plugin,
         options=keywords | dict(options or {}),
         steps=tuple(chosen),
@@ -96,6 +103,8 @@ def resolve(
         knob=generator.knob,
         control=generator.control,
         packages=(*generator.requires, *(plugin.package or ())[:1]),
+        keeps_rules=keeps_rules,
+        repeatable=generator.repeatable,
         models_run_code=generator.pickles or generator.environment is not None,
     )
 

@@ -1,10 +1,12 @@
 """The unit of work: one dataset, one generator and one seed, from the split to the scores."""
 
 import time
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from tabfrontier.bench.metrics.near_rows import NearRows
 from tabfrontier.bench.metrics.selection import Selection
 from tabfrontier.bench.plugins.generator_spec import GeneratorSpec
 from tabfrontier.bench.runs.records.generators import REAL, CheckpointScores, Record
@@ -13,7 +15,10 @@ from tabfrontier.bench.support.errors import GeneratorError
 from tabfrontier.bench.support.names import safe_name
 from tabfrontier.bench.support.stored import key_of
 from tabfrontier.bench.synthesis.checkpoints import train
-from tabfrontier.bench.synthesis.release import Release, RowGuard, release
+from tabfrontier.bench.synthesis.drawing import KeepsCopying
+from tabfrontier.bench.synthesis.handling import Handling
+from tabfrontier.bench.synthesis.protection.guard import RowGuard
+from tabfrontier.bench.synthesis.release import Release, Releaser
 from tabfrontier.bench.tables.datasets import Dataset
 from tabfrontier.bench.tables.split import split
 from tabfrontier.bench.tables.table import Table
@@ -25,6 +30,8 @@ VALIDATION_KEYS = (
     *("xgboost", "dcr_overfit", "exact_copies", "exact_copies_real"),
     *("membership_auc", "membership_null", "membership_null_high"),
 )
+WITHHELD = "withheld_near_copies"
+"""The share of rows that `synth` would withhold. `compare` recommends no checkpoint that has any."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +44,7 @@ class Job(Work[Record]):
     train_rows: int | None = None
     all_metrics: bool = False
     """Every metric at every checkpoint, not only at the balanced one."""
+    handling: Handling = field(default_factory=Handling)
     record_type = Record
 
     @property
@@ -49,7 +57,7 @@ class Job(Work[Record]):
         if self.generator is None:
             return common
         sampling = {"sample_rows": self.sample_rows, "all_metrics": self.all_metrics}
-        return common | sampling | {"generator": self.generator.configuration()}
+        return common | sampling | {"generator": self.generator.configuration()} | self.handling.configuration()
 
     @property
     def path(self) -> str:
@@ -63,6 +71,23 @@ class Job(Work[Record]):
     @property
     def title(self) -> str:
         return f"{self.dataset.name}, {self.label}, seed {self.seed}"
+
+    def releasers(self, real: Table, steps: Sequence[int]) -> list[Releaser]:
+        """Trains on `real`, and gives each checkpoint the protection that its rows would be delivered with."""
+        assert self.generator
+        handling = self.handling.round(self.generator)
+        checkpoints = train(self.generator.build(), real, steps, self.seed, handling)
+        if not handling.protects:
+            return list(map(Releaser, checkpoints))
+        guard, near = RowGuard.fit(self.dataset.table, handling.public), NearRows(real)
+        return [Releaser(checkpoint, guard, near) for checkpoint in checkpoints]
+
+    def scored_rows(self, releaser: Releaser) -> Release:
+        """Near-copies stay in, or withholding them would hide a generator that leaks."""
+        try:
+            return releaser.unfiltered(self.sample_rows, self.seed)
+        except KeepsCopying:
+            return Release(releaser.checkpoint.sample(self.sample_rows, self.seed), [], near_share=1.0)
 
     def measure(self) -> dict[str, Any]:
         return _measure(self)
@@ -92,12 +117,14 @@ def _measure(job: Job) -> dict[str, Any]:
     holdouts = [(rows.validation, None), (rows.test, rows.validation)]
     # The more people are held out, the fewer near-copies it takes to show a leak.
     held_out = pooled(rows.test, rows.validation)
-    for checkpoint in train(job.generator.build(), rows.train, job.generator.steps, job.seed):
-        sampling = time.perf_counter()
-        samples.append(checkpoint.sample(job.sample_rows, job.seed))
+    for releaser in job.releasers(rows.train, job.generator.steps):
+        checkpoint, sampling = releaser.checkpoint, time.perf_counter()
+        sample, _, near_share = job.scored_rows(releaser)
+        samples.append(sample)
         scoring = time.perf_counter()
         validation, test = suite.frontier_scores(rows.train, holdouts, samples[-1], job.seed)
         test |= Exposure(rows.train, held_out, samples[-1], job.seed).scores()
+        test |= {WITHHELD: near_share} if releaser.near else {}
         scored.append(
             CheckpointScores(
                 step=checkpoint.step,
@@ -126,10 +153,11 @@ def release_scored_checkpoint(job: Job, step: int, scored_digest: str, rows: int
     spec = job.generator
     assert spec is not None
     real = split(job.dataset.table, job.seed, job.train_rows).train
-    checkpoint = train(spec.build(), real, spec.steps, job.seed)[spec.steps.index(step)]
-    if sample_digest(checkpoint.sample(job.sample_rows, job.seed)) != scored_digest:
+    steps = spec.steps if spec.repeatable else (step,)
+    releaser = job.releasers(real, steps)[steps.index(step)]
+    if spec.repeatable and sample_digest(job.scored_rows(releaser).table) != scored_digest:
         raise GeneratorError(
             "The same seed gave other rows than those that were scored. If packages or hardware have changed, "
             "use a new output folder; otherwise run `tabfrontier check`."
         )
-    return release(checkpoint, rows, job.seed, RowGuard.fit(job.dataset.table))
+    return releaser.release(rows, job.seed)

@@ -1,7 +1,7 @@
 """The jobs of a run: datasets x generators x seeds."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from tabfrontier.bench.plugins.generator_spec import GeneratorSpec
@@ -9,6 +9,7 @@ from tabfrontier.bench.runs.jobs import Job
 from tabfrontier.bench.runs.records import generators as stored
 from tabfrontier.bench.runs.runner import Runner
 from tabfrontier.bench.support.errors import InputError
+from tabfrontier.bench.synthesis.handling import Handling
 from tabfrontier.bench.tables.datasets import Dataset
 
 Data = TypeVar("Data")
@@ -52,6 +53,7 @@ class Plan:
     train_rows: int | None = None
     all_metrics: bool = False
     scale: str = ""
+    handling: Handling = field(default_factory=Handling)
 
     def __post_init__(self) -> None:
         require_distinct([stored.REAL, *(spec.label for spec, _ in self.generators)])
@@ -61,7 +63,15 @@ class Plan:
 
     def jobs(self) -> list[Job]:
         return [
-            Job(dataset, generator, seed, self.sample_rows, dataset.train_rows or self.train_rows, self.all_metrics)
+            Job(
+                dataset,
+                generator,
+                seed,
+                self.sample_rows,
+                dataset.train_rows or self.train_rows,
+                self.all_metrics,
+                self.handling,
+            )
             for dataset, generator, seed in schedule(self.datasets, self.generators)
         ]
 

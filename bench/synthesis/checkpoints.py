@@ -2,15 +2,19 @@
 
 import copy
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from tabfrontier.bench.plugins.generator import Generator
 from tabfrontier.bench.support.errors import GeneratorError
 from tabfrontier.bench.support.seeding import seeded
+from tabfrontier.bench.synthesis.given import Given
+from tabfrontier.bench.synthesis.handling import Handling, Wrapping
 from tabfrontier.bench.tables.codec import Codec
 from tabfrontier.bench.tables.table import Table
 from tabfrontier.bench.tables.training_data import has_stray_codes
@@ -20,18 +24,33 @@ from tabfrontier.bench.tables.training_data import has_stray_codes
 class Checkpoint:
     generator: Generator
     codec: Codec
-    layout: Table
-    """The training table's columns, with no rows."""
+    wrapping: Wrapping
     step: int
     state: Any
     train_seconds: float = 0.0
 
     def sample(self, rows: int, seed: int) -> Table:
+        """One draw, which may still break a rule or copy a row. `release` draws those again."""
+        values = self.codec.decode(self._raw(partial(self.generator.sample, self.state, rows), rows, seed), seed)
+        recoding = self.wrapping.recoding
+        return recoding.back(recoding.forward(recoding.layout).with_values(values), np.random.default_rng([seed, 5]))
+
+    def fill(self, given: Given, seed: int) -> Table:
+        """One draw of the cells that are not given, by a generator that `can_fill`."""
+        recoding, rng = self.wrapping.recoding, np.random.default_rng([seed, 5])
+        inner, known = recoding.forward_given(given.rows, given.known, rng)
+        filled = pd.DataFrame(given.filled, columns=given.rows.names).reindex(columns=inner.names, fill_value=False)
+        cells = self.codec.encode_given(inner.values, known, filled.to_numpy(bool))
+        raw = self._raw(partial(self.generator.fill, self.state, cells), len(cells), seed)
+        values = np.where(known, inner.values, self.codec.decode(raw, seed, keeps_shares=False))
+        return recoding.back(inner.with_values(values), rng, (given.rows, given.known))
+
+    def _raw(self, draw: Callable[[int], np.ndarray], rows: int, seed: int) -> np.ndarray:
         self.generator.prepare()
         with seeded(seed):
-            raw = np.asarray(self.generator.sample(self.state, rows, seed), dtype=float)
+            raw = np.asarray(draw(seed), dtype=float)
         _check_sample(raw, rows, np.array(self.codec.levels))
-        return self.layout.with_values(self.codec.decode(raw, seed))
+        return raw
 
 
 def _check_sample(raw: np.ndarray, rows: int, levels: np.ndarray) -> None:
@@ -43,10 +62,12 @@ def _check_sample(raw: np.ndarray, rows: int, levels: np.ndarray) -> None:
         raise GeneratorError("sample returned category codes that are not whole numbers from 0 to levels - 1.")
 
 
-def train(generator: Generator, table: Table, steps: Sequence[int], seed: int) -> list[Checkpoint]:
-    codec = Codec.fit(table)
-    data = codec.encode(table, seed)
-    layout = table.with_values(table.values[:0].copy())
+def train(
+    generator: Generator, table: Table, steps: Sequence[int], seed: int, handling: Handling | None = None
+) -> list[Checkpoint]:
+    wrapping, rows = (handling or Handling()).prepare(table, seed)
+    codec = Codec.fit(rows)
+    data = codec.encode(rows, seed)
     checkpoints: list[Checkpoint] = []
     generator.prepare()
     started = time.perf_counter()
@@ -57,7 +78,7 @@ def train(generator: Generator, table: Table, steps: Sequence[int], seed: int) -
         # Optimizer steps add up; each value of another knob is a fit of its own.
         if checkpoints and generator.knob == "step":
             seconds += checkpoints[-1].train_seconds
-        checkpoints.append(Checkpoint(generator, codec, layout, int(step), copy.deepcopy(state), seconds))
+        checkpoints.append(Checkpoint(generator, codec, wrapping, int(step), copy.deepcopy(state), seconds))
         started = time.perf_counter()
 
     with seeded(seed):

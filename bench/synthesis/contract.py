@@ -75,7 +75,8 @@ def takes_only_numbers_only_categories_and_no_target(trial: Trial) -> None:
 def same_seed_gives_same_rows(trial: Trial) -> None:
     last = trial.checkpoints[-1]
     _require(_rows(last) == _rows(last), "Two samples differ: sample ignores its seed, or changes the state.")
-    _require(_rows(last) == _rows(trial.train()[-1]), "Two training runs differ: train ignores its seed.")
+    if last.generator.repeatable:
+        _require(_rows(last) == _rows(trial.train()[-1]), "Two training runs differ: train ignores its seed.")
 
 
 def another_seed_gives_other_rows(trial: Trial) -> None:
@@ -87,9 +88,10 @@ def another_seed_gives_other_rows(trial: Trial) -> None:
 def checkpoints_differ_and_do_not_disturb_each_other(trial: Trial) -> None:
     together = [_rows(checkpoint) for checkpoint in trial.checkpoints]
     _require(len(set(together)) == len(together), f"Steps {trial.steps} give the same rows: nothing was learned.")
-    for step, rows in zip(trial.steps, together, strict=True):
-        alone = _rows(trial.train((step,))[0])
-        _require(alone == rows, f"The checkpoint at {step} depends on which other steps were asked for.")
+    if trial.checkpoints[0].generator.repeatable:
+        for step, rows in zip(trial.steps, together, strict=True):
+            alone = _rows(trial.train((step,))[0])
+            _require(alone == rows, f"The checkpoint at {step} depends on which other steps were asked for.")
 
 
 def saved_checkpoint_gives_same_rows(trial: Trial) -> None:

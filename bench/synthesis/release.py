@@ -1,73 +1,95 @@
-"""Rows that leave the harness: sampled from a checkpoint, with copies of real rows withheld."""
+"""Rows that leave the harness. They keep the rules, and neither copy nor come too near a real person."""
 
-import hashlib
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
-from tabfrontier.bench.support.errors import GeneratorError
+from tabfrontier.bench.metrics.near_rows import NearRows
+from tabfrontier.bench.support.progress import track
 from tabfrontier.bench.synthesis.checkpoints import Checkpoint
+from tabfrontier.bench.synthesis.drawing import BLOCK_ROWS, Drawing, KeepsCopying, Test
+from tabfrontier.bench.synthesis.given import Given
+from tabfrontier.bench.synthesis.protection.guard import RowGuard
 from tabfrontier.bench.tables.table import Table
 
-COMMON = 5
-"""A row that this many real rows share describes no one in particular."""
-COARSE_SHARE = 0.05
-REDRAWS = 30
-
-
-def _hashes(table: Table) -> np.ndarray:
-    return np.frombuffer(b"".join(hashlib.blake2b(key, digest_size=8).digest() for key in table.row_keys()), np.uint64)
-
-
-@dataclass(frozen=True)
-class RowGuard:
-    private: np.ndarray
-    """Hashes of the real rows that no output may hold."""
-    is_coarse: bool = False
-
-    @classmethod
-    def fit(cls, real: Table) -> "RowGuard":
-        hashes, counts = np.unique(_hashes(real), return_counts=True)
-        private = hashes[counts < COMMON]
-        # If even shuffled columns often spell a real row, matches are chance. Withholding them would
-        # distort the table, and give the real rows away by their absence.
-        rng = np.random.default_rng(0)
-        shuffled = rng.permuted(real.values[rng.integers(len(real), size=5_000)], axis=0)
-        is_coarse = bool(np.isin(_hashes(real.with_values(shuffled)), private).mean() > COARSE_SHARE)
-        return cls(private[:0] if is_coarse else private, is_coarse)
-
-    def allows(self, rows: Table) -> np.ndarray:
-        return ~np.isin(_hashes(rows), self.private)
+LEAST_CHECKED_ROWS, MOST_CHECKED_ROWS = 1_000, 5_000
+MOST_WITHHELD = 0.25
+"""If more of a generator's rows are near-copies, the rest cannot be trusted either."""
 
 
 class Release(NamedTuple):
     table: Table
     notes: list[str]
+    near_share: float = 0.0
+    """Of the generator's rows that were near-copies, if that is more than chance explains."""
 
 
-def release(checkpoint: Checkpoint, rows: int, seed: int, guard: RowGuard) -> Release:
-    table = checkpoint.sample(rows, seed)
-    counts = checkpoint.generator.sample_counts()
-    counted = [", ".join(f"{name.replace('_', ' ')}: {count:,g}" for name, count in counts.items()).capitalize() + "."]
-    table, notes = _withhold_copies(checkpoint, table, seed, guard)
-    return Release(table, counted * bool(counts) + notes)
+def _is_drawn(known: np.ndarray) -> np.ndarray:
+    """A row that the user mostly gave is as near a real one as the user made it."""
+    return known.mean(axis=1) <= 0.5
 
 
-def _withhold_copies(checkpoint: Checkpoint, table: Table, seed: int, guard: RowGuard) -> Release:
-    if checkpoint.generator.control:
-        return Release(table, ["This generator is a control for testing the metrics. Do not share its rows."])
-    if guard.is_coarse:
-        return Release(table, ["The columns allow so few combinations that some rows equal real ones by chance."])
-    to_replace = np.flatnonzero(~guard.allows(table))
-    notes = [f"{len(to_replace):,} drawn rows equalled a real row and were drawn again."] if len(to_replace) else []
-    for redraw_seed in np.random.SeedSequence(seed).generate_state(REDRAWS) // 2:
-        if not len(to_replace):
-            break
-        spare = checkpoint.sample(max(100, 2 * len(to_replace)), int(redraw_seed))
-        fresh = spare.values[guard.allows(spare)][: len(to_replace)]
-        table.values[to_replace[: len(fresh)]] = fresh
-        to_replace = to_replace[len(fresh) :]
-    if len(to_replace):
-        raise GeneratorError("The generator keeps reproducing real rows. Choose another generator or step.")
-    return Release(table, notes)
+@dataclass(frozen=True)
+class Releaser:
+    checkpoint: Checkpoint
+    guard: RowGuard = field(default_factory=RowGuard)
+    near: NearRows | None = None
+
+    def release(self, wanted: Given | int, seed: int) -> Release:
+        """An honest generator's rows are left alone, since withholding rows marks the people whom they were near."""
+        drawn = self.unfiltered(wanted, seed)
+        if not drawn.near_share:
+            return drawn
+        if drawn.near_share > MOST_WITHHELD:
+            raise KeepsCopying
+        table, notes, _ = self._draw(wanted, seed, withholds_near=True)
+        warning = "This generator makes more near-copies than chance would. Run `compare` to find a safer one."
+        return Release(table, [*notes, warning], drawn.near_share)
+
+    def unfiltered(self, wanted: Given | int, seed: int) -> Release:
+        """With its near-copies still in, and counted."""
+        drawn = self._draw(wanted, seed)
+        if self.near is None:
+            return drawn
+        checked = drawn.table.take(slice(MOST_CHECKED_ROWS))
+        # A few rows cannot show an excess, and given cells are not the generator's doing.
+        if isinstance(wanted, Given) or (len(checked) < LEAST_CHECKED_ROWS and self.near.marks(checked).any()):
+            checked = self.checkpoint.sample(LEAST_CHECKED_ROWS, seed)
+        marked = int(self.near.marks(checked).sum())
+        return drawn._replace(near_share=marked / len(checked) * self.near.is_excess(marked, len(checked)))
+
+    def _tests(self, rows: int, withholds_near: bool) -> dict[str, Test]:
+        guard, near = self.guard.for_output(rows), self.near
+        tests: dict[str, Test] = {
+            "equalled a real row": lambda drawn, known: guard.copies_a_row(drawn) & _is_drawn(known),
+            "held one person's exact value": guard.copies_a_value,
+        }
+        if near and withholds_near:
+            tests["came too near a real person"] = lambda drawn, known: near.marks(drawn) & _is_drawn(known)
+        return tests
+
+    def _draw(self, wanted: Given | int, seed: int, withholds_near: bool = False) -> Release:
+        layout, generator = self.checkpoint.wrapping.recoding.layout, self.checkpoint.generator
+        wanted = wanted if isinstance(wanted, Given) else Given.nothing(layout, wanted)
+        values, tests = np.empty((len(wanted), len(layout.names))), self._tests(len(wanted), withholds_near)
+        refused: Counter[str] = Counter()
+        for start in track(range(0, len(wanted), BLOCK_ROWS), "Blocks of rows"):
+            drawing = Drawing(self.checkpoint, wanted.take(block := slice(start, start + BLOCK_ROWS)), tests)
+            values[block] = drawing.run(
+                int(np.random.default_rng([seed, start]).integers(2**31)) if start else seed
+            ).values
+            refused += drawing.refused
+        notes = [
+            f"{count:,} of the drawn rows {reason} and had to be drawn again." for reason, count in refused.items()
+        ]
+        if counts := generator.sample_counts():
+            notes.append(
+                ", ".join(f"{name.replace('_', ' ')}: {n:,g}" for name, n in counts.items()).capitalize() + "."
+            )
+        if generator.control:
+            notes.append("This generator is a control for testing the metrics. Do not share its rows.")
+        elif self.guard.is_coarse:
+            notes.append("The columns allow so few combinations that some rows equal real ones by chance.")
+        return Release(layout.with_values(values), notes)

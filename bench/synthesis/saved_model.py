@@ -1,12 +1,13 @@
 """A checkpoint on disk, with all that is needed to write rows like the input's."""
 
 import tempfile
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from tabfrontier.bench.metrics.near_rows import NearRows
 from tabfrontier.bench.plugins.generator_spec import GeneratorSpec, resolve
 from tabfrontier.bench.plugins.registry import FILE_MARK
 from tabfrontier.bench.support import plain_data
@@ -14,14 +15,19 @@ from tabfrontier.bench.support.errors import InputError, decoding
 from tabfrontier.bench.support.outputs import check_writable, real_path
 from tabfrontier.bench.support.stored import Stored
 from tabfrontier.bench.synthesis.checkpoints import Checkpoint
-from tabfrontier.bench.synthesis.release import RowGuard
+from tabfrontier.bench.synthesis.handling import Wrapping
+from tabfrontier.bench.synthesis.protection.guard import RowGuard
+from tabfrontier.bench.synthesis.release import Releaser
 from tabfrontier.bench.tables.codec import Codec
 from tabfrontier.bench.tables.columns.schema import Schema
+from tabfrontier.bench.tables.table import Table
 
 DESCRIPTION = "model.json"
 
 
 class Description(Stored):
+    format: int = 2
+    """The second adds the rules, the recoding and the rest of the guard to `columns.npz`."""
     use: str
     options: dict[str, Any]
     revision: str
@@ -41,13 +47,19 @@ class SavedModel:
     checkpoint: Checkpoint
     schema: Schema
     guard: RowGuard
+    real: Table | None = None
+    """The training rows, only for a generator that holds rows anyway and whose near-copies must be withheld."""
+
+    def releaser(self) -> Releaser:
+        return Releaser(self.checkpoint, self.guard, None if self.real is None else NearRows(self.real))
 
     def save(self, folder: Path) -> None:
         check_model_folder(folder)
         folder, spec, checkpoint = real_path(folder), self.spec, self.checkpoint
-        # Hashes would let anyone test for a row, so they go only into models that hold real rows anyway.
-        private = self.guard.private if checkpoint.generator.holds_rows else self.guard.private[:0]
-        columns = {"codec": checkpoint.codec.to_plain(), "private": private, "is_coarse": self.guard.is_coarse}
+        # A guard would let anyone test for a row, so it goes only into models that hold real rows anyway.
+        guard = self.guard if checkpoint.generator.holds_rows else RowGuard(is_coarse=self.guard.is_coarse)
+        columns = {"codec": checkpoint.codec.to_plain(), **asdict(guard), **checkpoint.wrapping.to_plain()}
+        columns["real"] = self.real and {"values": self.real.values, "people": self.real.people}
         description = Description(
             use=spec.use, options=spec.options, revision=spec.revision, step=checkpoint.step, table=self.schema
         )
@@ -80,5 +92,9 @@ class SavedModel:
         layout = saved.table.table(dict.fromkeys(saved.table.modelled, np.empty(0)))
         with decoding(folder):
             columns, state = plain_data.load(folder / "columns.npz"), adapter.load(folder / "generator")
-            checkpoint = Checkpoint(adapter, Codec.from_plain(columns["codec"]), layout, saved.step, state)
-            return cls(spec, checkpoint, saved.table, RowGuard(columns["private"], columns["is_coarse"]))
+            if saved.format == 1:
+                columns |= {"fine": (), "real": None, **Wrapping.plain(layout).to_plain()}
+            codec, wrapping = Codec.from_plain(columns["codec"]), Wrapping.from_plain(columns, layout)
+            guard = RowGuard(columns["private"], columns["is_coarse"], columns["fine"])
+            real = columns["real"] and replace(layout, **columns["real"])
+        return cls(spec, Checkpoint(adapter, codec, wrapping, saved.step, state), saved.table, guard, real)

@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.tables.table import Table
@@ -23,8 +24,13 @@ def _share_has_drifted(flags: np.ndarray, share: float) -> bool:
     return bool(abs(flags.mean() - share) > 2.5 * np.sqrt(share * (1 - share) / len(flags)))
 
 
-def _nearest(sorted_values: np.ndarray, values: np.ndarray) -> np.ndarray:
+def nearest(sorted_values: np.ndarray, values: np.ndarray) -> np.ndarray:
     return sorted_values[np.searchsorted((sorted_values[1:] + sorted_values[:-1]) / 2, values)]
+
+
+def decimals_of(distinct: np.ndarray) -> int | None:
+    """The fewest that spell nearly all the values."""
+    return next((d for d in range(MAX_DECIMALS + 1) if (np.round(distinct, d) == distinct).mean() >= 0.98), None)
 
 
 def _settle_gaps(is_gap: np.ndarray, share: float, rng: np.random.Generator) -> np.ndarray:
@@ -64,9 +70,7 @@ class NumberCodec:
         # The share of values seen once estimates the chance that the next one is new (Good-Turing).
         closed = bool((counts == 1).sum() <= 0.01 * len(present) or len(distinct) <= min(10, len(present) / 3))
         spiked = len(distinct) > 10 and counts.max() >= max(0.15 * len(present), 3 * np.sort(counts)[-2])
-        decimals = next(
-            (d for d in range(MAX_DECIMALS + 1) if (np.round(distinct, d) == distinct).mean() >= 0.98), None
-        )
+        decimals = decimals_of(distinct)
         too_fine = distinct[:0] if decimals is None else distinct[np.round(distinct, decimals) != distinct]
         return cls(
             gap_share=gap_share,
@@ -92,24 +96,29 @@ class NumberCodec:
             filled[is_gap] = rng.choice(column[~is_gap], is_gap.sum())
         return [is_gap if levels else filled for levels in self.levels]
 
-    def decode(self, raw: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    def encode_given(self, column: np.ndarray, known: np.ndarray, filled: np.ndarray) -> list[np.ndarray]:
+        is_gap = np.where(known, np.isnan(column), np.where(filled, 0, np.nan))
+        values = np.where(known, column.clip(self.low, self.high), np.nan)
+        return [is_gap if levels else values for levels in self.levels]
+
+    def decode(self, raw: np.ndarray, rng: np.random.Generator, keeps_shares: bool) -> np.ndarray:
         is_gap = np.full(len(raw), self.gap_share == 1)
         if 0 < self.gap_share < 1:
-            is_gap = _settle_gaps(raw[:, -1] == 1, self.gap_share, rng)
-        values = self._tidy(raw[:, 0]) if self.low < self.high else np.full(len(raw), self.low)
+            is_gap = _settle_gaps(raw[:, -1] == 1, self.gap_share, rng) if keeps_shares else raw[:, -1] == 1
+        values = self._tidy(raw[:, 0], keeps_shares) if self.low < self.high else np.full(len(raw), self.low)
         return np.where(is_gap, np.nan, values)
 
-    def _tidy(self, raw: np.ndarray) -> np.ndarray:
+    def _tidy(self, raw: np.ndarray, keeps_shares: bool) -> np.ndarray:
         values = raw
         if self.closed:
-            values = _nearest(self.exact, raw)
+            values = nearest(self.exact, raw)
         elif self.grid > 1:
             values = np.round(raw / self.grid) * self.grid
         elif self.decimals is not None:
             values = np.where(np.isin(raw, self.exact), raw, np.round(raw, self.decimals))
         values = np.clip(values, self.low, self.high) + 0.0
         at_spike = values == self.spike
-        if at_spike.mean() < self.spike_share and _share_has_drifted(at_spike, self.spike_share):
+        if keeps_shares and at_spike.mean() < self.spike_share and _share_has_drifted(at_spike, self.spike_share):
             # A continuous model smears a spike such as "no claim": the closest values go back onto it.
             closest = np.argsort(np.abs(values - self.spike), kind="stable")
             values[closest[: round(self.spike_share * len(values))]] = self.spike
@@ -139,14 +148,18 @@ class CategoryCodec:
         level = order[np.searchsorted(self.codes[order], np.nan_to_num(column, nan=-1))]
         return [np.minimum(level, MAX_LEVELS - 1)] if self.levels else []
 
-    def decode(self, raw: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    def encode_given(self, column: np.ndarray, known: np.ndarray, filled: np.ndarray) -> list[np.ndarray]:
+        level = pd.Index(self.codes).get_indexer(np.nan_to_num(column, nan=-1))
+        return [np.where(known & (level >= 0), np.minimum(level, MAX_LEVELS - 1), np.nan)] if self.levels else []
+
+    def decode(self, raw: np.ndarray, rng: np.random.Generator, keeps_shares: bool) -> np.ndarray:
         level = raw[:, 0].astype(int) if self.levels else np.zeros(len(raw), int)
         codes = self.codes[level]
         if len(self.codes) > MAX_LEVELS:
             pooled = level == MAX_LEVELS - 1
             codes[pooled] = self._draw(np.arange(len(self.codes)) >= MAX_LEVELS - 1, pooled.sum(), rng)
         gap_share = float(self.shares[self.codes < 0].sum())
-        if self.levels and gap_share:
+        if self.levels and gap_share and keeps_shares:
             is_gap = _settle_gaps(codes < 0, gap_share, rng)
             refill = (codes < 0) & ~is_gap
             codes[refill] = self._draw(self.codes >= 0, refill.sum(), rng)
@@ -198,12 +211,18 @@ class Codec:
         matrix = np.column_stack(values).astype(float)
         return TrainingData(matrix, self.levels, target, tuple(names), tuple(labels), table.people)
 
-    def decode(self, raw: np.ndarray, seed: int) -> np.ndarray:
+    def encode_given(self, values: np.ndarray, known: np.ndarray, filled: np.ndarray) -> np.ndarray:
+        """Partial rows for a generator, with NaN for the cells to draw. `filled` marks numbers that may be no gap."""
+        cells = zip(self.columns, values.T, known.T, filled.T, strict=True)
+        return np.column_stack([part for column, *its in cells for part in column.encode_given(*its)])
+
+    def decode(self, raw: np.ndarray, seed: int, keeps_shares: bool = True) -> np.ndarray:
+        """Rows that were drawn under a condition need not keep the training shares of gaps and spikes."""
         # A stream of its own: the generator has already used `seed`.
         rng = np.random.default_rng([seed, 1])
         edges = np.cumsum([len(column.levels) for column in self.columns])[:-1]
         blocks = zip(self.columns, np.split(raw, edges, axis=1), strict=True)
-        return np.column_stack([column.decode(block, rng) for column, block in blocks])
+        return np.column_stack([column.decode(block, rng, keeps_shares) for column, block in blocks])
 
     def to_plain(self) -> list[dict[str, Any]]:
         return [asdict(column) for column in self.columns]

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 _reading = partial(Option, rich_help_panel="Reading the table")
 _running = partial(Option, rich_help_panel="Running")
+_rules = partial(Option, rich_help_panel="Rules between columns")
+_giving = partial(Option, rich_help_panel="Rows on demand")
 _selecting = partial(Option, rich_help_panel="Selecting a checkpoint")
 
 
@@ -33,6 +35,8 @@ class Reading:
     numeric: Annotated[list[str] | None, _columns("Columns to read as numbers.")] = None
     dates: Annotated[list[str] | None, _columns("Columns to read as dates or times.")] = None
     identifiers: Annotated[list[str] | None, _columns("Columns to leave out and fill with fresh values.")] = None
+    person: Annotated[str | None, _reading(metavar="COL", help="The column that says who a row is about.")] = None
+    public: Annotated[list[str] | None, _columns("Columns whose values are harmless, and need no protection.")] = None
     decimal: Annotated[str | None, _reading(help="The decimal mark, . or , if ambiguous.")] = None
     date_order: Annotated[str | None, _reading(help="day-first or month-first, if ambiguous.")] = None
     encoding: Annotated[str, _reading(help="A text file's encoding.")] = "utf-8"
@@ -60,6 +64,28 @@ class Running:
         from tabfrontier.bench.runs.store import Store
 
         return Runner(Store(out), self.executor(), make_console())
+
+
+@dataclass
+class Rules:
+    rule: Annotated[list[str] | None, _rules(metavar="TEXT", help='One to keep, as in "end >= start".')] = None
+    no_rules: Annotated[bool, _rules("--no-rules", help="Find no rules in the table.")] = False
+
+    def keywords(self) -> dict[str, Any]:
+        return {"rules": self.rule or (), "no_rules": self.no_rules}
+
+
+@dataclass
+class Giving:
+    given: Annotated[list[str] | None, _giving(metavar="COL=VALUE", help="Fix a value; may be repeated.")] = None
+    given_file: Annotated[Path | None, _giving(help="Partial rows, whose empty cells are filled.")] = None
+
+    def keywords(self) -> dict[str, Any]:
+        values: dict[str, str] = {}
+        for name, equals, value in (pair.partition("=") for pair in self.given or []):
+            if not equals or values.setdefault(name, value) != value:
+                raise InputError(f"--given takes COL=VALUE, once for each column, not {name + equals + value!r}.")
+        return {"given": values, "given_file": self.given_file}
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:

@@ -1,5 +1,6 @@
 """compare, synth and sample."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +12,7 @@ from tabfrontier._console import make_console, say
 from tabfrontier._defaults import DEFAULT_GENERATOR, DEFAULT_SEEDS
 from tabfrontier.cli import options as shared
 
+_privately = partial(Option, rich_help_panel="Differential privacy")
 File = Annotated[Path, Argument(help="A CSV, TSV, Parquet or xlsx file.", show_default=False)]
 OutFile = Annotated[Path, Option(help="A .csv, .tsv, .parquet or .xlsx file to write.", show_default=False)]
 Target = Annotated[str, Option(help="The column that models learn to predict.", show_default=False)]
@@ -19,6 +21,7 @@ Rows = Annotated[int | None, Option(help="Synthetic rows to write.", show_defaul
 
 def compare(
     running: shared.Running,
+    rules: shared.Rules,
     reading: shared.Reading,
     file: File,
     target: Target,
@@ -40,6 +43,7 @@ def compare(
         weight=weight,
         privacy_floor=privacy_floor,
         **vars(running),
+        **rules.keywords(),
         **reading.keywords(),
     )
     say(make_console(stderr=False), [*result.reason.splitlines(), f"Report: {out / 'report.html'}"])
@@ -47,6 +51,8 @@ def compare(
 
 
 def synth(
+    rules: shared.Rules,
+    giving: shared.Giving,
     reading: shared.Reading,
     file: File,
     out: OutFile,
@@ -57,9 +63,12 @@ def synth(
     step: Annotated[int | None, Option(help="The checkpoint.", show_default="the generator's own")] = None,
     option: shared.GeneratorOptions = None,
     save_model: Annotated[Path | None, Option(help="A new folder to save the fitted model in.")] = None,
+    epsilon: Annotated[float | None, _privately(help="The budget of a guarantee, with aim or mst.")] = None,
+    delta: Annotated[float | None, _privately(help="The chance that it fails.", show_default="1e-7")] = None,
+    schema: Annotated[Path | None, _privately(help="A TOML file of what is public about the columns.")] = None,
 ) -> None:
     """Train one generator on your whole table, and write rows from it."""
-    frame = tabfrontier.synth(
+    tabfrontier.synth(
         file,
         generator,
         rows,
@@ -69,18 +78,23 @@ def synth(
         options=shared.key_values(option),
         out=out,
         save_model=save_model,
+        epsilon=epsilon,
+        delta=delta,
+        schema=schema,
+        keep_rows=False,
+        **rules.keywords(),
+        **giving.keywords(),
         **reading.keywords(),
     )
-    say(make_console(), [f"Wrote {len(frame):,} rows to {out}."])
 
 
 def sample(
+    giving: shared.Giving,
     model: Annotated[Path, Argument(help="A folder written by `synth --save-model`.")],
-    rows: Annotated[int, Option(help="Synthetic rows to write.")],
     out: OutFile,
+    rows: Annotated[int | None, Option(help="Synthetic rows to write.", show_default="the given file's")] = None,
     seed: shared.Seed = 0,
     generator: Annotated[str | None, Option(help="The file.py:Class that made the model, if one did.")] = None,
 ) -> None:
     """Write more rows from a saved model."""
-    tabfrontier.sample(model, rows, seed, generator=generator, out=out)
-    say(make_console(), [f"Wrote {rows:,} rows to {out}."])
+    tabfrontier.sample(model, rows, seed, generator=generator, out=out, keep_rows=False, **giving.keywords())

@@ -48,17 +48,16 @@ def read_text(path):
 
 
 def every_generator():
-    """synthcity would be a download of gigabytes: test_environments.py and test_baselines.py cover its parts."""
-    return [name for name in GENERATORS.installed() if not is_family(GENERATORS.find(name).load())] + [
-        "sdv:GaussianCopula",
-        "sdv:CTGAN",
-    ]
+    """synthcity would be a download of gigabytes, and mst is slow and nearly aim. Both have tests of their own."""
+    names = [name for name in GENERATORS.installed() if name != "mst" and not is_family(GENERATORS.find(name).load())]
+    return [*names, "sdv:GaussianCopula", "sdv:CTGAN"]
 
 
 def small_settings(name):
     """For `synth`, so that each generator takes a moment."""
     sdv_gan = {"batch_size": 20, "generator_dim": [8], "discriminator_dim": [8], "epochs": 2}
     options = {
+        "aim": {"rounds_per_column": 1},
         "arf": {"trees": 5},
         "ctabgan-plus": {"batch_size": 20},
         "ctgan": {"batch_size": 20, "hidden": [16], "embedding": 8},
@@ -70,4 +69,5 @@ def small_settings(name):
         "tabsyn": {"network": {"sampler_steps": 3, "width": 16, "vae_steps": 5}},
         "tvae": {},
     }
-    return {"step": 150 if name == "great" else 3, "options": options[name]} if name in options else {}
+    steps = {"aim": 30_000, "great": 150}
+    return {"step": steps.get(name, 3), "options": options[name]} if name in options else {}

@@ -10,8 +10,11 @@ from places import ROOT
 import tabfrontier
 from tabfrontier.bench.metrics.keys import HEADLINE_KEYS
 from tabfrontier.bench.plugins.generator_spec import resolve
+from tabfrontier.bench.runs.jobs import Job
 from tabfrontier.bench.synthesis.checkpoints import train
+from tabfrontier.bench.synthesis.handling import Handling
 from tabfrontier.bench.tables.columns.inference import load
+from tabfrontier.bench.tables.datasets import Dataset
 from tabfrontier.bench.tables.split import split
 
 EXAMPLE = ROOT / "examples" / "mixture.py"
@@ -22,8 +25,10 @@ def test_compare_writes_rows_from_the_very_checkpoint_that_it_recommends(tmp_pat
     result = tabfrontier.compare(real, "left", tmp_path, generators=[name], seeds=2, rows=90, quiet=True)
     assert result.reason.startswith(f"Recommended: Mixture at {result.step} components.")
     source, schema, table = load(real, "left")
-    (checkpoint,) = train(resolve(name).build(), split(table, 0).train, [result.step], 0)
-    pd.testing.assert_frame_equal(result.synthetic, schema.as_typed(checkpoint.sample(90, 0), 0, source.frame))
+    job = Job(Dataset("table", table), resolve(name), 0, handling=Handling(protects=True, finds_rules=True))
+    (releaser,) = job.releasers(split(table, 0).train, [result.step])
+    pd.testing.assert_frame_equal(result.synthetic, schema.as_typed(releaser.release(90, 0).table, 0, source.frame))
+    assert f"Verdict: {result.verdict}." in result.reason
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "synthetic.csv"), result.synthetic)
     scores = pd.read_csv(tmp_path / "scores.csv")
     assert list(scores.query("selected")["step"]) == [result.step] * 2

@@ -10,13 +10,14 @@ import numpy as np
 from tabfrontier.bench.plugins.generator_spec import GeneratorSpec
 from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.synthesis.checkpoints import Checkpoint
+from tabfrontier.bench.synthesis.handling import Wrapping
 from tabfrontier.bench.synthesis.private.budget import DEFAULT_DELTA, Budget
 from tabfrontier.bench.synthesis.private.columns import LOST, SEARCHES_PER_COLUMN, Described, Describer
 from tabfrontier.bench.synthesis.private.declared import Declared, PublicSchema, template
 from tabfrontier.bench.synthesis.private.forms import Conventions
 from tabfrontier.bench.synthesis.private.generator import STEPS_PER_EPSILON, PrivateGenerator
 from tabfrontier.bench.synthesis.private.rows import Rows, read_rows
-from tabfrontier.bench.synthesis.release import RowGuard
+from tabfrontier.bench.synthesis.protection.guard import RowGuard
 from tabfrontier.bench.synthesis.saved_model import SavedModel
 from tabfrontier.bench.tables.codec import Codec
 from tabfrontier.bench.tables.columns.identifiers import IdentifierSpelling
@@ -80,12 +81,12 @@ def train_privately(
     public = Schema(columns=spellings, separator=table.separator)
     layout = public.table(dict.fromkeys(modelled, np.empty(0)))
     codec = Codec(tuple(column.codec for column in columns.values()))
-    checkpoint = Checkpoint(generator, codec, layout, round(epsilon * STEPS_PER_EPSILON), state)
+    checkpoint = Checkpoint(generator, codec, Wrapping.plain(layout), round(epsilon * STEPS_PER_EPSILON), state)
     notes += _findings(public, columns)
     if describer.is_rough:
         notes.append("For so few rows the noise is large, and the output rough. Fewer columns and a --schema help.")
     # A copy filter would read the rows, so this guard withholds nothing.
-    model = SavedModel(spec, checkpoint, public, RowGuard(np.empty(0, np.uint64)))
+    model = SavedModel(spec, checkpoint, public, RowGuard())
     return PrivateModel(model, rows, notes, _guarantee(epsilon, delta, person, schema))
 
 

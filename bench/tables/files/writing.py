@@ -1,5 +1,6 @@
 """Writes a table as CSV, TSV, Parquet or xlsx."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -8,6 +9,8 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import openpyxl
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 from openpyxl.writer.excel import ExcelWriter
@@ -23,25 +26,34 @@ def is_text(path: Path) -> bool:
     return path.suffix.lower() in TEXT_SUFFIXES
 
 
-def write(frame: pd.DataFrame, path: Path, separator: str | None = None) -> None:
+def write(blocks: Iterable[pd.DataFrame], path: Path, separator: str | None = None) -> None:
     """`separator` is the input's own, which a .csv file keeps unless it was a tab."""
     suffix = path.suffix.lower()
     with replacing(path) as scratch:
         if suffix in PARQUET_SUFFIXES:
-            _without_mixed_columns(frame).to_parquet(scratch, index=False)
+            pq.write_table(_as_arrow(blocks), scratch)
         elif suffix == ".xlsx":
-            _write_workbook(frame, scratch)
+            _write_workbook(blocks, scratch)
         else:
             if suffix in (".tsv", ".tab"):
                 separator = "\t"
             elif separator is None or (suffix == ".csv" and separator == "\t"):
                 separator = ","
-            frame.to_csv(scratch, sep=separator, index=False, lineterminator="\n")
+            for number, block in enumerate(blocks):
+                block.to_csv(scratch, sep=separator, index=False, lineterminator="\n", mode="a", header=not number)
 
 
-def _without_mixed_columns(frame: pd.DataFrame) -> pd.DataFrame:
-    mixed = [name for name in frame if pd.api.types.infer_dtype(frame[name]) in ("mixed", "mixed-integer")]
-    return frame.astype(dict.fromkeys(mixed, "string"))
+def _as_arrow(blocks: Iterable[pd.DataFrame]) -> pa.Table:
+    """A column that mixes text with numbers, in any block, is written as text."""
+    tables = []
+    for block in blocks:
+        mixed = [name for name in block if pd.api.types.infer_dtype(block[name]) in ("mixed", "mixed-integer")]
+        tables.append(pa.Table.from_pandas(block.astype(dict.fromkeys(mixed, "string")), preserve_index=False))
+    texts = {field.name for table in tables for field in table.schema if field.type == pa.string()}
+    for number, table in enumerate(tables):
+        fields = [field.with_type(pa.string()) if field.name in texts else field for field in table.schema]
+        tables[number] = table.cast(pa.schema(fields, table.schema.metadata))
+    return pa.concat_tables(tables, promote_options="permissive")
 
 
 class _UndatedZip(ZipFile):
@@ -50,7 +62,7 @@ class _UndatedZip(ZipFile):
         return super().open(name, *arguments, **options)
 
 
-def _write_workbook(frame: pd.DataFrame, path: Path) -> None:
+def _write_workbook(blocks: Iterable[pd.DataFrame], path: Path) -> None:
     """With no date in it, so that the same rows give the same bytes."""
     book = openpyxl.Workbook(write_only=True)
     book.properties.created = book.properties.modified = UNDATED
@@ -68,9 +80,11 @@ def _write_workbook(frame: pd.DataFrame, path: Path) -> None:
         return text
 
     try:
-        page.append([cell(str(name)) for name in frame])
-        for row in track(frame.astype(object).itertuples(index=False), "Writing rows", len(frame)):
-            page.append([cell(value) for value in row])
+        for number, block in enumerate(blocks):
+            if not number:
+                page.append([cell(str(name)) for name in block])
+            for row in track(block.astype(object).itertuples(index=False), "Rows", len(block)):
+                page.append([cell(value) for value in row])
         page.close()
     except BaseException:
         with suppress(Exception):  # Left open on a full disk, its stream would fail again, aloud, when collected.

@@ -1,0 +1,46 @@
+"""Typed rows on their way out, spelled a block at a time so that a million of them need little memory."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+
+from tabfrontier.bench.support.progress import track
+from tabfrontier.bench.tables.columns.cells import as_text
+from tabfrontier.bench.tables.columns.schema import Schema
+from tabfrontier.bench.tables.files import writing
+from tabfrontier.bench.tables.table import Table
+
+BLOCK_CELLS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Delivery:
+    schema: Schema
+    table: Table
+    seed: int
+    original: pd.DataFrame | None = None
+    """The user's table, whose types the rows take unless it was text."""
+    identifiers: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """Cells that take the place of fresh identifiers, where they are not empty."""
+
+    def _blocks(self, is_text: bool) -> Iterator[pd.DataFrame]:
+        schema, size = self.schema, BLOCK_CELLS // len(self.schema.columns)
+        original = self.original if schema.separator is None else None
+        for start in track(range(0, len(self.table), size), "Blocks written"):
+            rows = self.table.take(slice(start, start + size))
+            if is_text:
+                block = schema.as_text(rows, self.seed, start)
+            else:
+                block = schema.as_typed(rows, self.seed, original, start, len(self.table))
+            for name, cells in self.identifiers[start : start + size].reset_index(drop=True).items():
+                place = list(schema.columns).index(name)
+                block.isetitem(place, cells.where(cells != "", as_text(block.iloc[:, place])))
+            yield block
+
+    def frame(self) -> pd.DataFrame:
+        return pd.concat(self._blocks(is_text=False), ignore_index=True)
+
+    def write(self, out: Path) -> None:
+        writing.write(self._blocks(writing.is_text(out)), out, self.schema.separator)
