@@ -33,7 +33,7 @@ class Checkpoint:
         """One draw, which may still break a rule or copy a row. `release` draws those again."""
         values = self.codec.decode(self._raw(partial(self.generator.sample, self.state, rows), rows, seed), seed)
         recoding = self.wrapping.recoding
-        return recoding.back(recoding.forward(recoding.layout).with_values(values), np.random.default_rng([seed, 5]))
+        return recoding.back(recoding.inner.with_values(values), np.random.default_rng([seed, 5]))
 
     def fill(self, given: Given, seed: int) -> Table:
         """One draw of the cells that are not given, by a generator that `can_fill`."""

@@ -71,7 +71,7 @@ class Releaser:
         return tests
 
     def _draw(self, wanted: Given | int, seed: int, withholds_near: bool = False) -> Release:
-        layout, generator = self.checkpoint.wrapping.recoding.layout, self.checkpoint.generator
+        layout, generator = self.checkpoint.wrapping.recoding.outer, self.checkpoint.generator
         wanted = wanted if isinstance(wanted, Given) else Given.nothing(layout, wanted)
         values, tests = np.empty((len(wanted), len(layout.names))), self._tests(len(wanted), withholds_near)
         refused: Counter[str] = Counter()
