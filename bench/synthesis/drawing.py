@@ -12,9 +12,10 @@ from tabfrontier.bench.synthesis.checkpoints import Checkpoint
 from tabfrontier.bench.synthesis.given import Given
 from tabfrontier.bench.tables.table import Table
 
-BLOCK_ROWS, LEAST_SPARE_ROWS = 50_000, 100
+BLOCK_ROWS, BLOCK_CELLS, LEAST_SPARE_ROWS = 50_000, 3_000_000, 100
 DRAWS_A_ROW, SPARE_DRAWS = 300, 20_000
-MOST_ROUNDS, PATIENT_ROUNDS = 400, 4
+MOST_ROUNDS = 400
+PATIENT_ROUNDS, PATIENT_TRIES = 4, 3
 """A row that is only unlikely, such as a sum beyond the usual range, is accepted after the patient rounds."""
 BROKE_A_RULE = "broke a rule"
 
@@ -25,6 +26,10 @@ Test = Callable[[Table, np.ndarray], np.ndarray]
 class KeepsCopying(GeneratorError):
     def __init__(self) -> None:
         super().__init__("The generator keeps reproducing real rows. Choose another generator or step.")
+
+
+def block_rows(layout: Table) -> int:
+    return min(BLOCK_ROWS, BLOCK_CELLS // len(layout.names))
 
 
 def _pair(wanted: np.ndarray, offered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -58,10 +63,11 @@ class Drawing:
             if not len(self._pending):
                 return rows.with_values(self._values)
             drawn, taken = drawn + size, before - len(self._pending)
-            needed = len(self._pending) * size / (taken + 3)  # Three more is what bad luck might have hidden.
-            if drawn + needed * (not is_patient or not taken) > limit:
+            # Three more is what bad luck might have hidden.
+            if not is_patient and drawn + len(self._pending) * size / (taken + 3) > limit:
                 break
-            size = min(BLOCK_ROWS, max(LEAST_SPARE_ROWS, math.ceil(1.5 * len(self._pending) * size / max(taken, 1))))
+            tries = min(1.5 * size / max(taken, 1), PATIENT_TRIES if is_patient else math.inf)
+            size = int(np.clip(tries * len(self._pending), LEAST_SPARE_ROWS, block_rows(rows)))
         raise self._failure(rows, drawn)
 
     def _offer(self, size: int, seed: int, is_patient: bool) -> Table:
@@ -77,7 +83,9 @@ class Drawing:
             is_good &= ~is_bad
         if is_patient:
             is_good &= ~self._checkpoint.wrapping.recoding.strays(rows, known)
-            is_good &= ~(np.isnan(rows.values) & asked.filled).any(axis=1)
+            is_good &= ~(np.isnan(rows.values) & asked.filled & rows.categorical).any(
+                axis=1
+            )  # The codec sees to numbers.
         pending = self._wanted.take(self._pending)
         for offered in [self._conditions[slots]] if self._is_direct else pending.conditions_met(rows):
             good = np.flatnonzero(is_good)

@@ -9,7 +9,7 @@ import numpy as np
 from tabfrontier.bench.metrics.near_rows import NearRows
 from tabfrontier.bench.support.progress import track
 from tabfrontier.bench.synthesis.checkpoints import Checkpoint
-from tabfrontier.bench.synthesis.drawing import BLOCK_ROWS, Drawing, KeepsCopying, Test
+from tabfrontier.bench.synthesis.drawing import Drawing, KeepsCopying, Test, block_rows
 from tabfrontier.bench.synthesis.given import Given
 from tabfrontier.bench.synthesis.protection.guard import RowGuard
 from tabfrontier.bench.tables.table import Table
@@ -29,6 +29,11 @@ class Release(NamedTuple):
 def _is_drawn(known: np.ndarray) -> np.ndarray:
     """A row that the user mostly gave is as near a real one as the user made it."""
     return known.mean(axis=1) <= 0.5
+
+
+def _has_no_number(rows: Table, known: np.ndarray) -> np.ndarray:
+    """Given numbers may decide others, as a total and a count decide a price."""
+    return ~(known & ~rows.categorical).any(axis=1)
 
 
 @dataclass(frozen=True)
@@ -64,7 +69,7 @@ class Releaser:
         guard, near = self.guard.for_output(rows), self.near
         tests: dict[str, Test] = {
             "equalled a real row": lambda drawn, known: guard.copies_a_row(drawn) & _is_drawn(known),
-            "held one person's exact value": guard.copies_a_value,
+            "held one person's value": lambda drawn, known: guard.copies_a_value(drawn) & _has_no_number(drawn, known),
         }
         if near and withholds_near:
             tests["came too near a real person"] = lambda drawn, known: near.marks(drawn) & _is_drawn(known)
@@ -75,11 +80,10 @@ class Releaser:
         wanted = wanted if isinstance(wanted, Given) else Given.nothing(layout, wanted)
         values, tests = np.empty((len(wanted), len(layout.names))), self._tests(len(wanted), withholds_near)
         refused: Counter[str] = Counter()
-        for start in track(range(0, len(wanted), BLOCK_ROWS), "Blocks of rows"):
-            drawing = Drawing(self.checkpoint, wanted.take(block := slice(start, start + BLOCK_ROWS)), tests)
-            values[block] = drawing.run(
-                int(np.random.default_rng([seed, start]).integers(2**31)) if start else seed
-            ).values
+        for start in track(range(0, len(wanted), size := block_rows(layout)), "Blocks of rows"):
+            block, its_seed = slice(start, start + size), np.random.default_rng([seed, start]).integers(2**31)
+            drawing = Drawing(self.checkpoint, wanted.take(block), tests)
+            values[block] = drawing.run(int(its_seed) if start else seed).values
             refused += drawing.refused
         notes = [
             f"{count:,} of the drawn rows {reason} and had to be drawn again." for reason, count in refused.items()

@@ -50,8 +50,8 @@ class RowGuard:
     def copies_a_row(self, rows: Table) -> np.ndarray:
         return np.isin(_hashes(rows), self.private) if len(self.private) else np.zeros(len(rows), bool)
 
-    def copies_a_value(self, rows: Table, known: np.ndarray) -> np.ndarray:
+    def copies_a_value(self, rows: Table) -> np.ndarray:
         copies = np.zeros(len(rows), bool)
         for column, _, values in self.fine:
-            copies |= np.isin(rows.values[:, column], values) & ~known[:, column]
+            copies |= np.isin(rows.values[:, column], values)
         return copies

@@ -6,7 +6,7 @@ import pytest
 from invented import data_folder, read_text
 
 import tabfrontier
-from tabfrontier.bench.synthesis import delivery, release
+from tabfrontier.bench.synthesis import delivery, drawing
 
 
 def orders(rows=600):
@@ -117,7 +117,7 @@ def test_a_combination_that_few_people_have_is_refused():
 
 @pytest.mark.parametrize("suffix", [".csv", ".parquet", ".xlsx"])
 def test_rows_in_many_blocks_make_one_table(tmp_path, monkeypatch, models, suffix):
-    monkeypatch.setattr(release, "BLOCK_ROWS", 100)
+    monkeypatch.setattr(drawing, "BLOCK_ROWS", 100)
     monkeypatch.setattr(delivery, "BLOCK_CELLS", 700)
     made = tabfrontier.sample(models / "copula", 250, out=tmp_path / f"made{suffix}", quiet=True)
     written = {".csv": pd.read_csv, ".parquet": pd.read_parquet, ".xlsx": pd.read_excel}[suffix](
@@ -127,3 +127,12 @@ def test_rows_in_many_blocks_make_one_table(tmp_path, monkeypatch, models, suffi
     assert list(written["total"]) == list(made["total"])
     assert made["order"].is_unique
     assert not made.duplicated(["price", "start"]).any()
+
+
+def test_a_table_can_fill_its_own_gaps():
+    real = orders(300)
+    partial = real.mask(np.random.default_rng(1).random(real.shape) < 0.15)
+    made = tabfrontier.synth(real, "boosted", given_file=partial, quiet=True)
+    is_decided = partial["price"].isna() & partial[["count", "total"]].notna().all(axis=1)
+    assert list(made["price"][is_decided]) == list(real["price"][is_decided])
+    assert broken(made) == 0
