@@ -54,7 +54,9 @@ def find_people(
     relations: Relations, identifiers: Mapping[str, Finding], fields: Sequence[str], labels: Collection[str]
 ) -> People | None:
     """`fields` are the columns that may describe a person, and `labels` those of them that are categories."""
-    named = [name for name, finding in identifiers.items() if finding == Finding(Holds.NAMES)]
+    named = [
+        name for name, finding in identifiers.items() if finding == Finding(Holds.NAMES) or hints.hints_person(name)
+    ]
     apart = [name for name in named if relations.distinct[name] > 0.9 * relations.rows]
     if apart:
         # Each row has a name of its own, so a key that repeats is a doctor's or a team's.

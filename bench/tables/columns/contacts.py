@@ -41,9 +41,9 @@ def _is_phone(cell: str, region: str | None) -> bool:
 
 def _nearly_all(test: Callable[[str], bool], cells: Sequence[str]) -> bool:
     misses = 0
-    for cell in cells:
+    for tried, cell in enumerate(cells):
         misses += not test(cell)
-        if misses > len(cells) // 8:
+        if misses > min(len(cells) // 8, 1 + tried // 4):
             return False
     return True
 

@@ -2,7 +2,7 @@
 
 import re
 
-_PERSON = r"user|customer|client|patient|employee|member|person|student|subject|participant|respondent"
+_PERSON = r"user|customer|client|patient|employee|member|person|student|subject|participant|respondent|account|card"
 _IDENTIFIER = re.compile(
     r"^id |^(name|key|index|unnamed 0|)$|(^| )("
     r"id|uid|uuid|guid|identifier|e ?mail|phone|telephone|mobile|tel|fax|ssn|iban|passport|mrn|ip|address|street"
@@ -17,7 +17,7 @@ _QUANTITY = re.compile(
 )
 _THING = re.compile(
     r"\b(store|shop|branch|site|product|item|sku|article|model|brand|town|city|country|county|state|region|district"
-    r"|zip|zipcode|postcode|postal|diagnosis|icd|category|type)\b"
+    r"|zip|zipcode|postcode|postal|diagnosis|icd|category|type)( (id|code|name|no|nr|number|key|\d))?$"
 )
 
 
@@ -32,6 +32,10 @@ def hints_identifier(name: str) -> bool:
 
 def hints_person(name: str) -> bool:
     return bool(re.fullmatch(rf"({_PERSON}) ?(id|name|no|nr|number|key|code|ref)?", words(name)))
+
+
+def hints_age(name: str) -> bool:
+    return "age" in words(name).split()
 
 
 def hints_quantity(name: str) -> bool:

@@ -54,7 +54,8 @@ class IdentifierSpelling(Spelling):
     """How many values this key has for each of that one's."""
 
     @classmethod
-    def learn(cls, name: str, cells: Counts) -> "IdentifierSpelling":
+    def learn(cls, name: str, cells: Counts, people: Counts) -> "IdentifierSpelling":
+        """`cells` counts rows, and `people` the same cells' people."""
         present = [cell for cell in cells if cell]
         numbered = [parts for cell in present if len(cell) < 100 and (parts := NUMBERED.fullmatch(cell))]
         shapes = Counter((parts[1], parts[3]) for parts in numbered)
@@ -67,14 +68,14 @@ class IdentifierSpelling(Spelling):
         highest = max(map(int, same_shape), default=0)
         # Rounding up hides the highest real value.
         unit = 10 ** max(len(str(highest)) - 2, 1)
-        everyone, gaps = sum(cells.values()), cells.get("", 0)
+        everyone, gaps = sum(people.values()), people.get("", 0)
         is_mixed = is_shared(min(gaps, everyone - gaps), everyone)
         return cls(
             prefix=prefix,
             suffix=suffix,
             width=min(map(len, same_shape), default=1),
             first=(highest // unit + 1) * unit + 1 if same_shape else 1,
-            gap_share=round(gaps / everyone, 4 if is_mixed else 0),
+            gap_share=round(cells.get("", 0) / sum(cells.values()), 4 if is_mixed else 0),
         )
 
     def spell(self, key: int) -> str:

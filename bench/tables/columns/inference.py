@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from tabfrontier.bench.support.errors import InputError
-from tabfrontier.bench.tables.columns.evidence import private_cells
 from tabfrontier.bench.tables.columns.identifiers import IdentifierSpelling
 from tabfrontier.bench.tables.columns.kinds import guess_kind, is_left_out_of_corpus
 from tabfrontier.bench.tables.columns.labels import LabelSpelling, recoded
@@ -18,6 +17,7 @@ from tabfrontier.bench.tables.columns.reader import CellReader
 from tabfrontier.bench.tables.columns.schema import Column, Schema, find_column
 from tabfrontier.bench.tables.columns.spelling import Counts
 from tabfrontier.bench.tables.columns.survey import Survey, survey
+from tabfrontier.bench.tables.columns.text_evidence import private_cells
 from tabfrontier.bench.tables.columns.times import DateOrder, TimeSpelling
 from tabfrontier.bench.tables.files.reading import Source, read
 from tabfrontier.bench.tables.limits import MAX_CATEGORIES, MAX_CLASSES, MIN_ROWS_TO_TRAIN
@@ -185,7 +185,7 @@ def _learn(
     """The column's spelling, and the value of each of its cells."""
     gaps = {cell: cells[cell] for cell in reader.gaps(name)}
     if kind == "identifier":
-        return IdentifierSpelling.learn(name, cells), {}
+        return IdentifierSpelling.learn(name, reader.counts[name], cells), {}
     if kind == "time":
         times, order = reader.times(name)
         return TimeSpelling.learn({cell: cells[cell] for cell in times}, gaps, order), times

@@ -12,6 +12,8 @@ from typing import NamedTuple
 _UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]{2,5}")
 """Chinese, Japanese and Korean names are written as one word, surname first."""
 _WORD = re.compile(r"[^\s,.;:!?\"()\u3001\u3002\u30fb\uff0c]+")
+_PLACE = re.compile(r"(san|santa|santo|são|saint|st|los|las|el|la|new|port|lake|fort|north|south|east|west)\b", re.I)
+"""Places are often called after people."""
 
 
 class Lexicon(NamedTuple):
@@ -50,7 +52,7 @@ def is_known_name(cell: str) -> bool:
     if _UNSPACED.fullmatch(cell):
         return any(cell[:cut] in _lexicon().family and cell[cut:] in _lexicon().given for cut in (1, 2, 3))
     parts = words_of(cell.replace("_", " "))
-    if not 2 <= len(parts) <= 5 or any(map(str.isdigit, cell)):
+    if not 2 <= len(parts) <= 5 or any(map(str.isdigit, cell)) or _PLACE.match(cell):
         return False
     return any(_is_full_name(one, other) for place, one in enumerate(parts) for other in parts[place + 1 :])
 
@@ -77,26 +79,31 @@ def _runs(cell: str) -> Iterator[tuple[bool, list[str]]]:
     return ((is_title, list(run)) for is_title, run in groupby(words_of(cell), lambda word: word[0].isupper()))
 
 
-def sentences_with_names(cells: Collection[str]) -> set[str]:
-    """Those that hold a known name, or differ from several others only in a pair of capitalised words."""
+def _holds_known_name(cell: str) -> bool:
+    if _UNSPACED.search(cell):
+        stretches = (cell[start : start + size] for size in (3, 4) for start in range(len(cell) - size + 1))
+        return any(_UNSPACED.fullmatch(stretch) and is_known_name(stretch) for stretch in stretches)
+    pairs = pairwise(words_of(cell))
+    return any(_is_full_name(one, other) for one, other in pairs if not (one.islower() or other.islower()))
+
+
+def _stands_out(runs: list[tuple[bool, list[str]]]) -> bool:
+    """Whether a pair of capitalised words stands in a sentence that is otherwise in small letters."""
+    capitalised = [place for place, (is_title, run) in enumerate(runs) if is_title and (place or len(run) > 1)]
+    small = sum(len(run) for is_title, run in runs if not is_title)
+    return len(capitalised) == 1 and len(runs[capitalised[0]][1]) == 2 and small >= (2 if capitalised[0] else 4)
+
+
+def sentences_with_names(cells: Collection[str], known_only: bool) -> set[str]:
+    """Those that hold a known name or a likely one, or differ from several others only in capitalised words."""
     found, frames = set(), {}
     for cell in cells:
+        if cell.istitle() or _PLACE.match(cell):
+            continue
         runs = list(_runs(cell))
-        if (
-            len(runs) > 1
-            and runs[0][0]
-            and len(runs[0][1]) > 1
-            and all(len(w) < 4 for t, run in runs if not t for w in run)
-        ):
-            continue  # A place, such as San Juan de los Lagos.
-        pairs = [pair for is_title, run in runs if is_title for pair in pairwise(run)]
-        if not cell.isascii() and cell.upper() == cell.lower():
-            pairs = list(pairwise(words_of(cell)))
-        stretches = (cell[start : start + size] for size in (3, 4) for start in range(len(cell) - size + 1))
-        is_unspaced = _UNSPACED.search(cell) and any(_UNSPACED.fullmatch(s) and is_known_name(s) for s in stretches)
-        if is_unspaced or (any(_is_full_name(*pair) for pair in pairs) and not cell.istitle()):
+        if _holds_known_name(cell) or (_stands_out(runs) and not known_only):
             found.add(cell)
-        elif pairs and sum(len(run) for is_title, run in runs if not is_title) >= 2:
+        if not known_only and sum(len(run) for is_title, run in runs if not is_title) >= 2:
             frames[cell] = tuple("" if is_title and len(run) > 1 else " ".join(run) for is_title, run in runs)
     uses = Counter(frames.values())
     return found | {cell for cell, frame in frames.items() if "" in frame and uses[frame] >= 3}

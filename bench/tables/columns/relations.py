@@ -2,10 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 from scipy import special
+
+from tabfrontier.bench.tables.columns.hints import hints_age
 
 SAMPLE = 2_000
 STEADY = 0.85
@@ -48,20 +51,20 @@ class Relations:
         counts = {name: np.bincount(codes[codes >= 0]).astype(float) for name, codes in self.codes.items()}
         return {name: float(n @ n / n.sum() ** 2) if n.any() else 1.0 for name, n in counts.items()}
 
+    @cached_property
+    def _matrix(self) -> np.ndarray:
+        return np.stack(list(self.codes.values()), axis=1, dtype=np.int32)
+
     def steady_within(self, groups: np.ndarray) -> list[str]:
         """The columns in which the rows of a group agree, although the column varies."""
         line = self._shuffled[np.argsort(groups[self._shuffled], kind="stable")]
         pairs = np.flatnonzero((groups[line[1:]] == groups[line[:-1]]) & (groups[line[1:]] >= 0))
         pairs = pairs[:: len(pairs) // SAMPLE + 1]
-        firsts, seconds = line[pairs], line[pairs + 1]
-        steady = []
-        for name, codes in self.codes.items():
-            one, other, chance = codes[firsts], codes[seconds], self.chance[name]
-            filled = (one >= 0) & (other >= 0)
-            tries, hits = np.count_nonzero(filled), np.count_nonzero(filled & (one == other))
-            if hits and hits >= tries * (chance + STEADY * (1 - chance)) and chance**hits < SIGNIFICANCE:
-                steady.append(name)
-        return steady
+        one, other = self._matrix[line[pairs]], self._matrix[line[pairs + 1]]
+        filled, chance = (one >= 0) & (other >= 0), np.array(list(self.chance.values()))
+        tries, hits = filled.sum(axis=0), (filled & (one == other)).sum(axis=0)
+        is_steady = (hits >= tries * (chance + STEADY * (1 - chance))) & (chance**hits < SIGNIFICANCE)
+        return list(compress(self.codes, is_steady))
 
     def steady(self, name: str) -> list[str]:
         """The other columns that this one settles, as a customer settles a birth date."""
@@ -76,35 +79,44 @@ class Relations:
         low, middle, high = np.nanquantile(self.values[name], [0.02, 0.5, 0.98])
         if name in self.times:
             return bool(high - low > 10 * YEAR)
-        is_age, is_year = low >= 0 and 20 <= middle <= 75 and high <= 100, 1900 <= low <= middle <= 2005
-        return bool((is_age or (is_year and high < 2030)) and high - low >= 15 and not np.nansum(self.values[name] % 1))
+        # Whole prices look much like ages, but start lower than those of adults.
+        is_age = hints_age(name) or (low >= 15 and middle <= 75 and high <= 100)
+        is_year = 1900 <= low <= middle <= 2005 and high < 2030
+        return bool((is_age or is_year) and high - low >= 15 and not np.nansum(self.values[name] % 1))
 
     def describes_a_person(self, name: str) -> bool:
         """Whether this column settles something like a birth date. A town or a product seldom does."""
         return any(map(self.is_like_birth, self.steady(name)))
 
     @cached_property
-    def _ranks(self) -> pd.DataFrame:
+    def _ranks(self) -> np.ndarray:
+        """(sampled rows, numbers and times) centred on 0, which a gap gets too."""
         rows = self._shuffled[:SAMPLE]
-        return pd.DataFrame({name: values[rows] for name, values in self.values.items()}).rank(pct=True)
+        ranks = pd.DataFrame({name: values[rows] for name, values in self.values.items()}).rank(pct=True)
+        return np.nan_to_num((ranks - ranks.mean()).to_numpy())
+
+    @cached_property
+    def _labels(self) -> dict[str, np.ndarray]:
+        sampled = {name: self.codes[name][self._shuffled[:SAMPLE]] for name in self.codes if name not in self.values}
+        return {name: pd.factorize(codes)[0] for name, codes in sampled.items()}
 
     def depends_on(self, name: str) -> list[str]:
         """The columns that tell something about the size of this number. Each of its values counts once."""
-        ranks = self._ranks[self._ranks[name].notna() & ~self._ranks[name].duplicated()]
-        count, level = len(ranks), 0.01 / len(self.codes)
-        if count < 5:
+        numbers, rows = np.unique(self.values[name][self._shuffled[:SAMPLE]], return_index=True)
+        rows = rows[~np.isnan(numbers)]
+        if len(rows) < 5:
             return []
-        centred = np.nan_to_num(ranks.to_numpy() - ranks.mean().to_numpy())
-        own = centred[:, ranks.columns.get_loc(name)]
-        shares = (own @ centred) ** 2 / np.maximum((own @ own) * (centred**2).sum(axis=0), 1e-12)
-        explained = {str(other): (share, 2) for other, share in zip(ranks.columns, shares, strict=True)}
-        for other in self.codes.keys() - self.values.keys():
-            groups = pd.factorize(self.codes[other][self._shuffled[ranks.index]])[0]
-            if 1 <= groups.max() < count / 3:
-                between = (np.bincount(groups, own) ** 2 / np.bincount(groups)).sum()
-                explained[other] = (between / (own @ own), groups.max() + 1)
-        return [
-            other
-            for other, (share, levels) in explained.items()
-            if other != name and special.betaincc((levels - 1) / 2, (count - levels) / 2, min(share, 1)) < level
-        ]
+        own = np.linspace(-1, 1, len(rows))
+        others = self._ranks[rows] - self._ranks[rows].mean(axis=0)
+        explained = list((own @ others) ** 2 / np.maximum(np.einsum("ij,ij->j", others, others), 1e-12))
+        names, levels = list(self.values), [2] * len(self.values)
+        for other, codes in self._labels.items():
+            sizes = np.bincount(groups := codes[rows])
+            if 1 < (count := np.count_nonzero(sizes)) < len(rows) / 3:
+                explained.append(np.bincount(groups, own) ** 2 @ (1 / np.maximum(sizes, 1)))
+                names.append(other)
+                levels.append(count)
+        # The F test of the share of the variance explained.
+        shares, freedom = np.minimum(np.array(explained) / (own @ own), 1), np.array(levels)
+        by_chance = special.betainc((len(rows) - freedom) / 2, (freedom - 1) / 2, 1 - shares)
+        return [other for other in compress(names, by_chance < 0.01 / len(self.codes)) if other != name]

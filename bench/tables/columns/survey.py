@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tabfrontier.bench.tables.columns.evidence import Finding, Holds, judge_numbers, judge_text
+from tabfrontier.bench.tables.columns.evidence import Finding, Holds
 from tabfrontier.bench.tables.columns.hints import hints_person
 from tabfrontier.bench.tables.columns.identifiers import FEW, IdentifierSpelling, usual_sizes
+from tabfrontier.bench.tables.columns.number_evidence import judge_numbers
 from tabfrontier.bench.tables.columns.reader import CellReader
 from tabfrontier.bench.tables.columns.relations import Relations
+from tabfrontier.bench.tables.columns.text_evidence import judge_text
 from tabfrontier.bench.tables.people import by_key, find_people, key_codes
 from tabfrontier.bench.tables.repeated_records import People
 
@@ -68,19 +70,14 @@ class Survey:
                 "If they are harmless, list the column in --public."
             )
         if self.people is not None and self.people.count < self.relations.rows:
-            count = f"The {self.relations.rows:,} rows are about {self.people.count:,} people"
             listed = ", ".join(self.people.columns[:6]) + (", ..." if len(self.people.columns) > 6 else "")
-            reason = (
-                f"going by {listed}"
-                if self.key is not None
-                else f"since rows agree in {listed} more often than chance allows"
+            reason = "going by {}" if self.key is not None else "since rows agree in {} more often than chance allows"
+            notes.append(
+                f"The {self.relations.rows:,} rows are about {self.people.count:,} people, {reason.format(listed)}. "
+                "Each person counts once, and stays on one side of a split."
             )
-            advice = (
-                ""
-                if is_declared
-                else " If that is wrong, name the right column with --person, or list these in --public."
-            )
-            notes.append(f"{count}, {reason}. Each person counts once, and stays on one side of a split.{advice}")
+            if not is_declared:
+                notes[-1] += " If that is wrong, name the right column with --person, or list these in --public."
         return notes
 
 
@@ -110,33 +107,37 @@ def survey(
 
     codes |= {name: key_codes(reader.counts[name])[reader.codes[name]] for name in found}
     relations = Relations(codes, values, times)
-    if person is not None:
-        people: People | None = by_key(relations, person)
-    else:
-        candidates = {name: finding for name, finding in found.items() if name not in public}
-        parts = [
-            name
-            for name in candidates
-            if found[name].holds == Holds.TEXT and relations.distinct[name] < relations.rows / 2
-        ]
-        fields = [name for name in kinds if name not in public and (name not in found or name in parts)]
-        labels = [name for name in kinds if name not in found and kinds[name].endswith("category")]
-        people = find_people(relations, candidates, fields, labels)
+    private = {name: kind for name, kind in kinds.items() if name not in public}
+    people = _infer_people(relations, private, found) if person is None else by_key(relations, person)
     if people is not None and len(people.columns) == 1:
-        # Whatever each person has a text of their own in is one more name for them.
-        for name in relations.steady(people.columns[0]):
-            is_open = name not in values and name not in settled and name not in public
-            if is_open and relations.distinct[name] > max(FEW, 0.8 * relations.distinct[people.columns[0]]):
-                found.setdefault(name, Finding(Holds.NAMES))
-    for name in [
-        name for name in found if found[name].holds == Holds.CONTACTS and relations.distinct[name] < relations.rows
-    ]:
-        found |= {
-            other: found[other]._replace(is_sure=True)
-            for other in relations.steady(name)
-            if other in found and found[other].holds == Holds.NAMES
-        }
+        open_text = [name for name in private if name not in values and name not in settled]
+        found |= _other_names(relations, people.columns[0], found, open_text)
     return Survey(relations, {name: found[name] for name in kinds if name in found}, people)
+
+
+def _infer_people(relations: Relations, kinds: Mapping[str, str], found: Mapping[str, Finding]) -> People | None:
+    identifiers = {name: found[name] for name in kinds if name in found}
+
+    def is_part_of_a_name(name: str) -> bool:
+        return identifiers[name].holds == Holds.TEXT and relations.distinct[name] < relations.rows / 2
+
+    fields = [name for name in kinds if name not in identifiers or is_part_of_a_name(name)]
+    labels = [name for name in kinds if name not in identifiers and kinds[name].endswith("category")]
+    return find_people(relations, identifiers, fields, labels)
+
+
+def _other_names(
+    relations: Relations, key: str, found: Mapping[str, Finding], text: Collection[str]
+) -> dict[str, Finding]:
+    """Text that each person has one of their own in is one more name for them. Beside a card or a phone, surely so."""
+    together = [
+        name
+        for name in (key, *relations.steady(key))
+        if relations.distinct[name] > max(FEW, 0.8 * relations.distinct[key])
+    ]
+    is_sure = any(found[name].is_sure for name in together if name in found)
+    doubtful = [name for name in together if name in text and not (name in found and found[name].is_sure)]
+    return {name: Finding(found[name].holds if name in found else Holds.NAMES, is_sure) for name in doubtful}
 
 
 def _codes(reader: CellReader, name: str, gaps: Collection[str]) -> np.ndarray:

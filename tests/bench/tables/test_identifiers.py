@@ -98,6 +98,12 @@ def test_a_number_that_depends_on_other_columns_is_no_identifier():
     assert (public.kinds["b"], public.public) == ("number", ("b",))
 
 
+@pytest.mark.parametrize("name", ["store", "branch_manager", "amount"])
+def test_a_harmless_column_name_does_not_outweigh_the_values(name):
+    for kind in ("name", "credit_card_number"):
+        assert name in load(beside_noise(faked("en_US", kind, 50), name)).schema.identifiers
+
+
 def test_check_digits_and_phones_outweigh_dependence():
     pesel = sorted(number for number in faked("pl_PL", "pesel", 80) if number[0] != "0")[:60]
     phones = [area * 10**7 + 2_345_678 + 1_013 * step for area in (212, 312, 415, 617) for step in range(15)]

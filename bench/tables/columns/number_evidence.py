@@ -1,0 +1,97 @@
+"""Whether whole numbers are keys or quantities."""
+
+import re
+
+import numpy as np
+from scipy import special
+
+from tabfrontier.bench.tables.columns import contacts, hints
+from tabfrontier.bench.tables.columns.evidence import (
+    PROBE,
+    Finding,
+    Holds,
+    as_key,
+    has_key_name,
+    judge_checked,
+    share,
+    spread,
+)
+from tabfrontier.bench.tables.columns.identifiers import FEW
+from tabfrontier.bench.tables.columns.relations import Relations
+from tabfrontier.bench.tables.columns.spelling import Counts
+
+
+def judge_numbers(name: str, cells: Counts, relations: Relations) -> Finding | None:
+    """For a column of whole numbers."""
+    probe, numbers = spread(cells), np.unique(relations.values[name])
+    numbers = numbers[numbers >= 0]
+    if not len(numbers) or share(re.compile(r"[0-9][0-9 ]*(\.0)?").fullmatch, probe) < 0.9:
+        return None
+    widths = np.floor(np.log10(np.maximum(numbers, 1))) + 1
+    width, is_hinted = int(np.median(widths)), has_key_name(name, cells)
+    if width >= 8 and (finding := judge_checked([cell.removesuffix(".0") for cell in probe])):
+        return finding
+    are_round = len(numbers) >= 5 and np.mean(numbers % 10 == 0) > 0.6
+    are_years = 1800 <= numbers[0] <= numbers[-1] <= 2100
+    if sum([are_round or are_years, hints.hints_quantity(name)]) > is_hinted:
+        return None
+
+    many, is_unique = len(cells) >= FEW, len(cells) == sum(cells.values())
+    is_dense = bool(np.ptp(numbers) < 1.1 * len(numbers))
+    is_even = np.mean(widths == width) >= (0.85 if width >= 8 else 0.99)
+    is_long = bool(is_even and ((width >= 6 and many) or (width >= 9 and len(cells) > 2)))
+    is_named_key = is_hinted and (hints.hints_code(name) or hints.hints_person(name))
+    is_counter = is_dense and is_unique and (is_hinted or (many and numbers[0] <= 1))
+    if is_counter or (is_named_key and (is_dense or (not is_unique and relations.steady(name)))):
+        return as_key(name, cells, is_sure=True)
+    if not (is_hinted or is_long or (is_dense and is_unique and many)):
+        return _judge_short_key(name, cells, relations) if is_dense or _fills_its_width(numbers) else None
+    if _is_explained(name, relations, is_hinted) or (not is_hinted and _is_bell_shaped(numbers)):
+        # Phone numbers depend on the town.
+        sample = numbers[:: len(numbers) // PROBE + 1].astype(int).tolist() if is_long and 9 <= width <= 12 else []
+        return Finding(Holds.CONTACTS) if contacts.are_phone_numbers(sample) else None
+    return as_key(name, cells, is_sure=is_named_key or (is_hinted and is_long))
+
+
+def _is_explained(name: str, relations: Relations, is_hinted: bool) -> bool:
+    """Whether the number depends on other columns, beyond how serial numbers rise with time and with each other."""
+    return any(
+        not _counts_rows(other, relations) and not (is_hinted and (other in relations.times or hints.hints_code(other)))
+        for other in relations.depends_on(name)
+    )
+
+
+def _counts_rows(name: str, relations: Relations) -> bool:
+    values = relations.values.get(name)
+    return values is not None and relations.distinct[name] == relations.rows == np.ptp(values) + 1
+
+
+def _fills_its_width(numbers: np.ndarray) -> bool:
+    """As numbers do that were drawn from 10000 to 99999."""
+    low = 10.0 ** np.floor(np.log10(max(numbers[-1], 1)))
+    evenly = np.linspace(low, 10 * low, len(numbers))
+    return bool(low >= 1000 and low <= numbers[0] < 1.5 * low and np.abs(numbers - evenly).max() < 1.5 * low)
+
+
+def _is_bell_shaped(numbers: np.ndarray) -> bool:
+    """Amounts thin out towards their ends. Keys are spread evenly, or lie in clumps."""
+    logs, evenly = np.log1p(numbers), (np.arange(len(numbers)) + 0.5) / len(numbers)
+    from_bell = np.abs(special.ndtr((logs - logs.mean()) / logs.std()) - evenly).max()
+    from_even = np.abs((numbers - numbers[0]) / np.ptp(numbers) - evenly).max()
+    return bool(
+        from_bell < 0.06 + len(numbers) ** -0.5 and from_even > max(1.5 * from_bell, 1.4 * len(numbers) ** -0.5)
+    )
+
+
+def _judge_short_key(name: str, cells: Counts, relations: Relations) -> Finding | None:
+    """Numbers such as 1 to 300 are a key if they settle another column in no order: 7 is no more like 8 than 90."""
+    if len(cells) <= FEW or sum(cells.values()) < 1.2 * len(cells):
+        return None
+    rows = np.unique(relations.values[name], return_index=True)[1]
+    for other in relations.steady(name):
+        along = relations.values.get(other, relations.codes[other])[rows]
+        along = along[~np.isnan(along)]
+        is_cycle = any(np.mean(along[lag:] == along[:-lag]) > 0.9 for lag in range(1, min(13, len(along))))
+        if len(along) > FEW and not is_cycle and np.var(np.diff(along)) > np.var(along):
+            return as_key(name, cells, False)
+    return None
