@@ -1,8 +1,8 @@
 """Finds people in a table that has no key, from records that repeat more than chance allows."""
 
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import combinations
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,8 @@ EXCESS = 4
 """How many times more often than by chance the records must repeat."""
 
 
-class People(NamedTuple):
+@dataclass(frozen=True)
+class People:
     of_row: np.ndarray
     columns: Sequence[str]
     """The key, or the columns in which one person's rows agree."""

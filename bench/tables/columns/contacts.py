@@ -59,8 +59,9 @@ def _mistyped(cells: Sequence[str]) -> list[str]:
 
 @cache
 def _checks() -> list[Callable[[str], bool]]:
-    national = [module for module in get_number_modules() if re.fullmatch(r"stdnum\.[a-z]{2}_?\.\w+", module.__name__)]
-    return [module.is_valid for module in (luhn, iban, *national)]
+    checks = (module.is_valid for module in get_number_modules())
+    national = [check for check in checks if re.fullmatch(r"stdnum\.[a-z]{2}_?\.\w+", check.__module__)]
+    return [luhn.is_valid, iban.is_valid, *national]
 
 
 def are_product_codes(cells: Sequence[str]) -> bool:

@@ -137,30 +137,6 @@ def load_from(reader: CellReader, target: str | None, options: ReadOptions) -> t
     return Loaded(replace(source, notes=notes), schema, table), found
 
 
-def load_alike(first: Data, others: Sequence[Data], target: str, options: ReadOptions) -> tuple[Loaded, list[Table]]:
-    """Types come from `first`. The others may differ in format, spelling and column order."""
-    sources = [read(data, options.encoding, options.sheet) for data in (first, *others)]
-    lead, *readers = (CellReader(source, options.decimal, options.date_order) for source in sources)
-    (_, schema, table), _ = load_from(lead, target, options)
-    columns = dict(schema.columns)
-    values: list[dict[str, np.ndarray]] = [{} for _ in readers]
-    for name in schema.modelled:
-        for reader, its_values in zip(readers, values, strict=True):
-            its_name, column = find_column(name, reader.text, reader.source.name), columns[name]
-            if column.kind == "category":
-                columns[name] = column = column.extended(reader.counts[its_name])
-                check_categories(name, column, is_target=False)
-                meaning = column.codes
-            elif column.kind == "number":
-                meaning = reader.numbers(its_name, lead.decimal)[0]
-            else:
-                meaning = reader.times(its_name, lead.date_order)[0]
-            its_values[name] = reader.text[its_name].map(meaning).to_numpy(float)
-    wider = schema.model_copy(update={"columns": columns})
-    tables = [wider.table(its_values) for its_values in values]
-    return Loaded(sources[0], schema, tables[0].with_values(table.values)), tables
-
-
 def _kinds(
     reader: CellReader, target: str | None, options: ReadOptions
 ) -> tuple[str | None, dict[str, str], dict[str, str]]:

@@ -115,7 +115,7 @@ class Relations:
             if 1 < (count := np.count_nonzero(sizes)) < len(rows) / 3:
                 explained.append(np.bincount(groups, own) ** 2 @ (1 / np.maximum(sizes, 1)))
                 names.append(other)
-                levels.append(count)
+                levels.append(int(count))
         # The F test of the share of the variance explained.
         shares, freedom = np.minimum(np.array(explained) / (own @ own), 1), np.array(levels)
         by_chance = special.betainc((len(rows) - freedom) / 2, (freedom - 1) / 2, 1 - shares)

@@ -155,7 +155,7 @@ def test_any_category_can_get_the_rare_label(column, suffix, tmp_path):
     for original in (source.frame, None):
         made = schema.as_typed(table, 0, original)
         assert column[1] not in getattr(made["code"].dtype, "categories", [])
-        write(made, tmp_path / f"made.{suffix}")
+        write([made], tmp_path / f"made.{suffix}")
         again = load(tmp_path / f"made.{suffix}")
         assert again.schema.as_text(again.table, 0)["code"].tolist() == expected
 
