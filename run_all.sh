@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Makes .venv from the lock file if needed, then runs a suite of studies or the tests.
+# Makes .venv from the lock file if needed, then runs a suite of studies, the steps that need a GPU, or the tests.
 set -euo pipefail
 
 root="$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)"
@@ -8,9 +8,9 @@ what="${1:-quick}"
 [ $# -eq 0 ] || shift
 
 case "$what" in
-quick | cpu | paper | test | setup) ;;
+quick | cpu | paper | gpu | test | setup) ;;
 *)
-    echo "Usage: ./run_all.sh [quick|cpu|paper|test|setup] [--fresh] [options for 'tabfrontier reproduce' or pytest]" >&2
+    echo "Usage: ./run_all.sh [quick|cpu|paper|gpu|test|setup] [--fresh] [options for 'tabfrontier reproduce', the GPU steps or pytest]" >&2
     exit 2
     ;;
 esac
@@ -33,6 +33,7 @@ fi
 
 case "$what" in
 setup) exit ;;
+gpu) exec "$venv/bin/python" "$root/scripts/gpu/main.py" --out "$root/out/gpu" "$@" ;;
 test) cd "$root" && exec "$venv/bin/python" -m pytest --numprocesses logical --maxprocesses 8 "$@" ;;
 esac
 

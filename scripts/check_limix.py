@@ -9,10 +9,10 @@ import torch
 
 from tabfrontier._console import make_console
 from tabfrontier.adapters.generators.difficl import DiffICL
-from tabfrontier.adapters.generators.difficl.encoders import LimixEncoder, _import_loader
-from tabfrontier.adapters.generators.difficl.limix_files import LimixFiles
+from tabfrontier.adapters.generators.difficl.paper.encoders import LimixEncoder, _import_loader
+from tabfrontier.adapters.generators.difficl.paper.limix_files import LimixFiles
 from tabfrontier.adapters.generators.difficl.preset import load_preset
-from tabfrontier.adapters.generators.difficl.pretraining import pretrain
+from tabfrontier.adapters.generators.difficl.pretraining.run import pretrain
 from tabfrontier.bench.tables.training_data import TrainingData
 
 WIDTH, CONTEXT_ROWS = 192, 30

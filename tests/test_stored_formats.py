@@ -7,7 +7,7 @@ from places import ROOT
 
 import tabfrontier
 from tabfrontier.adapters.generators.difficl.model import Model
-from tabfrontier.adapters.generators.difficl.pretraining import PretrainingRecord
+from tabfrontier.adapters.generators.difficl.pretraining.run import PretrainingRecord
 from tabfrontier.bench.plugins.prior_spec import resolve_prior
 from tabfrontier.bench.priors.draws import plan_draws
 

@@ -14,7 +14,7 @@ SIGMA_MIN, SIGMA_MAX = 0.002, 80.0
 
 
 def per_row(sigma: Tensor, like: Tensor) -> Tensor:
-    return sigma.reshape(-1, *[1] * (like.ndim - 1))
+    return sigma.reshape(*sigma.shape, *[1] * (like.ndim - sigma.ndim))
 
 
 def scalings(sigma: Tensor, sigma_data: float) -> tuple[Tensor, Tensor, Tensor]:

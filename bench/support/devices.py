@@ -5,8 +5,13 @@ from contextlib import contextmanager
 from functools import cache
 
 import torch
+from torch import Tensor
+from torch.nn import functional
 
 from tabfrontier.bench.support.seeding import seeded
+
+FLASH_BLOCK = 128
+"""With more keys, FlashAttention sums its gradients in an order that changes from run to run."""
 
 
 def default_device() -> torch.device:
@@ -20,11 +25,27 @@ def has_fast_bfloat16() -> bool:
     return bool(features.get("avx512_bf16") or features.get("amx_bf16"))
 
 
+def flash_attention(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+    """On (batch, heads, sequence, width). CUDA's FlashAttention kernels need half precision, and no mask."""
+    if query.is_cuda and key.shape[2] > FLASH_BLOCK and query.requires_grad:
+        return functional.scaled_dot_product_attention(query, key, value)
+    parts = (part.bfloat16() if part.is_cuda else part for part in (query, key, value))
+    return functional.scaled_dot_product_attention(*parts).to(query.dtype)
+
+
+def precise_attention(query: Tensor, memory: Tensor) -> Tensor:
+    """Unscaled, in single precision, with `memory` as keys and values. CUDA's fused kernel needs widths in eights."""
+    width = query.shape[3]
+    if query.is_cuda:
+        query, memory = (functional.pad(part, (0, -width % 8)) for part in (query, memory))
+    return functional.scaled_dot_product_attention(query, memory, memory, scale=1.0)[..., :width]
+
+
 @contextmanager
 def repeatable(seed: int) -> Iterator[None]:
     """Seeds every generator, and keeps to the GPU kernels whose gradients are the same on every run."""
     from torch.nn.attention import SDPBackend, sdpa_kernel
 
-    kernels = [SDPBackend.MATH] if default_device().type == "cuda" else [SDPBackend.FLASH_ATTENTION, SDPBackend.MATH]
+    kernels = [SDPBackend.FLASH_ATTENTION, SDPBackend.MATH]
     with seeded(seed), torch.backends.cudnn.flags(enabled=True, deterministic=True), sdpa_kernel(kernels):
         yield

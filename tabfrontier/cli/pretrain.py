@@ -27,7 +27,7 @@ def pretrain(
 ) -> None:
     """Pretrain DiffICL on corpora of real tables and on priors."""
     from tabfrontier._arguments import check_seed
-    from tabfrontier.adapters.generators.difficl.limix_files import find_limix
+    from tabfrontier.adapters.generators.difficl.paper.limix_files import find_limix
     from tabfrontier.adapters.generators.difficl.preset import load_preset
 
     check_seed(seed)
@@ -39,9 +39,12 @@ def pretrain(
     chosen = load_preset(preset).changed(settings)
     limix = find_limix(chosen, limix_source, limix_checkpoint)
 
-    from tabfrontier.adapters.generators.difficl import pretraining  # Slow to import, so bad input is refused first.
+    # Slow to import, so bad input is refused first.
+    from tabfrontier.adapters.generators.difficl.pretraining import run
+    from tabfrontier.adapters.generators.difficl.pretraining.corpora import prepare_corpora
 
-    record = pretraining.pretrain(chosen, corpus or [], out, seed, limix, make_console())
+    corpora = prepare_corpora(corpus or [], chosen.training.held_out_share)
+    record = run.pretrain(chosen, corpora, out, seed, limix, make_console())
     if record.history and record.history[-1].step == chosen.training.steps:
         summary = f"Kept step {record.best.step:,}, the best by held-out {chosen.training.choose_by}."
         say(make_console(stderr=False), [summary, f"Use it with: --generator difficl --option weights={out}"])

@@ -1,4 +1,22 @@
-"""DiffICL: a diffusion model, pretrained on many tables, that reads a new one as its context."""
+"""DiffICL: a diffusion model, pretrained on many tables, that reads a new one as its context.
+
+A table is encoded into latents, a denoiser that reads those turns noise into new latents, and they are decoded.
+
+    generator.py      the class that the harness calls; start here
+    fitting.py        a table to a context, and a context to new rows
+    model.py          a denoiser with its preset: building, storing and sampling
+    preset.py         the settings, with the files in presets/ and the shipped weights in weights/
+    compact/          the shipped design
+        normal_scores.py                 the encoder and decoder
+        estimates.py                     closed-form denoisers, from mixtures.py, additive.py and ties.py
+        dependence.py, shapes.py         what is learned about a context's covariance and about its columns
+        context.py, column_graph.py      what the network reads
+        network.py, sample_attention.py  the network, which weighs and corrects the estimates
+        conditioning.py                  sampling with some cells given
+    paper/            the published design: encoders.py, dual_axis.py, decoders.py
+    head/             the optional target head, the only part that is fitted to the user's table
+    pretraining/      corpora.py, episodes.py, objective.py, trainer.py, run.py, in the order that data flows
+"""
 
 from tabfrontier.adapters.generators.difficl.generator import DiffICL
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tabfrontier.adapters.generators.difficl.limix_files import find_limix
-from tabfrontier.adapters.generators.difficl.preset import Preset, load_preset
+from tabfrontier.adapters.generators.difficl.paper.limix_files import find_limix
+from tabfrontier.adapters.generators.difficl.preset import ONE_TABLE_A_STEP, Preset, load_preset
 from tabfrontier.adapters.generators.difficl.weights_file import describe, find_weights
 from tabfrontier.bench.plugins.generator import Generator, OnCheckpoint
 from tabfrontier.bench.support.digest import file_digest
@@ -45,6 +45,9 @@ class DiffICL(Generator):
         self.path, self.target_head, self.pretraining = find_weights(weights), target_head, pretraining
         description = describe(self.path)
         self.preset = description.preset.changed(settings or {})
+        if pretraining == "none" and self.preset.network.kind == "compact":
+            # Fixed rules do these parts' work better than random weights would.
+            self.preset = self.preset.changed({"network.pair_width": 0, "network.shape_width": 0})
         self.default_step = self.preset.sampling.context_percent
         self.limix = find_limix(self.preset, limix_source, limix_checkpoint)
         if self.limix and self.limix.digest != description.encoder_digest:
@@ -55,17 +58,20 @@ class DiffICL(Generator):
         changes: Mapping[str, Any], corpora: list[Path], out: Path, seed: int, console: "Console"
     ) -> dict[str, Any]:
         """For the study of sources. Returns the `settings` that make the weights read as the shipped ones do."""
-        from tabfrontier.adapters.generators.difficl import pretraining
+        from tabfrontier.adapters.generators.difficl.pretraining.corpora import prepare_corpora
+        from tabfrontier.adapters.generators.difficl.pretraining.run import pretrain
 
         usual = load_preset("compact")
-        pretraining.pretrain(usual.changed(changes), corpora, out, seed, None, console)
+        preset = usual.changed({**ONE_TABLE_A_STEP, **changes})
+        pretrain(preset, prepare_corpora(corpora, preset.training.held_out_share), out, seed, None, console)
         return {"sampling.max_context_rows": usual.sampling.max_context_rows}
 
     def revision(self) -> str:
         return f"2-{file_digest(self.path)}"
 
     def train(self, data: TrainingData, steps: Sequence[int], seed: int, checkpoint: OnCheckpoint) -> None:
-        from tabfrontier.adapters.generators.difficl import fitting, target_head
+        from tabfrontier.adapters.generators.difficl import fitting
+        from tabfrontier.adapters.generators.difficl.head import target_head
 
         if len(data.levels) > MAX_COLUMNS:
             raise InputError(f"difficl takes up to {MAX_COLUMNS} columns, where one with gaps counts twice.")
@@ -80,13 +86,29 @@ class DiffICL(Generator):
             checkpoint(percent, shared | fitting.fit_context(self.preset, self.limix, data, percent, seed))
 
     def sample(self, state: Any, rows: int, seed: int) -> np.ndarray:
-        from tabfrontier.adapters.generators.difficl import fitting, target_head
+        from tabfrontier.adapters.generators.difficl import fitting
+        from tabfrontier.adapters.generators.difficl.head import target_head
 
         rng = np.random.default_rng([seed, 4])
         values = fitting.draw_rows(self._model(state), state, rows, rng)
         if "head" in state:
             others = np.delete(values, state["target"], axis=1)
             values[:, state["target"]] = target_head.draw(state["head"], others, rng)
+        return values
+
+    @property
+    def can_fill(self) -> bool:
+        return self.preset.network.kind == "compact"
+
+    def fill(self, state: Any, given: np.ndarray, seed: int) -> np.ndarray:
+        from tabfrontier.adapters.generators.difficl import fitting
+        from tabfrontier.adapters.generators.difficl.head import target_head
+
+        rng = np.random.default_rng([seed, 4])
+        values = fitting.fill_rows(self._model(state), state, given, rng)
+        if "head" in state and (is_drawn := np.isnan(given[:, state["target"]])).any():
+            others = np.delete(values[is_drawn], state["target"], axis=1)
+            values[is_drawn, state["target"]] = target_head.draw(state["head"], others, rng)
         return values
 
     def save(self, state: Any, folder: Path) -> None:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -12,18 +12,36 @@ from safetensors.numpy import load_file, save
 from torch import Tensor
 
 from tabfrontier.adapters.generators import edm
-from tabfrontier.adapters.generators.difficl.compact import CompactDenoiser
-from tabfrontier.adapters.generators.difficl.dual_axis import DualAxisDenoiser
+from tabfrontier.adapters.generators.difficl.compact import normal_scores
+from tabfrontier.adapters.generators.difficl.compact.conditioning import Condition
+from tabfrontier.adapters.generators.difficl.compact.network import CompactDenoiser
+from tabfrontier.adapters.generators.difficl.compact.shapes import ShapeReader
+from tabfrontier.adapters.generators.difficl.latents import Encoder
+from tabfrontier.adapters.generators.difficl.paper.dual_axis import DualAxisDenoiser
+from tabfrontier.adapters.generators.difficl.paper.encoders import LimixEncoder, RandomEncoder
+from tabfrontier.adapters.generators.difficl.paper.limix_files import LimixFiles
 from tabfrontier.adapters.generators.difficl.preset import Preset
 from tabfrontier.adapters.generators.difficl.weights_file import METADATA_KEY, WeightsDescription, describe
 from tabfrontier.bench.support.atomic import replacing
 from tabfrontier.bench.support.devices import default_device
-from tabfrontier.bench.support.errors import InputError
+from tabfrontier.bench.support.errors import InputError, decoding
+from tabfrontier.bench.support.progress import track
 from tabfrontier.bench.support.seeding import seeded
 
 Denoiser = CompactDenoiser | DualAxisDenoiser
 CELLS_A_PASS = 16_000
 """Rows are denoised a few at a time, which bounds memory and keeps the work in the processor's cache."""
+
+
+def torch_generator(rng: np.random.Generator) -> torch.Generator:
+    return torch.Generator().manual_seed(int(rng.integers(2**62)))
+
+
+def build_encoder(preset: Preset, limix: LimixFiles | None) -> Encoder:
+    if preset.encoder.kind == "limix":
+        assert limix is not None
+        return LimixEncoder(limix, preset.encoder.width)
+    return RandomEncoder(preset.encoder.width) if preset.encoder.kind == "random" else normal_scores.encode
 
 
 @dataclass(frozen=True)
@@ -33,11 +51,11 @@ class Model:
 
     @classmethod
     def untrained(cls, preset: Preset, seed: int) -> "Model":
-        settings = preset.network.model_dump(exclude={"kind"})
         with seeded(seed):
-            is_compact = preset.network.kind == "compact"
-            network = CompactDenoiser(**settings) if is_compact else DualAxisDenoiser(preset.encoder.width, **settings)
-        return cls(preset, network.to(default_device()))
+            if preset.network.kind == "compact":
+                return cls(preset, CompactDenoiser(preset.network).to(default_device()))
+            settings = preset.network.model_dump(exclude={"kind"})
+            return cls(preset, DualAxisDenoiser(preset.encoder.width, **settings).to(default_device()))
 
     @classmethod
     def from_arrays(cls, preset: Preset, arrays: Mapping[str, np.ndarray]) -> "Model":
@@ -50,7 +68,9 @@ class Model:
 
     @classmethod
     def load(cls, path: Path, preset: Preset | None = None) -> "Model":
-        return cls.from_arrays(preset or describe(path).preset, load_file(path))
+        with decoding(path):
+            arrays = load_file(path)
+        return cls.from_arrays(preset or describe(path).preset, arrays)
 
     def arrays(self) -> dict[str, np.ndarray]:
         return {name: tensor.cpu().contiguous().numpy() for name, tensor in self.network.state_dict().items()}
@@ -64,37 +84,43 @@ class Model:
     def device(self) -> torch.device:
         return next(self.network.parameters()).device
 
-    def _precision(self) -> AbstractContextManager[None]:
+    @property
+    def shapes(self) -> ShapeReader | None:
+        return getattr(self.network, "shapes", None)
+
+    def precision(self) -> AbstractContextManager[None]:
         # The compact network inverts covariances, which half precision cannot do.
         is_mixed = self.device.type == "cuda" and self.preset.network.kind == "dual-axis"
         return torch.autocast(self.device.type, torch.bfloat16, enabled=is_mixed)
 
-    def row_losses(
-        self, context: Tensor, rows: Tensor, sigma: Tensor, noise: Tensor, generator: torch.Generator
-    ) -> Tensor:
-        with self._precision():
-            denoise = partial(self.network, context=self.network.read(context, generator))
-            return edm.row_losses(denoise, rows, sigma, noise, self.network.sigma_data)
-
-    def sample_blocks(self, context: Tensor, rows: int, generator: torch.Generator) -> Iterator[Tensor]:
-        """Latents of new rows, shaped like the context's: (rows, tokens, width)."""
+    def sample_blocks(
+        self, context: Tensor, levels: Tensor, rows: int, generator: torch.Generator, given: Tensor | None = None
+    ) -> Iterator[Tensor]:
+        """Latents of new rows, shaped like the context's: (rows, tokens, width). `given` has NaN for those to draw."""
         settings = self.preset.sampling
-        for block in torch.arange(rows).split(settings.block_rows):
+        size = max(settings.block_rows, -(-rows // (settings.most_blocks or rows)))
+        for block in track(torch.arange(rows).split(size), "Sampling"):
             shown = context[torch.randperm(len(context), generator=generator)[: settings.max_context_rows]]
-            yield self._sample(shown.to(self.device), len(block), generator)
+            with torch.inference_mode(), self.precision():
+                noise = torch.randn(len(block), *context.shape[1:], generator=generator)
+                prepared = self.network.prepare(shown[None].to(self.device), levels[None].to(self.device), generator)
+                read = self.network.read(prepared)  # type: ignore[arg-type]
+                drawn = [
+                    self._solve(read, noise[part], None if given is None else given[block[part]], generator)
+                    for part in torch.arange(len(block)).chunk(-(-len(block) * context.shape[1] // CELLS_A_PASS))
+                ]
+            yield torch.cat(drawn).cpu()
 
-    @torch.inference_mode()
-    def _sample(self, context: Tensor, rows: int, generator: torch.Generator) -> Tensor:
-        settings, drawn = self.preset.sampling, []
+    def _solve(self, context: Any, noise: Tensor, given: Tensor | None, generator: torch.Generator) -> Tensor:
+        def denoise(noisy: Tensor, sigma: Tensor) -> Tensor:
+            return self.network(noisy[None], sigma[None, :1], context)[0]
+
+        settings = self.preset.sampling
         levels = edm.noise_levels(settings.steps, settings.sigma_min, settings.sigma_max)
-        noise = torch.randn(rows, *context.shape[1:], generator=generator).to(self.device)
-        with self._precision():
-            read = self.network.read(context, generator)
-            denoise = partial(self.network, context=read)
-            for part in noise.chunk(-(-rows * context.shape[1] // CELLS_A_PASS)):
-                noisy = self.network.start(part, levels[0], read)  # type: ignore[arg-type]
-                if settings.solver == "heun":
-                    drawn.append(edm.heun(denoise, noisy, levels))
-                else:
-                    drawn.append(edm.multistep(denoise, noisy, levels, settings.churn, generator))
-        return torch.cat(drawn).cpu()
+        noisy = self.network.start(noise[None].to(self.device), levels[0], context)[0]
+        if given is not None:
+            condition = Condition(context, given.to(self.device), denoise)
+            return condition.solve(noisy, levels, generator)
+        if settings.solver == "heun":
+            return edm.heun(denoise, noisy, levels)
+        return edm.multistep(denoise, noisy, levels, settings.churn, generator)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import ConfigDict, Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import ConfigDict, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.support.settings_files import Settings, find_settings, settings_in
@@ -42,6 +42,10 @@ class CompactNetwork(Frozen):
     max_components: PositiveInt
     memory_rows: PositiveInt
     sample_attention: bool = True
+    pair_width: NonNegativeInt = 0
+    """Of the part that learns which dependences to believe. With 0, the context's covariance is taken as it is."""
+    shape_width: NonNegativeInt = 0
+    """Of the part that learns the shapes of columns. With 0, a fixed rule smooths their quantiles."""
 
 
 class DualAxisNetwork(Frozen):
@@ -68,25 +72,42 @@ class Sampling(Frozen):
     max_context_rows: int = Field(ge=2)
     block_rows: PositiveInt
     """The context is read afresh for each block of rows."""
+    most_blocks: PositiveInt | None = None
+    """Blocks grow where there would be more of them."""
 
 
 class Training(Frozen):
     steps: PositiveInt
     episodes_a_step: PositiveInt
+    """Batches, each of which has its own shape."""
+    tables_a_batch: PositiveInt = 1
+    passes: PositiveInt = 1
+    """How many steps use each prepared batch, with fresh noise."""
     learning_rate: PositiveFloat
     warmup_share: Share
     log_sigma: tuple[float, PositiveFloat]
     context_ratio: tuple[Share, Share]
+    small_share: Share = 0.0
+    """Of batches whose contexts are cut to a few dozen or a few hundred rows."""
     query_rows: PositiveInt
     max_columns: PositiveInt
     permute: bool = True
     member_penalty: float = Field(0.0, ge=0)
+    full_penalty_rows: PositiveInt = 1
     priors: list[str] = []
     prior_share: Share = 0.0
     held_out_share: float = Field(gt=0, lt=1)
     held_out_episodes: PositiveInt
     evaluate_every: PositiveInt
     choose_by: Literal["fid", "loss"]
+
+    def penalty_at(self, context_rows: int) -> float:
+        """A small context cannot be used at all without favouring its rows a little, so it is penalised less."""
+        return self.member_penalty * min(1, context_rows / self.full_penalty_rows)
+
+
+ONE_TABLE_A_STEP = {"training.tables_a_batch": 1, "training.passes": 1}
+"""Changes that make a step cheap enough for a processor."""
 
 
 class Preset(Frozen):
@@ -99,6 +120,8 @@ class Preset(Frozen):
     def _fits_together(self) -> Self:
         if self.network.kind == "compact" and self.encoder.kind != "normal-scores":
             raise ValueError("the compact network needs the normal-scores encoder")
+        if self.network.kind != "compact" and self.training.tables_a_batch > 1:
+            raise ValueError("only the compact network takes more than one table a batch")
         return self
 
     def changed(self, changes: Mapping[str, Any]) -> "Preset":

@@ -13,9 +13,12 @@ from tabfrontier.bench.support.stored import Stored, check_format
 SHIPPED = Path(__file__).with_name("weights")
 FILE_NAME = "model.safetensors"
 METADATA_KEY = "tabfrontier"
+FORMAT = 2
+"""Format 1 has fewer settings in its preset. Their defaults give its network and its rows."""
 
 
 class WeightsDescription(Stored):
+    format: int = FORMAT
     preset: Preset
     step: int
     encoder_digest: str | None = None
@@ -35,7 +38,7 @@ def describe(path: Path) -> WeightsDescription:
     try:
         with safe_open(path, "numpy") as file:
             content = json.loads((file.metadata() or {})[METADATA_KEY])
-        check_format(content["format"], path)
+        check_format(content["format"], path, FORMAT)
         return WeightsDescription.model_validate(content)
     except (SafetensorError, KeyError, json.JSONDecodeError, ValidationError) as error:
         raise InputError(f"{path} is damaged, or was not written by `tabfrontier pretrain`.") from error

@@ -11,6 +11,7 @@ import numpy as np
 
 from tabfrontier.bench.plugins.code import text_hash
 from tabfrontier.bench.plugins.generator import Generator, OnCheckpoint
+from tabfrontier.bench.support.progress import track
 from tabfrontier.bench.tables.training_data import TrainingData
 
 if TYPE_CHECKING:
@@ -66,7 +67,7 @@ class _Neural(Generator):
             columns = self.model_class.describe(data)
             model = self.model_class(columns, **self.network).to(default_device())
             training = model.fit(data, self.learning_rate, self.batch_size)
-            for step, _ in enumerate(islice(training, steps[-1]), start=1):
+            for step, _ in enumerate(track(islice(training, steps[-1]), "Training", steps[-1]), start=1):
                 if step in steps:
                     weights = {name: value.cpu().numpy() for name, value in model.state_dict().items()}
                     checkpoint(step, {"columns": columns, "network": self.network, "weights": weights})
@@ -80,7 +81,8 @@ class _Neural(Generator):
             model = self.model_class(state["columns"], **state["network"])
             model.load_state_dict({name: torch.tensor(value) for name, value in state["weights"].items()})
             model.to(default_device()).eval()
-            return np.vstack([model.draw(min(ROWS_A_PASS, left)) for left in range(rows, 0, -ROWS_A_PASS)])
+            passes = track(range(rows, 0, -ROWS_A_PASS), "Sampling")
+            return np.vstack([model.draw(min(ROWS_A_PASS, left)) for left in passes])
 
 
 class TabDdpm(_Neural):

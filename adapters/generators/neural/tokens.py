@@ -9,9 +9,9 @@ from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import scaled_dot_product_attention
 
 from tabfrontier.adapters.generators.neural.segments import Segments
+from tabfrontier.bench.support.devices import flash_attention
 
 TOKEN = 4
 
@@ -78,7 +78,7 @@ class Layer(nn.Module):
     def forward(self, tokens: Tensor) -> Tensor:
         stacked = self.attend(self.norm(tokens)).unflatten(0, (3, TOKEN))
         query, key, value = stacked.permute(0, 3, 2, 1).contiguous()[:, :, None]  # Each (rows, 1, columns, TOKEN).
-        tokens = tokens + scaled_dot_product_attention(query, key, value)[:, 0].permute(2, 1, 0)
+        tokens = tokens + flash_attention(query, key, value)[:, 0].permute(2, 1, 0)
         return tokens + self.mlp(tokens)
 
 

@@ -10,7 +10,9 @@ from scipy.special import expit
 from scipy.stats import spearmanr
 
 from tabfrontier.adapters.generators.copula import Copula
-from tabfrontier.adapters.generators.difficl import DiffICL, balanced_draws, normal_scores, target_head
+from tabfrontier.adapters.generators.difficl import DiffICL
+from tabfrontier.adapters.generators.difficl.compact import normal_scores
+from tabfrontier.adapters.generators.difficl.head import balanced_draws, target_head
 from tabfrontier.adapters.generators.difficl.preset import load_preset
 from tabfrontier.adapters.generators.difficl.weights_file import describe, find_weights
 from tabfrontier.bench.metrics.detection import detection_auc
@@ -23,7 +25,7 @@ from tabfrontier.bench.tables.training_data import TrainingData
 
 def test_the_shipped_weights_are_small_and_match_the_preset():
     assert find_weights("compact").stat().st_size < 10e6
-    assert describe(find_weights("compact")).preset == load_preset("compact")
+    assert describe(find_weights("compact")).preset == load_preset("compact-0.1")
 
 
 def test_it_learns_what_no_copula_can_without_hugging_its_rows():
@@ -51,7 +53,7 @@ def test_normal_scores_keep_ties_as_atoms_and_invert():
     scales, latents = normal_scores.fit(values, np.array([False, True, False]))
     np.testing.assert_allclose([latents.mean(0), latents.std(0)], [[0] * 3, [1] * 3], atol=1e-5)
     assert scales[1]["values"].tolist() in ([2, 0, 3, 1], [1, 3, 0, 2])
-    decoded = normal_scores.decode(scales, latents)
+    decoded = normal_scores.decode(scales, latents, None, rng)
     np.testing.assert_array_equal(decoded[:, :2], values[:, :2])
     assert np.median(np.abs(decoded[:, 2] / values[:, 2] - 1)) < 0.05
     assert not np.isin(decoded[:, 2], values[:, 2]).any()
@@ -62,7 +64,7 @@ def test_the_decoder_evens_out_chance_bumps_but_keeps_gaps_and_atoms():
     normal = rng.normal(size=(200, 20))
     values = np.column_stack([normal, normal[:, 0] + 100 * (np.arange(200) % 2), normal[:, 0].clip(0)])
     scales, latents = normal_scores.fit(values, np.zeros(22, bool))
-    decoded, truth = normal_scores.decode(scales, latents), latents[:, :20] * normal.std(0) + normal.mean(0)
+    decoded, truth = normal_scores.decode(scales, latents, None, rng), latents[:, :20] * normal.std(0) + normal.mean(0)
     assert np.abs(decoded[:, :20] - truth).mean() < 0.8 * np.abs(normal - truth).mean()
     assert (np.abs(decoded[:, 20] - 50) < 45).mean() <= 0.01
     np.testing.assert_array_equal(decoded[:, 21] == 0, values[:, 21] == 0)
@@ -89,6 +91,13 @@ def test_a_number_target_keeps_its_noise():
     fresh, drawn = head_draws(2 * x[:, 0] + rng.normal(size=1500), 0, x)
     residual = drawn - 2 * fresh[:, 0]
     assert (residual.mean(), residual.std()) == pytest.approx((0, 1), abs=0.08)
+
+
+def test_the_head_is_not_made_sure_of_itself_by_a_persons_repeated_rows():
+    rng, people = np.random.default_rng(0), np.arange(60).repeat(6)
+    values = rng.normal(size=(60, 3))[people] + 0.01 * rng.normal(size=(360, 3))
+    head = target_head.fit(TrainingData(values, (0, 0, 0), 2, people=people), rng)
+    assert np.std(head["observed"] - head["predicted"]) > 0.9 * values[:, 2].std()
 
 
 def test_balanced_draws_are_fair_to_each_row_and_cancel_between_neighbours():

@@ -9,17 +9,21 @@ import pandas as pd
 import pytest
 import torch
 from invented import customers
+from numpy.random import default_rng
 from places import KIT
 from safetensors.numpy import load_file
 from scipy.linalg import sqrtm
 from sklearn.datasets import load_breast_cancer
 
 import tabfrontier
-from tabfrontier.adapters.generators.difficl import decoders, pretraining
-from tabfrontier.adapters.generators.difficl.encoders import RandomEncoder
-from tabfrontier.adapters.generators.difficl.episodes import cut_episode
+from tabfrontier.adapters.generators.difficl.compact import normal_scores
+from tabfrontier.adapters.generators.difficl.latents import Latents
+from tabfrontier.adapters.generators.difficl.paper import decoders
+from tabfrontier.adapters.generators.difficl.paper.encoders import RandomEncoder
 from tabfrontier.adapters.generators.difficl.preset import load_preset
-from tabfrontier.adapters.generators.difficl.training import Trainer, frechet_distance, learning_rate
+from tabfrontier.adapters.generators.difficl.pretraining import run
+from tabfrontier.adapters.generators.difficl.pretraining.episodes import Episodes
+from tabfrontier.adapters.generators.difficl.pretraining.trainer import Trainer, frechet_distance, learning_rate
 from tabfrontier.bench.tables.columns.inference import load
 from tabfrontier.bench.tables.datasets import BUNDLED, registry
 from tabfrontier.bench.tables.fingerprints import evaluation_fingerprints, find_copy
@@ -51,17 +55,41 @@ def assert_same_weights(first, second, tolerance=0.0):
         np.testing.assert_allclose(array, theirs[name], atol=tolerance, rtol=0)
 
 
+def as_they_are(data, context_rows, seed):
+    return Latents(*torch.tensor(data.values)[..., None].tensor_split([context_rows]), [])
+
+
+NUMBERED = TrainingData(np.arange(100.0)[:, None] * 10 + np.arange(6), (0,) * 6, target=2)
+
+
 @pytest.mark.parametrize("permute", [True, False])
 def test_an_episodes_context_and_queries_are_disjoint_and_permuted(permute):
-    table = TrainingData(np.arange(100.0)[:, None] * 10 + np.arange(6), (0,) * 6, target=2)
-    preset, rng = TINY.changed({"training.permute": permute}), np.random.default_rng(0)
-    episodes = [cut_episode(table, preset, rng) for _ in range(20)]
-    for data, context_rows in episodes:
-        assert len(set(data.values[:, 0])) == len(data.values) == context_rows + 32
-        assert 20 <= context_rows <= 50
-        assert data.values[0, data.target] % 10 == 2
-    assert (len({tuple(data.values[0] % 10) for data, _ in episodes}) > 10) == permute
-    assert any((np.diff(data.values[:count, 0]) < 0).any() for data, count in episodes) == permute
+    episodes, rng = Episodes(TINY.changed({"training.permute": permute}), as_they_are, [[NUMBERED]]), default_rng(0)
+    batches = [episodes.draw(rng, twins=False) for _ in range(20)]
+    contexts = [batch.context[0, ..., 0] for batch in batches]
+    for context, batch in zip(contexts, batches, strict=True):
+        assert len({*context[:, 0], *batch.query[0, :, 0, 0]}) == len(context) + 32
+        assert 20 <= len(context) <= 50
+        assert context[0, -1] % 10 == 2
+    assert (len({tuple(context[0] % 10) for context in contexts}) > 10) == permute
+    assert any((np.diff(context[:, 0]) < 0).any() for context in contexts) == permute
+
+
+def test_each_query_is_a_member_of_one_twin_and_a_stranger_to_the_other():
+    preset = load_preset("compact").changed({"training.tables_a_batch": 3})
+    batch = Episodes(preset, as_they_are, [[NUMBERED]]).draw(default_rng(0), twins=True)
+    half = batch.query.shape[1] // 2
+    np.testing.assert_array_equal(batch.query[:3], batch.query[3:])
+    is_member = [np.isin(query[:, 0], context[:, 0])[:, 0].tolist() for context, query in zip(*batch[:2], strict=True)]
+    assert is_member == [[True] * half + [False] * half] * 3 + [[False] * half + [True] * half] * 3
+
+
+def test_queries_have_no_part_in_a_contexts_latents():
+    values = np.column_stack([default_rng(0).normal(size=60), np.arange(60) % 4])
+    other = np.vstack([values[:40], np.tile([99.0, 7], (20, 1))])
+    first, second = (normal_scores.encode(TrainingData(each, (0, 8)), 40, 0) for each in (values, other))
+    assert torch.equal(first.context, second.context)
+    assert (second.query[:, 0] == second.context[:, 0].max()).all()
 
 
 def test_the_schedule_warms_up_and_then_follows_a_cosine():
@@ -106,20 +134,21 @@ def test_the_papers_path_from_a_corpus_to_rows(tmp_path, cli, command):
 
 def test_the_compact_preset_learns_to_close_the_member_gap_on_a_prior_alone(tmp_path, cli):
     small = ["training.held_out_episodes=4", "training.max_columns=6", "sampling.max_context_rows=200"]
+    small += ["training.tables_a_batch=2", "training.full_penalty_rows=1", "network.width=16", "network.pair_width=8"]
     assert cli("pretrain", "--steps", 40, "--out", tmp_path, *(f"--set={each}" for each in small)).status == 0
     before, after = record(tmp_path)["history"]
     assert after["member_gap"] < 0.8 * before["member_gap"]
 
 
 def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, cli, command, monkeypatch):
-    command[1:1] = ["--set", "training.evaluate_every=12"]
+    command[1:1], step = ["--set=training.evaluate_every=20", "--set=training.passes=2", "--steps=20"], Trainer.step
     cli(*command, tmp_path / "unbroken")
     with monkeypatch.context() as patch:
-        patch.setattr(pretraining, "SAVE_EVERY_SECONDS", 0)
-        patch.setattr(Trainer, "step", lambda self, n, step=Trainer.step: sys.exit(9) if n == 7 else step(self, n))
+        patch.setattr(run, "SAVE_EVERY_SECONDS", 0)
+        patch.setattr(Trainer, "step", lambda self, n, *rest: sys.exit(9) if n == 11 else step(self, n, *rest))
         assert cli(*command, tmp_path / "broken").status == 9
     assert "holds a run with another seed" in cli(*command, tmp_path / "broken", "--seed", 1).err
-    assert "Steps 7 to 12" in cli(*command, tmp_path / "broken").err
+    assert "Steps 11 to 20" in cli(*command, tmp_path / "broken").err
     assert_same_weights(tmp_path / "broken", tmp_path / "unbroken")
 
 

@@ -1,7 +1,9 @@
 """`tabfrontier pretrain`: a resumable run on one device or many, which keeps the best model on held-out tables."""
 
 import os
+import sys
 import time
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from importlib.metadata import version
@@ -12,26 +14,26 @@ import numpy as np
 import torch
 from pydantic import BaseModel
 from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
 from safetensors.torch import load_file, save_file
 from torch import distributed
 
-from tabfrontier.adapters.generators.difficl.encoders import build_encoder
-from tabfrontier.adapters.generators.difficl.episodes import Episodes
-from tabfrontier.adapters.generators.difficl.limix_files import LimixFiles
-from tabfrontier.adapters.generators.difficl.model import Model
+from tabfrontier.adapters.generators.difficl.model import Model, build_encoder
+from tabfrontier.adapters.generators.difficl.paper.limix_files import LimixFiles
 from tabfrontier.adapters.generators.difficl.preset import Preset
-from tabfrontier.adapters.generators.difficl.pretraining_data import Corpus, prepare_corpora
-from tabfrontier.adapters.generators.difficl.training import Trainer, draw_latents, held_out_scores
-from tabfrontier.adapters.generators.difficl.weights_file import FILE_NAME
+from tabfrontier.adapters.generators.difficl.pretraining.corpora import Corpus
+from tabfrontier.adapters.generators.difficl.pretraining.episodes import Episodes
+from tabfrontier.adapters.generators.difficl.pretraining.trainer import Trainer, held_out_scores
+from tabfrontier.adapters.generators.difficl.weights_file import FILE_NAME, FORMAT
 from tabfrontier.bench.plugins.prior_spec import resolve_prior
 from tabfrontier.bench.runs.store import holding
 from tabfrontier.bench.support.atomic import replacing
-from tabfrontier.bench.support.errors import InputError
+from tabfrontier.bench.support.errors import InputError, decoding
+from tabfrontier.bench.support.progress import track
 from tabfrontier.bench.support.stored import Stored
 
 RECORD, RESUME = "pretraining.json", "resume.safetensors"
 SAVE_EVERY_SECONDS = 60
+TYPICAL_CONTEXT_ROWS = 100
 
 
 class Evaluation(BaseModel):
@@ -40,6 +42,8 @@ class Evaluation(BaseModel):
     loss: float
     member_gap: float
     fid: float
+    dependence_loss: float = 0.0
+    shapes_loss: float = 0.0
 
 
 class CorpusEntry(BaseModel):
@@ -51,6 +55,7 @@ class CorpusEntry(BaseModel):
 
 
 class PretrainingRecord(Stored):
+    format: int = FORMAT
     preset: Preset
     seed: int
     corpora: list[CorpusEntry]
@@ -67,9 +72,10 @@ class PretrainingRecord(Stored):
     def best(self) -> Evaluation:
         """The untrained model at step 0 is there for comparison, and is never chosen over a trained one."""
         settings = self.preset.training
+        penalty = settings.penalty_at(TYPICAL_CONTEXT_ROWS)
         return min(
             self.history[1:] or self.history,
-            key=lambda e: e.fid if settings.choose_by == "fid" else e.loss + settings.member_penalty * e.member_gap,
+            key=lambda e: e.fid if settings.choose_by == "fid" else e.loss + penalty * e.member_gap + e.shapes_loss,
         )
 
     def setup(self) -> dict[str, Any]:
@@ -89,7 +95,7 @@ def _ranks() -> Iterator[tuple[int, int]]:
         return
     if torch.cuda.is_available():
         torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
-    elif os.environ.get("LOCAL_WORLD_SIZE") == os.environ["WORLD_SIZE"] and os.uname().sysname == "Linux":
+    elif os.environ.get("LOCAL_WORLD_SIZE") == os.environ["WORLD_SIZE"] and sys.platform == "linux":
         os.environ.setdefault("GLOO_SOCKET_IFNAME", "lo")  # Ranks on one machine need no open port.
     distributed.init_process_group("nccl" if torch.cuda.is_available() else "gloo")
     try:
@@ -108,7 +114,8 @@ def _save_progress(trainer: Trainer, step: int, path: Path) -> None:
 
 
 def _restore_progress(trainer: Trainer, path: Path) -> int:
-    tensors, network = load_file(path), trainer.model.network
+    with decoding(path):
+        tensors, network = load_file(path), trainer.model.network
     states = {
         name: {key.partition("/")[2]: tensor for key, tensor in tensors.items() if key.startswith(f"{name}/")}
         for name, _ in network.named_parameters()
@@ -141,22 +148,21 @@ def _continued(fresh: PretrainingRecord, out: Path) -> PretrainingRecord:
 
 
 def pretrain(
-    preset: Preset, corpus_paths: Sequence[Path], out: Path, seed: int, limix: LimixFiles | None, console: Console
+    preset: Preset, corpora: Sequence[Corpus], out: Path, seed: int, limix: LimixFiles | None, console: Console
 ) -> PretrainingRecord:
     settings = preset.training
     specs = [resolve_prior(name) for name in settings.priors]
     priors = [spec.build() for spec in specs]
-    if not corpus_paths and not priors:
+    if not corpora and not priors:
         raise InputError("There is nothing to pretrain on. Give --corpus, --prior or both.")
-    if corpus_paths and priors and not settings.prior_share:
+    if corpora and priors and not settings.prior_share:
         raise InputError("Say how often the priors are drawn, as in --set training.prior_share=0.2.")
-    corpora = prepare_corpora(corpus_paths, settings.held_out_share)
     with _ranks() as (rank, ranks), nullcontext() if rank else holding(out):
         if ranks > settings.episodes_a_step:
             raise InputError(f"{ranks} ranks need --set training.episodes_a_step={ranks} or more.")
         model, encoder = Model.untrained(preset, seed), build_encoder(preset, limix)
-        episodes = Episodes(preset, [list(corpus.training.values()) for corpus in corpora], priors)
-        trainer = Trainer(model, encoder, episodes, seed, rank, ranks)
+        episodes = Episodes(preset, encoder, [list(corpus.training.values()) for corpus in corpora], priors)
+        trainer = Trainer(model, episodes, seed, rank, ranks)
         fresh = PretrainingRecord(
             preset=preset,
             seed=seed,
@@ -174,11 +180,10 @@ def pretrain(
         if ranks > 1:
             distributed.barrier()  # Nothing is written until every rank has read.
         if rank:
-            for step in range(first, settings.steps):
-                trainer.step(step)
+            deque(trainer.run(first), maxlen=0)
         else:
             # With no corpus, fresh draws from the priors are the unseen tables.
-            unseen = Episodes(preset, [list(c.held_out.values()) for c in corpora], () if corpora else priors)
+            unseen = Episodes(preset, encoder, [list(c.held_out.values()) for c in corpora], () if corpora else priors)
             _lead(trainer, unseen, record, first, out, console)
     return record
 
@@ -188,7 +193,7 @@ def _lead(
 ) -> None:
     """The first rank also evaluates, reports and saves."""
     settings, model, rng = record.preset.training, trainer.model, np.random.default_rng([2**40, 0])
-    held_out = [draw_latents(unseen, trainer.encoder, rng) for _ in range(settings.held_out_episodes)]
+    held_out = [unseen.draw(rng, twins=True) for _ in range(settings.held_out_episodes)]
     for corpus in record.corpora:
         console.print(
             f"{corpus.name}: {corpus.training_tables} tables to train on, {len(corpus.held_out)} held out, "
@@ -198,27 +203,24 @@ def _lead(
     record.history = [entry for entry in record.history if entry.step <= first]
     losses: list[float] = []
     saved_at = time.monotonic()
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=console, disable=not console.is_terminal) as progress:
-        bar = progress.add_task("Pretraining", total=settings.steps, completed=first)
-        for step in range(first + 1 if record.history else first, settings.steps + 1):
-            if step > first:
-                losses.append(trainer.step(step - 1))
-                progress.advance(bar)
-            is_due = step % settings.evaluate_every == 0 or step == settings.steps
-            if is_due:
-                training_loss = float(np.nanmean(losses)) if losses else None
-                entry = Evaluation(step=step, training_loss=training_loss, **held_out_scores(model, held_out))
-                record.history.append(entry)
-                losses = []
-                console.print(
-                    f"Step {step:,}: held-out loss {entry.loss:.4f}, gap {entry.member_gap:.4f}, FID {entry.fid:.4f}"
-                )
-                if record.best is entry and step:
-                    model.save(out / FILE_NAME, step, record.encoder_digest)
-            if is_due or time.monotonic() - saved_at > SAVE_EVERY_SECONDS:
-                record.seconds = round(record.seconds + time.monotonic() - saved_at, 1)
-                saved_at = time.monotonic()
-                record.save(out / RECORD)
-                _save_progress(trainer, step, out / RESUME)
+    taken = trainer.run(first)
+    for step in track(range(first + 1 if record.history else first, settings.steps + 1), "Pretraining"):
+        if step > first:
+            losses.append(next(taken))
+        is_due = step % settings.evaluate_every == 0 or step == settings.steps
+        if is_due:
+            training_loss = float(np.nanmean(losses)) if losses else None
+            entry = Evaluation(step=step, training_loss=training_loss, **held_out_scores(model, held_out))
+            record.history.append(entry)
+            losses = []
+            console.print(
+                f"Step {step:,}: held-out loss {entry.loss:.4f}, gap {entry.member_gap:.4f}, FID {entry.fid:.4f}"
+            )
+            if record.best is entry and step:
+                model.save(out / FILE_NAME, step, record.encoder_digest)
+        if is_due or time.monotonic() - saved_at > SAVE_EVERY_SECONDS:
+            record.seconds = round(record.seconds + time.monotonic() - saved_at, 1)
+            saved_at = time.monotonic()
+            record.save(out / RECORD)
+            _save_progress(trainer, step, out / RESUME)
     (out / RESUME).unlink(missing_ok=True)

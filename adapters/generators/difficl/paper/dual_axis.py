@@ -7,13 +7,13 @@ from torch.nn import functional
 from tabfrontier.adapters.generators import edm
 
 Memory = tuple[Tensor, Tensor]
-"""The context's keys and values in one sample-wise sublayer, each (columns, heads, rows, head width)."""
+"""The context's keys and values in one sample-wise sublayer, each (episodes * columns, heads, rows, head width)."""
 
 
 def sinusoids(positions: Tensor, width: int) -> Tensor:
     frequencies = 10_000 ** -torch.linspace(0, 1, width // 2 + 1, device=positions.device)[:-1]
-    angles = positions.float()[:, None] * frequencies
-    return torch.cat([angles.sin(), angles.cos()], dim=1)
+    angles = positions.float()[..., None] * frequencies
+    return torch.cat([angles.sin(), angles.cos()], dim=-1)
 
 
 class Sublayer(nn.Module):
@@ -28,18 +28,18 @@ class Sublayer(nn.Module):
         self.feed_forward = nn.Sequential(nn.Linear(width, 4 * width), nn.GELU(), nn.Linear(4 * width, width))
 
     def _by_head(self, tokens: Tensor) -> Tensor:
-        return tokens.unflatten(2, (self.heads, -1)).transpose(1, 2)
+        return tokens.flatten(0, 1).unflatten(2, (self.heads, -1)).transpose(1, 2)
 
     def remember(self, tokens: Tensor) -> Memory:
-        keys, values = self.key_value(self.norm(tokens)).chunk(2, dim=2)
+        keys, values = self.key_value(self.norm(tokens)).chunk(2, dim=3)
         return self._by_head(keys), self._by_head(values)
 
     def forward(self, tokens: Tensor, memory: Memory | None = None) -> Tensor:
-        """`tokens` are (batch, sequence, width). They attend to `memory`, or else to each other."""
+        """`tokens` are (episodes, batch, sequence, width). They attend to `memory`, or else to each other."""
         queries = self._by_head(self.query(self.norm(tokens)))
         # There is no mask, so CUDA can use its FlashAttention kernel.
         attended = functional.scaled_dot_product_attention(queries, *(memory or self.remember(tokens)))
-        return tokens + self.feed_forward(self.merge(attended.transpose(1, 2).flatten(2)))
+        return tokens + self.feed_forward(self.merge(attended.transpose(1, 2).reshape(tokens.shape)))
 
 
 class Layer(nn.Module):
@@ -49,13 +49,13 @@ class Layer(nn.Module):
         self.sample_wise = Sublayer(width, heads) if sample_attention else None
 
     def forward(self, tokens: Tensor, memory: Memory | None = None) -> tuple[Tensor, Memory | None]:
-        """`tokens` are (rows, columns, width). With no `memory` they are the context, and make it."""
+        """`tokens` are (episodes, rows, columns, width). With no `memory` they are the context, and make it."""
         tokens = self.feature_wise(tokens)
         if self.sample_wise is None:
             return tokens, None
-        by_column = tokens.transpose(0, 1)
+        by_column = tokens.transpose(1, 2)
         memory = memory or self.sample_wise.remember(by_column)
-        return self.sample_wise(by_column, memory).transpose(0, 1), memory
+        return self.sample_wise(by_column, memory).transpose(1, 2), memory
 
 
 class DualAxisDenoiser(nn.Module):
@@ -73,9 +73,12 @@ class DualAxisDenoiser(nn.Module):
         nn.init.zeros_(self.out.weight)
         nn.init.zeros_(self.out.bias)
 
-    def read(self, latents: Tensor, generator: torch.Generator) -> list[Memory | None]:
-        """`latents` are the context rows, as (rows, columns, latent width)."""
-        rows, columns = (sinusoids(torch.arange(n, device=latents.device), self.width // 2) for n in latents.shape[:2])
+    def prepare(self, latents: Tensor, levels: Tensor, generator: torch.Generator) -> Tensor:
+        return latents
+
+    def read(self, latents: Tensor) -> list[Memory | None]:
+        """`latents` are the context rows, as (episodes, rows, columns, latent width)."""
+        rows, columns = (sinusoids(torch.arange(n, device=latents.device), self.width // 2) for n in latents.shape[1:3])
         positions = torch.cat(torch.broadcast_tensors(rows[:, None], columns[None]), dim=2)
         tokens, memories = self.embed_context(latents / self.sigma_data) + positions, []
         for layer in self.layers:
@@ -88,10 +91,10 @@ class DualAxisDenoiser(nn.Module):
 
     def forward(self, latents: Tensor, sigma: Tensor, context: list[Memory | None]) -> Tensor:
         def network(scaled: Tensor, noise_level: Tensor) -> Tensor:
-            columns = sinusoids(torch.arange(scaled.shape[1], device=scaled.device), self.width)
+            columns = sinusoids(torch.arange(scaled.shape[2], device=scaled.device), self.width)
             # Levels span a few units, and the embedding's wavelengths suit hundreds.
             noise = self.embed_noise(sinusoids(100 * noise_level, self.width))
-            tokens = self.embed_query(scaled) + columns + noise[:, None]
+            tokens = self.embed_query(scaled) + columns + noise[:, :, None]
             for layer, memory in zip(self.layers, context, strict=True):
                 tokens = layer(tokens, memory)[0]
             return self.out(self.norm(tokens))

@@ -1,6 +1,7 @@
 """The compact denoiser's sample-wise sublayers.
 
 Their logits are Gaussian kernels whose widths the network sets, so they work from the first training step.
+Those logits are differences of large squares, so they need single precision.
 """
 
 import math
@@ -9,8 +10,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from tabfrontier.adapters.generators.difficl.column_graph import EDGE_FEATURES
-from tabfrontier.adapters.generators.difficl.context import COLUMN_FEATURES, Context, coordinates, squash
+from tabfrontier.adapters.generators.difficl.compact.column_graph import EDGE_FEATURES
+from tabfrontier.adapters.generators.difficl.compact.context import COLUMN_FEATURES, Context
+from tabfrontier.adapters.generators.difficl.compact.estimates import squash
+from tabfrontier.bench.support.devices import precise_attention
 
 # No kernel is narrower than this, however little noise is left.
 MIN_BANDWIDTH = 0.05
@@ -34,25 +37,27 @@ class CellAttention(nn.Module):
     ) -> tuple[Tensor, list[Tensor]]:
         """The new tokens, and three offsets from `estimate` that the attended rows suggest."""
         graph, size = context.graph, self.size
-        described = context.columns[:, None].expand(-1, size - 2, -1)
-        edge = functional.pad(self.edge(torch.cat([graph.edges, described], 2)), (0, 0, 2, 0))[:, None]
-        present = functional.pad(graph.edges[:, :, -1], (2, 0), value=1.0)[:, None]
-        relevance, widths, rest = self.query(self.norm(tokens)).split([size, 3, 1], dim=2)
-        log_width = torch.cat([widths[..., :2], widths[..., 2:].expand(-1, -1, size - 2)], 2) + edge[..., 1]
-        variance = sigma[:, None] ** 2 + MIN_BANDWIDTH**2 + (2 * log_width - 2).clamp(-12, 6).exp()
+        described = context.columns[:, :, None].expand(-1, -1, size - 2, -1)
+        edge = self.edge(torch.cat([graph.edges, described], 3))
+        if context.dependence:
+            learned = functional.pad(context.dependence.edges, (0, 0, 0, 1))
+            edge = edge + learned.gather(2, graph.neighbours[..., None].expand_as(edge))
+        edge = functional.pad(edge, (0, 0, 2, 0))[:, :, None]
+        present = functional.pad(graph.edges[..., -1], (2, 0), value=1.0)[:, :, None]
+        relevance, widths, rest = self.query(self.norm(tokens)).split([size, 3, 1], dim=3)
+        log_width = torch.cat([widths[..., :2], widths[..., 2:].expand(-1, -1, -1, size - 2)], 3) + edge[..., 1]
+        variance = sigma[..., None] ** 2 + MIN_BANDWIDTH**2 + (2 * log_width - 2).clamp(-12, 6).exp()
         precision = present * torch.sigmoid(2 * (relevance + edge[..., 0]) + 1) * 1.2 / variance
 
-        position = coordinates(noisy, graph)
+        position = graph.coordinates(noisy)
         pull = precision * position
-        offset = -(pull * position).sum(2, keepdim=True) / 2
-        query = torch.cat([pull, -precision / 2, offset, 3 * rest - 3], 2)
-        memory = context.memory[None]
-        read = functional.scaled_dot_product_attention(query[None], memory, memory, scale=1.0)[0]
+        offset = -(pull * position).sum(3, keepdim=True) / 2
+        read = precise_attention(torch.cat([pull, -precision / 2, offset, 3 * rest - 3], 3), context.memory)
 
         found = read[..., -2]
         mean = read[..., :size] / (found[..., None] + 1e-6)
         spread = (read[..., size] / (found + 1e-6) - mean[..., 0] ** 2).clamp_min(0)
-        shift = (mean - coordinates(estimate, graph)) * found[..., None]
+        shift = (mean - graph.coordinates(estimate)) * found[..., None]
         own, predicted = shift[..., 0], shift[..., 1]
         features = [
             squash(own / scale),
@@ -61,12 +66,12 @@ class CellAttention(nn.Module):
             (spread / scale**2 + 0.01).log() / 2,
             found,
             ((found + 1e-4).log() - (read[..., -1] + 1e-4).log()) / 4,
-            ((shift.square() * precision).sum(2) + 0.01).log() / 2,
+            ((shift.square() * precision).sum(3) + 0.01).log() / 2,
             ((1 / precision[..., 0].clamp_min(1e-3)) / scale**2).log() / 4,
         ]
         # Where the kernel is wider than the noise, part of the noisy value's own offset is signal.
         leftover = (noisy - estimate - own) * found
-        return tokens + self.out(torch.stack(features, 2)), [own, predicted, leftover]
+        return tokens + self.out(torch.stack(features, 3)), [own, predicted, leftover]
 
 
 class WholeRowAttention(nn.Module):
@@ -87,30 +92,32 @@ class WholeRowAttention(nn.Module):
         self, tokens: Tensor, noisy: Tensor, estimate: Tensor, sigma: Tensor, scale: Tensor, context: Context
     ) -> tuple[Tensor, list[Tensor]]:
         """The new tokens, and two offsets a head: its posterior mean's, and its pull towards the attended rows."""
-        gaussian, columns = context.mixtures[0], len(noisy)
-        centre, axes, spectrum = gaussian.means[0], gaussian.axes[0], gaussian.spectrum[0].T
-        widths = self.query(self.norm(tokens.mean(0))).clamp(-9, 3).exp().view(-1, self.heads, 2).transpose(0, 1)
-        kernel = widths[..., :1] * spectrum + widths[..., 1:] + MIN_BANDWIDTH**2  # (heads, rows, columns)
-        precision = (kernel + sigma[:, None] ** 2).reciprocal()
-        position = (noisy - centre).T @ axes
+        gaussian, columns, whole_rows = context.mixtures[0], noisy.shape[1], context.whole_rows[:, None]
+        widths = self.query(self.norm(tokens.mean(1))).clamp(-9, 3).exp().unflatten(2, (self.heads, 2)).transpose(1, 2)
+        # From here on, tensors are (episodes, heads, rows, columns).
+        spectrum, noise_variance = gaussian.spectrum.mT, sigma[..., None] ** 2
+        kernel = widths[..., :1] * spectrum + widths[..., 1:] + MIN_BANDWIDTH**2
+        precision = (kernel + noise_variance).reciprocal()
+        position = (noisy[:, None] - gaussian.means).mT @ gaussian.axes
 
-        logits = torch.cat([precision * position, -precision / 2], 2) @ context.whole_rows.T
-        top = logits.amax(2, keepdim=True).detach()
+        logits = torch.cat([precision * position, -precision / 2], 3) @ whole_rows.mT
+        top = logits.detach().amax(3, keepdim=True)
         weights = (logits - top).clamp_min(-30).exp()
-        total = weights.sum(2, keepdim=True)
-        attended = weights @ context.whole_rows[:, :columns] / total
-        pull = (attended - position) * precision * sigma[:, None] ** 2
+        total = weights.sum(3, keepdim=True)
+        attended = weights @ whole_rows[..., :columns] / total
+        pull = (attended - position) * precision * noise_variance
 
-        total_variance = spectrum + sigma[:, None] ** 2
-        log_ratio = (top + total.log())[..., 0] - math.log(len(context.whole_rows))
-        log_ratio += ((precision * total_variance).log() + position**2 * (1 / total_variance - precision)).sum(2) / 2
+        total_variance = spectrum + noise_variance
+        log_ratio = (top + total.log())[..., 0] - math.log(whole_rows.shape[2])
+        log_ratio += ((precision * total_variance).log() + position**2 * (1 / total_variance - precision)).sum(3) / 2
         features = [
             torch.asinh(log_ratio / columns**0.5),
             total[..., 0].detach().log() / 2,
             total[..., 0].detach().reciprocal(),
-            (((attended - position) ** 2 * precision).mean(2) + 0.02).log(),
+            (((attended - position) ** 2 * precision).mean(3) + 0.02).log(),
         ]
-        pulls = axes @ pull.mT
-        offsets = torch.cat([noisy + pulls - estimate, pulls * scale / sigma / total.mT.detach()])
-        cells = self.cell_out(squash(offsets / scale).permute(1, 2, 0))
-        return tokens + cells + self.row_out(torch.cat(features).T), list(offsets)
+        pulls = gaussian.axes @ pull.mT
+        towards_rows = pulls * (scale / sigma)[:, None] / total.mT.detach()
+        offsets = torch.cat([(noisy - estimate)[:, None] + pulls, towards_rows], 1)
+        cells = self.cell_out(squash(offsets / scale[:, None]).permute(0, 2, 3, 1))
+        return tokens + cells + self.row_out(torch.cat(features, 1).mT)[:, None], list(offsets.unbind(1))

@@ -3,15 +3,17 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.optimize import minimize, nnls
 from scipy.special import log_softmax, ndtri, softmax
 
-from tabfrontier.adapters.generators.difficl import balanced_draws, predictors
+from tabfrontier.adapters.generators.difficl.head import balanced_draws, predictors
 from tabfrontier.bench.tables.training_data import TrainingData
 
 Head = dict[str, Any]
 
 MIN_ROWS, MAX_ROWS = 20, 12_000
+MAX_ROWS_A_PERSON = 200
 MAX_CLASSES = 32
 MAX_ONE_HOT = 48
 BLOCK_ROWS = 2_500
@@ -20,7 +22,7 @@ ATOM_SHARE = 0.02
 
 def applies_to(data: TrainingData) -> bool:
     """Otherwise the diffusion model's own draw of the target stands."""
-    rows, columns = data.values.shape
+    rows, columns = len(data.values if data.people is None else np.unique(data.people)), len(data.levels)
     return data.target is not None and columns > 1 and rows >= MIN_ROWS and data.levels[data.target] <= MAX_CLASSES
 
 
@@ -84,7 +86,11 @@ def _calibrate(evidence: np.ndarray, classes: np.ndarray) -> np.ndarray:
 
 def fit(data: TrainingData, rng: np.random.Generator) -> Head:
     assert data.target is not None
-    values = data.values[rng.permutation(len(data.values))[:MAX_ROWS]]
+    kept = rng.permutation(len(data.values))[:MAX_ROWS]
+    values, people = data.values[kept], np.arange(len(kept))
+    if data.people is not None:
+        kept = kept[pd.Series(kept).groupby(data.people[kept]).cumcount() < MAX_ROWS_A_PERSON]
+        values, people = data.values[kept], np.unique(data.people[kept], return_inverse=True)[1]
     column, classes = values[:, data.target], data.levels[data.target]
     if classes:
         targets = np.eye(classes)[column.astype(int)][:, int(classes == 2) :]
@@ -95,15 +101,15 @@ def fit(data: TrainingData, rng: np.random.Generator) -> Head:
     inputs = _fit_inputs(others, np.delete(data.levels, data.target).tolist())
     features = _features(inputs, others)
 
-    forest, forest_held_out, importance = predictors.fit_forest(features, targets, rng)
+    forest, forest_held_out, importance = predictors.fit_forest(features, targets, people, rng)
     variance = features.var(axis=0, dtype=float)
     even = np.full(len(variance), 1 / np.sqrt(variance.sum() + 1e-9))
     relevant = np.sqrt((importance + 1e-9) / (importance.sum() + 1e-9) / variance.clip(0.25))
     fitted = [
         (forest, forest_held_out),
-        predictors.fit_boosting(features, targets, classes > 0, rng),
-        predictors.fit_kernel_ridge(features, targets, even / 2, False, rng),
-        predictors.fit_kernel_ridge(features, targets, relevant, True, rng),
+        predictors.fit_boosting(features, targets, people, classes > 0, rng),
+        predictors.fit_kernel_ridge(features, targets, people, even / 2, False, rng),
+        predictors.fit_kernel_ridge(features, targets, people, relevant, True, rng),
     ]
     held_out = np.stack([predicted for _, predicted in fitted])
     weights = _stack(held_out, targets)

@@ -1,40 +1,22 @@
-"""Encoders: a table whose first rows are the context becomes latents, shaped (rows, tokens, width)."""
+"""Frozen networks that turn a table into latents."""
 
 import importlib.machinery
 import importlib.util
 import sys
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from tabfrontier.adapters.generators.difficl import normal_scores
-from tabfrontier.adapters.generators.difficl.dual_axis import DualAxisDenoiser
-from tabfrontier.adapters.generators.difficl.limix_files import LimixFiles
-from tabfrontier.adapters.generators.difficl.preset import Preset
+from tabfrontier.adapters.generators.difficl.latents import Latents
+from tabfrontier.adapters.generators.difficl.paper.dual_axis import DualAxisDenoiser
+from tabfrontier.adapters.generators.difficl.paper.limix_files import LimixFiles
 from tabfrontier.bench.support.devices import default_device
 from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.support.seeding import seeded
 from tabfrontier.bench.tables.training_data import TrainingData
-
-
-class Latents(NamedTuple):
-    context: Tensor
-    query: Tensor
-    tokens: list[int]
-    """For each column, the token that it is decoded from."""
-
-
-Encoder = Callable[[TrainingData, int, int], Latents]
-"""(table, context rows, seed) to latents."""
-
-
-def encode_normal_scores(data: TrainingData, context_rows: int, seed: int) -> Latents:
-    latents = torch.from_numpy(normal_scores.fit(data.values, data.categorical)[1])[..., None]
-    return Latents(latents[:context_rows], latents[context_rows:], list(range(len(data.levels))))
 
 
 def _standardised(values: np.ndarray, context_rows: int) -> Tensor:
@@ -113,10 +95,3 @@ class LimixEncoder:
             self.network(x=x, y=y, eval_pos=context_rows, task_type="cls" if classify else "reg")
         tokens = [groups if column == target else features.index(column) // group for column in range(columns)]
         return _scaled(hidden[0], context_rows, tokens)
-
-
-def build_encoder(preset: Preset, limix: LimixFiles | None) -> Encoder:
-    if preset.encoder.kind == "limix":
-        assert limix is not None
-        return LimixEncoder(limix, preset.encoder.width)
-    return RandomEncoder(preset.encoder.width) if preset.encoder.kind == "random" else encode_normal_scores

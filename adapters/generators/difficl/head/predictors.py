@@ -16,11 +16,16 @@ KERNEL_CENTRES = 500
 RIDGES = np.logspace(-3.5, 1.5, 11)
 
 
+def _folds(people: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Each row's fold. `people` are numbers from 0, and a person's rows stay together."""
+    return rng.permutation(people.max() + 1)[people] % count
+
+
 def fit_forest(
-    features: np.ndarray, targets: np.ndarray, rng: np.random.Generator
+    features: np.ndarray, targets: np.ndarray, people: np.ndarray, rng: np.random.Generator
 ) -> tuple[Member, np.ndarray, np.ndarray]:
     """Extremely randomised trees. Also returns each feature's importance."""
-    fold = rng.permutation(len(features)) % FOREST_FOLDS
+    fold = _folds(people, FOREST_FOLDS, rng)
     held_out, importance, trees = np.zeros_like(targets), np.zeros(features.shape[1]), []
     for index in np.unique(fold):
         inside = fold != index
@@ -62,7 +67,7 @@ def _predict_forest(member: Member, features: np.ndarray) -> np.ndarray:
 
 
 def fit_boosting(
-    features: np.ndarray, targets: np.ndarray, classify: bool, rng: np.random.Generator
+    features: np.ndarray, targets: np.ndarray, people: np.ndarray, classify: bool, rng: np.random.Generator
 ) -> tuple[Member, np.ndarray]:
     rounds = max(BOOSTING_TREES // targets.shape[1] ** 2, 20)
     settings = {
@@ -76,7 +81,7 @@ def fit_boosting(
         "nthread": 1,
         "seed": int(rng.integers(2**31)),
     }
-    fold = rng.permutation(len(features)) % BOOSTING_FOLDS
+    fold = _folds(people, BOOSTING_FOLDS, rng)
     held_out, boosters = np.zeros_like(targets), []
     for index in np.unique(fold):
         inside = fold != index
@@ -104,9 +109,14 @@ def _kernel(points: np.ndarray, centres: np.ndarray, rough: bool) -> np.ndarray:
 
 
 def fit_kernel_ridge(
-    features: np.ndarray, targets: np.ndarray, scale: np.ndarray, rough: bool, rng: np.random.Generator
+    features: np.ndarray,
+    targets: np.ndarray,
+    people: np.ndarray,
+    scale: np.ndarray,
+    rough: bool,
+    rng: np.random.Generator,
 ) -> tuple[Member, np.ndarray]:
-    """On `features * scale`, by Nystroem's method, with the ridge that is best when leaving one row out."""
+    """On `features * scale`, by Nystroem's method, with the ridge that is best when leaving one person out."""
     points = features * scale
     centres = points[rng.permutation(len(points))[:KERNEL_CENTRES]]
     spectrum, axes = eigh(_kernel(centres, centres, rough), driver="evd")
@@ -119,7 +129,12 @@ def fit_kernel_ridge(
     squared, mean = basis**2, targets.mean(axis=0)
     shrinkage = 1 / (squared.sum(axis=0) + RIDGES[:, None])
     weights = shrinkage[:, :, None] * (basis.T @ (targets - mean))
-    errors = (targets - mean - basis @ weights) / (1 - shrinkage @ squared.T).clip(1e-6)[:, :, None]
+    residuals = targets - mean - basis @ weights
+    errors = residuals / (1 - shrinkage @ squared.T).clip(1e-6)[:, :, None]
+    for person in np.flatnonzero(np.bincount(people) > 1):
+        own = people == person
+        leverage = basis[own] * shrinkage[:, None] @ basis[own].T
+        errors[:, own] = np.linalg.solve((1 + 1e-6) * np.eye(own.sum()) - leverage, residuals[:, own])
     best = np.argmin((errors**2).sum(axis=(1, 2)))
     member = {"kind": "kernel", "scale": scale, "centres": centres, "rough": rough, "mean": mean}
     return member | {"weights": whitener @ weights[best]}, targets - errors[best]

@@ -1,0 +1,1 @@
+"""The optional target head, which is fitted to the table at hand."""

@@ -1,0 +1,1 @@
+"""From corpora and priors to weights."""

@@ -1,0 +1,97 @@
+"""What is pretrained, and what is scored on which tables."""
+
+from typing import Any, NamedTuple
+
+SMALL_NETWORK = {"network.width": 48, "network.layers": 3}
+NO_READERS = {"network.pair_width": 0, "network.shape_width": 0}
+DESIGNS: dict[str, dict[str, Any]] = {
+    "first": SMALL_NETWORK | NO_READERS | {"training.small_share": 0, "training.full_penalty_rows": 1},
+    "small-contexts": SMALL_NETWORK | NO_READERS,
+    "wider": NO_READERS | {"network.width": 128, "network.layers": 6},
+    "dependence": SMALL_NETWORK | {"network.shape_width": 0},
+    "dependence-and-shapes": SMALL_NETWORK,
+    "stronger-penalty": SMALL_NETWORK | {"training.full_penalty_rows": 100},
+    "weaker-penalty": SMALL_NETWORK | {"training.member_penalty": 0.25},
+}
+DESIGN_BUDGET = {"training.steps": 1_000, "training.evaluate_every": 250}
+SIZES: dict[str, dict[str, Any]] = {
+    "small": {"network.width": 32, "network.layers": 2, "network.pair_width": 16, "network.shape_width": 32},
+    "medium": {},
+    "large": {"network.width": 192, "network.layers": 6, "network.pair_width": 96, "network.shape_width": 192},
+}
+BUDGETS = (100, 400, 1_600, 6_400)
+GRID = {f"{size}-{steps}": SIZES[size] | {"training.steps": steps} for steps in BUDGETS for size in SIZES}
+PRETRAININGS = GRID | {name: changes | DESIGN_BUDGET for name, changes in DESIGNS.items()}
+"""Changes to the compact preset."""
+
+
+class Entry(NamedTuple):
+    generator: str
+    options: dict[str, Any] = {}
+    steps: tuple[int, ...] | None = (100,)
+    """None for the generator's own sweep."""
+    seeds: int = 1
+
+
+class Study(NamedTuple):
+    entries: dict[str, Entry]
+    training_rows: tuple[int | None, ...]
+    measures: tuple[str, ...]
+    """Besides XGBoost and DCROverfit."""
+    on_held_out: bool = False
+    """On held-out corpus tables, where choices may be made, and not on the datasets."""
+    sample_rows: int = 1_000
+    on_gpu: bool = False
+
+    def only(self, labels: list[str]) -> "Study":
+        return self._replace(entries={label: entry for label, entry in self.entries.items() if label in labels})
+
+    def tiny(self) -> "Study":
+        """The first entry alone, with one step and one seed."""
+        label, entry = next(iter(self.entries.items()))
+        entry = entry._replace(steps=(entry.steps or (1,))[:1], seeds=1)
+        return self._replace(entries={label: entry}, training_rows=(50,), sample_rows=10)
+
+
+def headless(seeds: int = 1, steps: tuple[int, ...] = (100,), **options: Any) -> Entry:
+    return Entry("difficl", {"target_head": False} | options, steps, seeds)
+
+
+def controls(seeds: int) -> dict[str, Entry]:
+    return {
+        "no-pretraining": headless(seeds, pretraining="none"),
+        "own-table": headless(seeds, pretraining="own-table", settings={"training.steps": 100}),
+        "compact-0.1": headless(seeds, weights="compact-0.1"),
+    }
+
+
+SMALL, HEADLINE = (50, 100, 200), ("membership_auc", "strong_detection_auc")
+NEURAL_STEPS = (250, 500, 1_000, 2_000)
+STUDIES = {
+    "designs": Study(controls(1) | {name: headless(weights=name) for name in DESIGNS}, (50, 200), HEADLINE, True),
+    "scaling": Study({name: headless(weights=name) for name in GRID}, (50, 200), HEADLINE, True),
+    "small-tables": Study({"difficl": headless(5)} | controls(5), SMALL, HEADLINE),
+    "frontiers": Study(
+        {
+            "difficl": headless(2, (30, 60, 100)),
+            **{name: Entry(name, {}, None, 2) for name in ("boosted", "cart", "arf")},
+            "tabddpm": Entry("tabddpm", {"batch_size": 128}, NEURAL_STEPS, 2),
+            "tvae": Entry("tvae", {"batch_size": 128, "learning_rate": 1e-3}, NEURAL_STEPS, 2),
+        },
+        SMALL,
+        (),
+    ),
+    "full-size": Study(
+        {"difficl": Entry("difficl", seeds=3), "compact-0.1": Entry("difficl", {"weights": "compact-0.1"}, seeds=3)},
+        (None,),
+        (*HEADLINE, "detection_auc", "whole_table", "xgboost_augmented"),
+        sample_rows=2_500,
+    ),
+    "paper-size": Study(
+        {name: Entry(name, {"size": "paper"}, None) for name in ("tabddpm", "tabsyn", "tabdiff", "ctabgan-plus")},
+        (None,),
+        HEADLINE,
+        sample_rows=2_500,
+        on_gpu=True,
+    ),
+}
