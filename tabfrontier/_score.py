@@ -1,4 +1,5 @@
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -7,6 +8,7 @@ from threadpoolctl import threadpool_limits
 from tabfrontier._arguments import check_seed
 from tabfrontier._console import make_console, show_columns
 from tabfrontier.bench.metrics.holdout import check_holdout
+from tabfrontier.bench.metrics.identifiers import find_copied_identifiers
 from tabfrontier.bench.runs.records.generators import MANIFEST
 from tabfrontier.bench.runs.store import holding
 from tabfrontier.bench.support.errors import InputError
@@ -64,16 +66,26 @@ def examine(
         tables = load_alike(train, holdout, synthetic, target, ReadOptions(**reading))
         _check(tables)
         show_columns(console := make_console(quiet), tables.train)
+        identifiers = find_copied_identifiers(tables)
+        tables = _without_text(tables)
 
         # These are slow to import, so bad input is refused first.
         from tabfrontier.analyses.render.assessment import write_page
         from tabfrontier.bench.metrics.assessment import assess
 
         with threadpool_limits(1), showing(console), counting("Scoring"):
-            assessment = assess(tables, seed)
+            assessment = assess(tables, identifiers, seed)
         if out is not None:
             write_page(assessment, Path(out) / PAGE)
     return assessment
+
+
+def _without_text(tables: Alike) -> Alike:
+    """A file's cells take far more memory than its typed table, and from here on only their lines are needed."""
+    train, holdout, synthetic = (
+        each._replace(source=replace(each.source, frame=each.source.frame[[]].copy())) for each in tables[:3]
+    )
+    return Alike(train, holdout, synthetic, tables.people_by_key)
 
 
 def _check(tables: Alike) -> None:

@@ -1,6 +1,7 @@
 """Generators that are bad on purpose, each in a way that some metric must catch."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -83,8 +84,8 @@ class NearCopy(Generator):
     """Good rows, of which a few are slightly moved real ones: a leak that the averages miss."""
 
     control = holds_rows = True
-    ROWS_A_LEAF = 40
-    """Of the sequential trees that make the good rows."""
+    ROWS_A_LEAF, BLUR = 40, 0.2
+    """The good rows come from sequential trees. Those hand out the values that they saw, so they see blurred ones."""
 
     def __init__(self, share: float = 0.05, noise: float = 0.02) -> None:
         self.share, self.noise = share, noise
@@ -95,11 +96,12 @@ class NearCopy(Generator):
     def train(self, data: TrainingData, steps: Sequence[int], seed: int, checkpoint: OnCheckpoint) -> None:
         # Half of the central 68% is a standard deviation that no outlier inflates.
         low, high = np.quantile(data.values, [0.16, 0.84], axis=0)
-        real = {"values": data.values, "spread": np.where(data.categorical, 0, (high - low) / 2)}
+        spread = np.where(data.categorical, 0, (high - low) / 2)
+        blurred = data.values + self.BLUR * spread * np.random.default_rng(seed).standard_normal(data.values.shape)
         trees: dict[int, Any] = {}
-        Cart().train(data, [self.ROWS_A_LEAF], seed, trees.__setitem__)
+        Cart().train(replace(data, values=blurred), [self.ROWS_A_LEAF], seed, trees.__setitem__)
         for step in steps:
-            checkpoint(step, real | {"trees": trees[self.ROWS_A_LEAF]})
+            checkpoint(step, {"values": data.values, "spread": spread, "trees": trees[self.ROWS_A_LEAF]})
 
     def sample(self, state: Any, rows: int, seed: int) -> np.ndarray:
         rng = np.random.default_rng([seed, 1])

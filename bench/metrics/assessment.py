@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from tabfrontier.bench.metrics.detection import detection_auc
-from tabfrontier.bench.metrics.identifiers import CopiedIdentifiers, find_copied_identifiers
+from tabfrontier.bench.metrics.identifiers import CopiedIdentifiers
 from tabfrontier.bench.metrics.near_copies import Exposure
 from tabfrontier.bench.metrics.suite import Scores, all_scores
 from tabfrontier.bench.metrics.verdict import Verdict, judge
@@ -43,10 +43,9 @@ class Assessment:
         return {"verdict": self.verdict.outcome, **self.scores}
 
 
-def assess(tables: Alike, seed: int) -> Assessment:
+def assess(tables: Alike, identifiers: CopiedIdentifiers, seed: int) -> Assessment:
     train, holdout, synthetic = tables.train.table, tables.holdout.table, tables.synthetic.table
-    identifiers, rules = find_copied_identifiers(tables), RuleSet.find(train)
-    exposure = Exposure(train, holdout, synthetic, seed)
+    rules, exposure = RuleSet.find(train), Exposure(train, holdout, synthetic, seed)
     scores = all_scores(train, holdout, synthetic, seed, rules, exposure) | identifiers.scores()
     shares = (rules.broken(rows).mean(axis=0).tolist() for rows in (synthetic, holdout))
     broken = sorted(map(BrokenRule, rules.sentences, *shares), key=lambda each: -each.synthetic)

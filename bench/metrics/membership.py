@@ -13,6 +13,8 @@ from tabfrontier.bench.tables.table import Table
 
 MAX_CANDIDATES = 1_500
 """Members, non-members and reference rows are each sampled down to this many."""
+MAX_KERNELS = 10_000
+"""The two density attacks see at most this many synthetic rows, and the two distance attacks see all."""
 FALSE_POSITIVE_RATE = 0.01
 GEN_LRA_NEIGHBOURS = 10
 RESAMPLES = 400
@@ -65,7 +67,8 @@ def gen_lra(candidates: np.ndarray, synthetic: np.ndarray, reference: np.ndarray
 def attack_scores(train: Table, candidates: Table, reference: Table, synthetic: Table) -> dict[str, np.ndarray]:
     distance, features = Distance(train), Features(train)
     to_synthetic = distance.to_closest(candidates, synthetic)
-    points = [features(table, np.float64) for table in (candidates, synthetic, reference)]
+    kernels = synthetic.take(slice(None, None, -(-len(synthetic) // MAX_KERNELS)))
+    points = [features(table, np.float64) for table in (candidates, kernels, reference)]
     # Rounding turns differences in the last bits back into the ties that they are.
     return {
         "distance": np.round(-to_synthetic, 9),

@@ -10,6 +10,8 @@ from tabfrontier.bench.metrics.features import Features
 from tabfrontier.bench.metrics.learners import Learner, light_xgboost
 from tabfrontier.bench.tables.table import Table
 
+MAX_CELLS = 8_000_000
+"""A learner sees a random subset of rows whose features would be more than this, which bounds its memory."""
 WHOLE_TABLE_COLUMNS = 16
 WHOLE_TABLE_CLASSES = 10
 
@@ -22,10 +24,10 @@ class Predictor:
     """A learner fitted to predict one column. Rows with a gap in that column are left out."""
 
     def __init__(self, learner: Learner, rows: Table, column: int, seed: int) -> None:
-        rows = _with_known(rows, column)
+        self._features = Features(rows := _with_known(rows, column), leave_out=column)
+        rows = self._within_memory(rows, seed)
         known = rows.values[:, column]
         self._column, self._classify = column, rows.labels[column] is not None
-        self._features = Features(rows, leave_out=column)
         self._classes, codes = np.unique(known, return_inverse=True)
         self._mean, self._spread = (float(known.mean()), float(known.std())) if len(known) else (0.0, 0.0)
         self._model = None
@@ -36,9 +38,13 @@ class Predictor:
                 warnings.filterwarnings("ignore", "The number of unique classes")
                 self._model.fit(self._features(rows), codes if self._classify else (known - self._mean) / self._spread)
 
+    def _within_memory(self, rows: Table, seed: int) -> Table:
+        most = MAX_CELLS // max(1, self._features.width)
+        return rows if len(rows) <= most else rows.at_most(most, np.random.default_rng(seed))
+
     def score(self, test: Table) -> float:
         """Mean one-vs-rest AUC for a category, R2 for a number. A class that was never seen scores 0.5."""
-        test = _with_known(test, self._column)
+        test = self._within_memory(_with_known(test, self._column), seed=0)
         truth, inputs = test.values[:, self._column], self._features(test)
         present = np.unique(truth)
         if len(present) < 2:
