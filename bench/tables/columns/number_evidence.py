@@ -20,16 +20,19 @@ from tabfrontier.bench.tables.columns.identifiers import FEW
 from tabfrontier.bench.tables.columns.relations import Relations
 from tabfrontier.bench.tables.columns.spelling import Counts
 
+_BARE = re.compile(r"[0-9][0-9\s]*(\.0)?|[0-9]{1,3}([.,'][0-9]{3}){4,}")
+"""A currency or a thousands mark shows an amount, unless a spreadsheet has put marks into a card number."""
+
 
 def judge_numbers(name: str, cells: Counts, relations: Relations) -> Finding | None:
     """For a column of whole numbers."""
     probe, numbers = spread(cells), np.unique(relations.values[name])
     numbers = numbers[numbers >= 0]
-    if not len(numbers) or share(re.compile(r"[0-9][0-9 ]*(\.0)?").fullmatch, probe) < 0.9:
+    if not len(numbers) or share(_BARE.fullmatch, probe) < 0.9:
         return None
     widths = np.floor(np.log10(np.maximum(numbers, 1))) + 1
     width, is_hinted = int(np.median(widths)), has_key_name(name, cells)
-    if width >= 8 and (finding := judge_checked([cell.removesuffix(".0") for cell in probe])):
+    if width >= 8 and (finding := judge_checked([re.sub(r"\.0$|\D", "", cell) for cell in probe])):
         return finding
     are_round = len(numbers) >= 5 and np.mean(numbers % 10 == 0) > 0.6
     are_years = 1800 <= numbers[0] <= numbers[-1] <= 2100

@@ -20,10 +20,13 @@ YEAR = 365 * DAY
 
 def joint(codes: Sequence[np.ndarray]) -> np.ndarray:
     """One code from 0 for each combination of these codes, in which -1 is a gap."""
-    combined = np.zeros(len(codes[0]), np.int64)
+    combined, room = np.zeros(len(codes[0]), np.int64), 1
     for column in codes:
-        combined = pd.factorize(combined * (int(column.max()) + 2) + column + 1)[0]
-    return combined
+        levels = int(column.max()) + 2
+        if room * levels >= 2**62:
+            combined, room = pd.factorize(combined)[0], len(combined)
+        combined, room = combined * levels + column + 1, room * levels
+    return pd.factorize(combined)[0]
 
 
 def count_distinct(codes: np.ndarray) -> int:

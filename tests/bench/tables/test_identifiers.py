@@ -104,6 +104,11 @@ def test_a_harmless_column_name_does_not_outweigh_the_values(name):
         assert name in load(beside_noise(faked("en_US", kind, 50), name)).schema.identifiers
 
 
+def test_a_card_number_with_thousands_marks_is_still_one():
+    cards = [f"{int(card):,}" for card in faked("en_US", "credit_card_number", 200) if len(card) == 15]
+    assert load(beside_noise(cards)).schema.identifiers
+
+
 def test_check_digits_and_phones_outweigh_dependence():
     pesel = sorted(number for number in faked("pl_PL", "pesel", 80) if number[0] != "0")[:60]
     phones = [area * 10**7 + 2_345_678 + 1_013 * step for area in (212, 312, 415, 617) for step in range(15)]
