@@ -70,8 +70,8 @@ class Budget:
         self.pay(measurement.map(1))
         return Noisy(np.array(measurement(np.bincount(codes, minlength=levels).tolist()), float), deviation)
 
-    def common(self, counts: Mapping[str, int], share: float) -> list[str]:
-        """The keys that so many rows have that they may be told, most common first. There is at most one key a row."""
+    def common(self, counts: Mapping[str, int], share: float) -> dict[str, int]:
+        """Noisy counts of the keys that are common enough to be told, largest first. A row has one key at most."""
         if not self._searches:
             raise GeneratorError("The privacy budget is spent.")
         self._searches -= 1
@@ -87,7 +87,8 @@ class Budget:
         # OpenDP takes C strings, and a cell may hold any character.
         keys = {key.encode(errors="surrogatepass").hex(): key for key in counts}
         told = search(threshold)({spelled: int(counts[key]) for spelled, key in keys.items()})
-        return [keys[spelled] for spelled in sorted(told, key=lambda k: (-told[k], k)) if told[spelled] > threshold]
+        ranked = sorted(told, key=lambda spelled: (-told[spelled], spelled))
+        return {keys[spelled]: told[spelled] for spelled in ranked if told[spelled] > threshold}
 
     def deviation(self, share: float) -> float:
         return 1 / math.sqrt(2 * share * self.rho)

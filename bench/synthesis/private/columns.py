@@ -13,10 +13,9 @@ from tabfrontier.bench.synthesis.private.generator import Coded
 from tabfrontier.bench.tables.codec import CategoryCodec, NumberCodec
 from tabfrontier.bench.tables.columns.labels import LabelSpelling
 from tabfrontier.bench.tables.columns.numbers import NumberSpelling
-from tabfrontier.bench.tables.columns.spelling import GAP_MARKERS, Counts
+from tabfrontier.bench.tables.columns.spelling import GAP_MARKERS, RARE
 from tabfrontier.bench.tables.columns.times import TimeSpelling
 
-RARE = "(rare)"
 FORM_SHARE, LABELS_SHARE, CENSUS_SHARE = 0.16, 0.28, 0.07
 """Shares of one column's part of the budget. What no column spends goes to the generator."""
 SEARCHES_PER_COLUMN = 2
@@ -61,10 +60,10 @@ class Describer:
             labels = list(dict.fromkeys(str(label).strip() for label in declared.labels))
         else:
             del counts[""]
-            labels = sorted(self.budget.common(counts, LABELS_SHARE * self.part)[:MOST_LABELS])
+            labels = sorted(list(self.budget.common(counts, LABELS_SHARE * self.part))[:MOST_LABELS])
         return self._category(name, cells, [label for label in labels if label not in ("", RARE)], not declared.labels)
 
-    def _form(self, counts: Counts, declared: Declared) -> Form | None:
+    def _form(self, counts: Counter[str], declared: Declared) -> Form | None:
         form = find_form(counts, declared.type, self.usual, self.budget, FORM_SHARE * self.part)
         if declared.type == "time" and declared.bounds:
             return form or TimeForm(TimeSpelling.learn({str(declared.max): 1}, {}, "day-first"), self.usual.date_order)

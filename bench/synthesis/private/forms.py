@@ -11,7 +11,9 @@ from tabfrontier.bench.tables.columns.spelling import GAP_MARKERS, Counts
 from tabfrontier.bench.tables.columns.times import DateOrder, TimeSpelling, parse_times
 
 MOST_DECIMALS_FOUND = 9
-TEXT, NUMBER, TIME = "text", "number", "time"
+TEXT, CODE, NUMBER, TIME = "text", "code", "number", "time"
+MOST_STRAYS = 0.1
+"""Up to this share of text among numbers or times is taken for slips."""
 _CODE = re.compile(r"0[0-9]+|[0-9]{16,}|\+[0-9 ]{7,}")
 
 
@@ -49,14 +51,15 @@ class TimeForm(NamedTuple):
 Form = NumberForm | TimeForm
 
 
-def find_form(cells: Counts, kind: str | None, usual: Conventions, budget: Budget, share: float) -> Form | None:
+def find_form(cells: Counter[str], kind: str | None, usual: Conventions, budget: Budget, share: float) -> Form | None:
     """None for text, or if no form is common enough. `kind` is the declared type, if any."""
     forms: Counter[str] = Counter()
     for cell, count in cells.items():
         if cell.casefold() not in GAP_MARKERS:
             forms[_form_of(cell, kind, usual)] += count
-    common = [form.partition(" ")[::2] for form in budget.common(forms, share)]
-    if kind is None and common and TEXT not in dict(common):
+    told = budget.common(forms, share)
+    common = [form.partition(" ")[::2] for form in told]
+    if kind is None and CODE not in told and told.get(TEXT, 0) < MOST_STRAYS * sum(told.values()):
         kind = common[0][0]
     spellings = [spelling for its_kind, spelling in common if its_kind == kind]
     if not spellings:
@@ -72,8 +75,10 @@ def _form_of(cell: str, kind: str | None, usual: Conventions) -> str:
             if parse_times({cell: 1}, order):
                 spelling = TimeSpelling.learn({cell: 1}, {}, order).model_copy(update={"fraction_digits": 0})
                 return f"{TIME} {spelling.model_dump_json(exclude_defaults=True)}"
-    if len(cell) > 100 or (kind != NUMBER and _CODE.fullmatch(cell)):
+    if len(cell) > 100:
         return TEXT
+    if kind != NUMBER and _CODE.fullmatch(cell):
+        return CODE
     return _number_form(re.sub(r"(?<=[0-9])[0-9]|[1-9]", "1", cell), usual.decimal)
 
 
@@ -86,7 +91,7 @@ def _number_form(cell: str, usual: DecimalMark) -> str:
     marks: tuple[DecimalMark, ...] = (usual, ".", ",")
     for mark in marks:
         if values := parse_numbers({cell: 1}, mark):
-            its = NumberSpelling.learn(values, {}, mark)
+            its = NumberSpelling.learn({cell: 1}, values, {}, mark)
             decimals = MOST_DECIMALS_FOUND if its.exponent else min(its.least_decimals, MOST_DECIMALS_FOUND)
             plain = NumberSpelling(
                 decimal=mark, group=its.group, prefix=its.prefix, suffix=its.suffix, least_decimals=decimals

@@ -33,7 +33,7 @@ def test_a_key_is_told_only_far_above_the_noise():
     needed = round(deviation * norm.isf(5e-8))
     counts = {f"edge {index}": needed for index in range(1_000)} | {"co\0mmon": 10 * needed, "alone": 1}
     told = budget.common(counts, 0.5)
-    assert (told[0], "alone" in told) == ("co\0mmon", False)
+    assert (next(iter(told)), "alone" in told) == ("co\0mmon", False)
     assert 300 < len(told) < 560
     with pytest.raises(GeneratorError, match="spent"):
         budget.common(counts, 0.1)

@@ -19,6 +19,7 @@ from tabfrontier.bench.synthesis.private.budget import Budget, Noisy
 from tabfrontier.bench.synthesis.private.forms import Conventions, find_form
 from tabfrontier.bench.synthesis.private.rows import read_rows
 from tabfrontier.bench.synthesis.private.training import train_privately
+from tabfrontier.bench.tables.columns.inference import ReadOptions
 
 ROWS = 3_000
 PLANTED = b"987654321,1234.56789,Zebedee,YES,31/12/1899\n"
@@ -91,7 +92,7 @@ def test_the_same_check_catches_a_generator_that_is_not_private(tmp_path):
 
 
 def test_the_same_check_catches_labels_that_are_read_outside_the_budget(tmp_path, monkeypatch):
-    monkeypatch.setattr(Budget, "common", lambda _, counts, share: [key for key, _ in Counter(counts).most_common()])
+    monkeypatch.setattr(Budget, "common", lambda _, counts, share: dict(Counter(counts).most_common()))
     assert {"Zebedee", "spend"} <= set(traces_of_the_planted_row(tmp_path, private(real_file(tmp_path, PLANTED))))
 
 
@@ -140,7 +141,7 @@ def test_a_person_counts_once_however_many_rows_they_have(tmp_path):
     frame = customers(1_000).assign(who=np.arange(1_000))[["who", "plan"]]
     crowd = pd.DataFrame({"who": [7, None] * 1_000, "plan": "Zebedee"})
     pd.concat([frame, crowd]).to_csv(tmp_path / "real.csv", index=False)
-    messages = private(tmp_path / "real.csv", 10, person="WHO")
+    messages = private(tmp_path / "real.csv", 10, options=ReadOptions(person="WHO"))
     made = read_text(tmp_path / "made.csv")
     assert set(made["plan"]) == {"basic", "plus", "pro"}
     assert made["who"].str.startswith("synthetic-").all()
@@ -210,7 +211,7 @@ def test_a_faulty_cell_in_a_workbook_raises_no_warning(tmp_path, recwarn):
 @given(strategies.lists(strategies.text("0123456789-+.,:/eE%$ TZ\u0663", min_size=1), max_size=30))
 def test_each_cell_has_one_form_whatever_it_holds(cells):
     asked = Counter()
-    budget = SimpleNamespace(common=lambda counts, _: asked.update(counts) or [])
+    budget = SimpleNamespace(common=lambda counts, _: asked.update(counts) or {})
     find_form(Counter(cells), None, Conventions(".", "day-first"), budget, 0.1)
     assert asked.total() == sum(cell not in (".", "..", "-", "--") for cell in cells)
 
