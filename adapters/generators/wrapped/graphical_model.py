@@ -91,7 +91,7 @@ class Model(MarkovRandomField):
 
     def __init__(self, domain: Domain, potentials: Tables, conditionals: Conditionals, total: float) -> None:
         # The base class is frozen.
-        vars(self).update(_domain=domain, potentials=potentials, conditionals=conditionals, total=total)
+        self.__dict__.update(_domain=domain, potentials=potentials, conditionals=conditionals, total=total)
 
     @property
     def domain(self) -> Domain:

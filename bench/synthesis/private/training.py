@@ -46,19 +46,18 @@ def train_privately(
     epsilon: float,
     delta: float = DEFAULT_DELTA,
     schema: Path | str | None = None,
+    person: str | None = None,
     options: ReadOptions | None = None,
 ) -> PrivateModel:
-    """All that is returned or raised is (epsilon, delta)-private for a row, or for a person if `options` names one."""
+    """All that is returned or raised is (epsilon, delta)-private for a row, or for a `person` with all their rows."""
     generator, options = spec.build(), options or ReadOptions()
     if not isinstance(generator, PrivateGenerator):
         raise InputError(f"{spec.label} can give no guarantee. With --epsilon, use --generator mst or aim.")
-    if options.public:
-        raise InputError("With --epsilon, declare what is public in a --schema file, not with --public.")
     table = read_rows(data, options.encoding, options.sheet)
     declared = _declarations(table, schema, options)
-    person = None if options.person is None else find_column(options.person, table.header, table.name)
     if person is not None:
-        table = table.one_per_person(person)
+        person = find_column(person, table.header, table.name)
+        table, declared[person] = table.one_per_person(person), Declared(type="identifier")
     modelled = [name for name in table.header if declared[name].type != "identifier"]
     if not modelled:
         raise InputError(f"{table.name}: every column is an identifier; there is nothing to learn.")

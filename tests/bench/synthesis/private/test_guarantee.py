@@ -19,7 +19,6 @@ from tabfrontier.bench.synthesis.private.budget import Budget, Noisy
 from tabfrontier.bench.synthesis.private.forms import Conventions, find_form
 from tabfrontier.bench.synthesis.private.rows import read_rows
 from tabfrontier.bench.synthesis.private.training import train_privately
-from tabfrontier.bench.tables.columns.inference import ReadOptions
 
 ROWS = 3_000
 PLANTED = b"987654321,1234.56789,Zebedee,YES,31/12/1899\n"
@@ -30,7 +29,7 @@ FAULTY = [
     b"a;b;c;d;e;f;g\n",
     b"1e999,,\0,,\n",
 ]
-QUICK = {"rounds_per_column": 1}
+AIM = ("--generator", "aim", "--option", "rounds_per_column=1", "--epsilon")
 
 
 def real_file(folder, extra=b"", seed=0):
@@ -43,17 +42,17 @@ def real_file(folder, extra=b"", seed=0):
     return folder / "real.csv"
 
 
-def private(path, epsilon=3, **settings):
-    """Leaves a model and rows beside `path`, and returns the messages."""
-    trained = train_privately(path, resolve("aim", QUICK), epsilon, **settings)
-    trained.model.save(path.parent / "model")
-    tabfrontier.sample(path.parent / "model", 20_000, out=path.parent / "made.csv", quiet=True)
-    return trained.notes + trained.guarantee
+@pytest.fixture
+def synth(cli):
+    """Leaves a model and rows beside `path`, and returns the lines that were printed."""
 
+    def run(path, *options):
+        places = ["--out", path.parent / "made.csv", "--save-model", path.parent / "model"]
+        result = cli("synth", path, "--rows", 20_000, *places, *options)
+        assert result.status == 0, result.err
+        return (result.out + result.err).replace(str(path.parent), "").splitlines()
 
-def copying(path):
-    tabfrontier.synth(path, "copy", 20_000, out=path.parent / "made.csv", save_model=path.parent / "model", quiet=True)
-    return []
+    return run
 
 
 def traces_of_the_planted_row(folder, messages):
@@ -72,8 +71,8 @@ def traces_of_the_planted_row(folder, messages):
     return traces + ["model" for array in arrays if np.isin([987654321, 1234.56789], array).any()]
 
 
-def test_a_planted_row_leaves_no_trace(tmp_path):
-    messages = private(real_file(tmp_path, PLANTED + b"".join(FAULTY)))
+def test_a_planted_row_leaves_no_trace(synth, tmp_path):
+    messages = synth(real_file(tmp_path, PLANTED + b"".join(FAULTY)), *AIM, 3)
     assert traces_of_the_planted_row(tmp_path, messages) == []
     assert re.fullmatch(r"real.csv: about [23],\d{3} rows, 5 columns", messages[0])
     assert messages[1:5] == [
@@ -85,22 +84,27 @@ def test_a_planted_row_leaves_no_trace(tmp_path):
     made = pd.read_csv(tmp_path / "made.csv")
     assert made["age"].mean() == pytest.approx(53.5, abs=3)
     assert made["age"].corr(made["left"] == "yes") < -0.5
+    again = tabfrontier.sample(tmp_path / "model", 500, given={"left": "yes"}, quiet=True)
+    assert set(again["left"]) == {"yes"}
+    assert again["age"].mean() < 45
 
 
-def test_the_same_check_catches_a_generator_that_is_not_private(tmp_path):
-    assert traces_of_the_planted_row(tmp_path, copying(real_file(tmp_path, PLANTED)))
+def test_the_same_check_catches_a_generator_that_is_not_private(synth, tmp_path):
+    assert traces_of_the_planted_row(tmp_path, synth(real_file(tmp_path, PLANTED), "--generator", "copy"))
 
 
-def test_the_same_check_catches_labels_that_are_read_outside_the_budget(tmp_path, monkeypatch):
+def test_the_same_check_catches_labels_that_are_read_outside_the_budget(synth, tmp_path, monkeypatch):
     monkeypatch.setattr(Budget, "common", lambda _, counts, share: dict(Counter(counts).most_common()))
-    assert {"Zebedee", "spend"} <= set(traces_of_the_planted_row(tmp_path, private(real_file(tmp_path, PLANTED))))
+    assert {"Zebedee", "spend"} <= set(
+        traces_of_the_planted_row(tmp_path, synth(real_file(tmp_path, PLANTED), *AIM, 3))
+    )
 
 
 class Replay:
     """Gives later runs the first run's noisy answers, and notes the true counts that each run asked about."""
 
-    def __init__(self, monkeypatch):
-        self.answers = []
+    def __init__(self, synth, monkeypatch):
+        self.synth, self.answers = synth, []
         self._wrap(monkeypatch, Budget, "histogram", lambda codes, *_: Counter(codes.tolist()))
         self._wrap(monkeypatch, Budget, "common", lambda counts, _: Counter(counts))
         self._wrap(monkeypatch, Aim, "_join", lambda by, *_: Counter(zip(*(c.codes for c in by.values()), strict=True)))
@@ -120,14 +124,13 @@ class Replay:
 
     def run(self, path):
         self.asked = []
-        trained = train_privately(path, resolve("aim", QUICK), 3)
-        trained.model.save(path.parent / "model")
-        stored = {file.name: file.read_bytes() for file in (path.parent / "model").rglob("*.*")}
-        return (trained.notes, trained.rows, stored), self.asked
+        messages = self.synth(path, *AIM, 3, "--rows", 100)
+        written = {file.name: file.read_bytes() for file in path.parent.rglob("*.*") if file != path}
+        return (messages, written), self.asked
 
 
-def test_noisy_counts_decide_everything_and_one_row_moves_each_by_one_at_most(tmp_path, monkeypatch):
-    replay = Replay(monkeypatch)
+def test_noisy_counts_decide_everything_and_one_row_moves_each_by_one_at_most(synth, tmp_path, monkeypatch):
+    replay = Replay(synth, monkeypatch)
     told, counts = replay.run(real_file(tmp_path / "first"))
     assert isinstance(replay.answers[0], Noisy)
     assert replay.run(real_file(tmp_path / "other people", PLANTED * 500, seed=1))[0] == told
@@ -137,18 +140,18 @@ def test_noisy_counts_decide_everything_and_one_row_moves_each_by_one_at_most(tm
         assert max((a - b).total() + (b - a).total() for a, b in zip(counts, its_counts, strict=True)) == 1
 
 
-def test_a_person_counts_once_however_many_rows_they_have(tmp_path):
+def test_a_person_counts_once_however_many_rows_they_have(synth, tmp_path):
     frame = customers(1_000).assign(who=np.arange(1_000))[["who", "plan"]]
     crowd = pd.DataFrame({"who": [7, None] * 1_000, "plan": "Zebedee"})
     pd.concat([frame, crowd]).to_csv(tmp_path / "real.csv", index=False)
-    messages = private(tmp_path / "real.csv", 10, options=ReadOptions(person="WHO"))
+    messages = synth(tmp_path / "real.csv", *AIM, 10, "--person", "WHO")
     made = read_text(tmp_path / "made.csv")
     assert set(made["plan"]) == {"basic", "plus", "pro"}
     assert made["who"].str.startswith("synthetic-").all()
     assert "for any one person (who), with all their rows." in "\n".join(messages)
 
 
-def test_a_schema_gives_a_tiny_table_its_form(tmp_path):
+def test_a_schema_gives_a_tiny_table_its_form(synth, tmp_path):
     (tmp_path / "public.toml").write_text(
         """[columns]
         age = { min = 18, max = 90 }
@@ -158,7 +161,7 @@ def test_a_schema_gives_a_tiny_table_its_form(tmp_path):
         joined = { min = 2020-01-01, max = 2024-12-31 }"""
     )
     read_text(real_file(tmp_path))[:20].to_csv(tmp_path / "real.csv", index=False)
-    messages = "\n".join(private(tmp_path / "real.csv", 0.5, schema=tmp_path / "public.toml"))
+    messages = "\n".join(synth(tmp_path / "real.csv", *AIM, 0.5, "--schema", tmp_path / "public.toml"))
     made = read_text(tmp_path / "made.csv").query("age != '' and spend != '' and joined != ''")
     assert made["age"].astype(int).between(18, 90).all()
     assert made["spend"].str.fullmatch(r"\d{1,3}\.\d").all()
@@ -168,7 +171,7 @@ def test_a_schema_gives_a_tiny_table_its_form(tmp_path):
     assert "the header, the options and public.toml." in messages
 
 
-def test_common_spellings_gaps_and_rare_labels_come_back(tmp_path):
+def test_common_spellings_gaps_and_rare_labels_come_back(synth, tmp_path):
     rng, row = np.random.default_rng(0), np.arange(ROWS)
     days = pd.Timestamp("2021-01-01") + pd.to_timedelta(rng.integers(900, size=ROWS), "D")
     columns = {
@@ -178,7 +181,7 @@ def test_common_spellings_gaps_and_rare_labels_come_back(tmp_path):
         "email": [f"person{number}@example.org" for number in row],
     }
     pd.DataFrame(columns).to_csv(tmp_path / "real.csv", sep=";", index=False)
-    messages = private(tmp_path / "real.csv", 10)
+    messages = synth(tmp_path / "real.csv", *AIM, 10)
     made = pd.read_csv(tmp_path / "made.csv", sep=";", dtype=str, keep_default_na=False)
     assert made["price"].str.fullmatch(r"(\d+,\d\d €)?").all()
     assert (made["price"] == "").mean() == pytest.approx(0.25, abs=0.05)
