@@ -43,7 +43,11 @@ def halves(table: Table) -> tuple[Table, Table]:
 def measure(table: Table) -> dict[str, Any]:
     train, held_out = halves(table)
     rules = RuleSet.find(train)
-    return {"rows": len(held_out), "broken": int(rules.breaks_any(held_out).sum()), "kinds": {r.kind for r in rules.rules}}
+    return {
+        "rows": len(held_out),
+        "broken": int(rules.breaks_any(held_out).sum()),
+        "kinds": {r.kind for r in rules.rules},
+    }
 
 
 def summarize(results: list[dict[str, Any]]) -> dict[str, Any]:
@@ -64,7 +68,9 @@ def summarize(results: list[dict[str, Any]]) -> dict[str, Any]:
 def seconds_to_find(rows: int, columns: int) -> float:
     """On correlated numbers with gaps, categories, and a few rules."""
     rng = np.random.default_rng(0)
-    values = (50 + 10 * rng.normal(size=(rows, 5)) @ rng.normal(size=(5, columns)) + rng.normal(0, 9, (rows, columns))).round(2)
+    values = (
+        50 + 10 * rng.normal(size=(rows, 5)) @ rng.normal(size=(5, columns)) + rng.normal(0, 9, (rows, columns))
+    ).round(2)
     values[:, ::4] = np.digitize(values[:, ::4], [30, 45, 55, 70])
     values[:, 5::10][rng.random(values[:, 5::10].shape) < 0.1] = np.nan
     values[:, 3] = (values[:, 1] + values[:, 2]).round(2)
@@ -90,8 +96,12 @@ def main() -> None:
     sizes = ((1_000, 200), (100_000, 20), (100_000, 200), (1_000, 1_000))
     record = {
         "part": "design" if arguments.design else "report",
-        "corpora": {name: summarize(list(filter(None, its))) | {"refused": its.count(None)} for name, its in results.items()},
-        "speed": [{"rows": rows, "columns": columns, "seconds": seconds_to_find(rows, columns)} for rows, columns in sizes],
+        "corpora": {
+            name: summarize(list(filter(None, its))) | {"refused": its.count(None)} for name, its in results.items()
+        },
+        "speed": [
+            {"rows": rows, "columns": columns, "seconds": seconds_to_find(rows, columns)} for rows, columns in sizes
+        ],
         "machine": describe_machine("scipy"),
     }
     arguments.out.write_text(json.dumps(record, indent=1) + "\n")

@@ -66,9 +66,12 @@ class Running:
         return Runner(Store(out), self.executor(), make_console())
 
 
+Declared = Annotated[list[str] | None, _rules(metavar="TEXT", help='One to keep, as in "end >= start".')]
+
+
 @dataclass
 class Rules:
-    rule: Annotated[list[str] | None, _rules(metavar="TEXT", help='One to keep, as in "end >= start".')] = None
+    rule: Declared = None
     no_rules: Annotated[bool, _rules("--no-rules", help="Find no rules in the table.")] = False
 
     def keywords(self) -> dict[str, Any]:

@@ -6,13 +6,8 @@ from typing import Annotated
 from typer import Option
 
 from tabfrontier._console import make_console, say
-from tabfrontier.cli.options import Reading
+from tabfrontier.cli.options import Declared, Reading
 from tabfrontier.cli.own_table import File
-
-Declared = Annotated[
-    list[str] | None,
-    Option("--rule", metavar="TEXT", help='A rule that every row keeps, such as "end >= start"; may be repeated.'),
-]
 
 
 def rules(
@@ -22,10 +17,11 @@ def rules(
     as_json: Annotated[bool, Option("--json", help="Print a JSON list with one object a rule.")] = False,
 ) -> None:
     """List the exact rules between your table's columns, which synthetic rows will keep."""
+    from tabfrontier.bench.synthesis.protection.labels import pool_rare_labels
     from tabfrontier.bench.tables.columns.inference import ReadOptions, load
     from tabfrontier.bench.tables.rules.rule_set import RuleSet
 
-    loaded = load(file, options=ReadOptions(**reading.keywords()))
+    loaded = pool_rare_labels(load(file, options=ReadOptions(**reading.keywords())))
     found = RuleSet.find(loaded.table, rule or (), lines=loaded.source.frame.index).rules
     say(make_console(), loaded.source.notes)
     if as_json:

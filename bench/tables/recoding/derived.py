@@ -60,12 +60,12 @@ class Compute(Derived, frozen=True):
                 value = self.solve(name, given.cells)
                 given.learn(name, rows & ~np.isnan(value), value)
 
-    def meet(self, drawn: Cells, given: Given) -> None:
+    def meet(self, drawn: Cells, given: Given, held: set[str]) -> None:
         cells = drawn.copy()
         given.impose(cells, *self.reads)
         rows = given.known[self.column] & self.rule.broken(cells)
         for name in self.units:
-            if (free := rows & ~given.known[name]).any():
+            if name not in held and (free := rows & ~given.known[name]).any():
                 value = self.solve(name, cells)
                 given.learn(name, free & ~np.isnan(value), value)
                 rows &= ~free
@@ -100,7 +100,7 @@ class Balance(Compute, frozen=True):
         known = given.known if given else dict.fromkeys(self.reads, np.False_)
         return np.any([(cells[name] < 0) & ~known[name] for name in self.reads], axis=0)
 
-    def meet(self, drawn: Cells, given: Given) -> None:
+    def meet(self, drawn: Cells, given: Given, held: set[str]) -> None:
         """The parts that are not given share what is left."""
         known = np.column_stack([given.known[name] for name in self.reads])
         parts = np.where(known, 0, np.column_stack([drawn[name] for name in self.reads]))

@@ -54,7 +54,7 @@ def _best_plan(table: Table, lookups: list[LookUp], equations: list[list[Compute
 
 def look_up(evidence: Evidence, rule: Lookup) -> LookUp:
     positions = rule.positions(evidence.cells)
-    rows = np.bincount(positions[positions >= 0], minlength=len(rule.keys))
+    rows = np.bincount(positions[positions >= 0], minlength=len(rule.keys)).clip(1)
     return LookUp(column=rule.column, rule=rule, rows=tuple(rows.tolist()), is_modelled=bool((positions < 0).any()))
 
 

@@ -67,6 +67,8 @@ class Offset(Step, frozen=True):
     def back(self, cells: Cells, rng: np.random.Generator) -> None:
         drawn, base = self._measured(cells, self.column), self._base(cells)
         offset = cells.values.pop(self.beside) if self.beside else drawn
+        if self.beside and len(others := offset[~np.isnan(offset)]):
+            offset = np.where(np.isnan(offset), rng.choice(others, cells.rows), offset)
         moved = base * offset if self.form == "share" else base + offset if self.form == "above" else base - offset
         outer = round_to(moved, self.unit)
         outer = self.calendar.time(outer) if self.calendar else outer
@@ -77,7 +79,7 @@ class Offset(Step, frozen=True):
     def strays(self, cells: Cells, given: Given | None) -> np.ndarray:
         return out_of_bounds(self.column, self.bounds, cells, given) & bool(self.anchors)
 
-    def meet(self, drawn: Cells, given: Given) -> None:
+    def meet(self, drawn: Cells, given: Given, held: set[str]) -> None:
         """An end that is given, and a start that is not: the start moves, so that the drawn duration stays."""
         wanted, end = self._measured(given.cells, self.column), self._measured(drawn, self.column)
         for name, unit in self.anchors.items():

@@ -67,11 +67,15 @@ class Recoding:
         if given is None:
             return self._as_outer(self._back(table, rng, None)) if self.steps else table
         wanted = self._stages(_given(*given), None)[0]
-        drawn = self._back(table, rng, None)
-        for step in self.steps:
-            if set(step.reads) <= set(self.outer.names):
-                step.meet(drawn, wanted)
-        return self._as_outer(self._back(table, rng, self._stages(wanted, None)))
+        moved = self._meet(self._back(table, rng, None), wanted, held=set())
+        computed = {step.column for step in self.steps if type(step) is Compute}
+        if len(computed) > 1:
+            # A given total has moved the net, and so the quantity. What rounding that leaves, the postage takes up.
+            inputs = moved.only(set(moved.known) - computed)
+            for name, rows in inputs.known.items():
+                wanted.learn(name, rows, inputs.cells[name])
+            moved = self._meet(self._back(table, rng, self._stages(inputs, None)), wanted, held=computed)
+        return self._as_outer(self._back(table, rng, self._stages(moved, None)))
 
     def strays(self, table: Table, known: np.ndarray | None = None) -> np.ndarray:
         """Outer rows to draw again, since a value that `back` computed is out of range. Given values never are."""
@@ -102,6 +106,14 @@ class Recoding:
             stages.append(given.copy())
             step.forward_given(given)
         return [*stages, given]
+
+    def _meet(self, drawn: Cells, wanted: Given, held: set[str]) -> Given:
+        """With more cells given, so that the rows can have the wanted ones. Columns in `held` do not move."""
+        moved = wanted.copy()
+        for step in self.steps:
+            if set(step.reads) <= set(self.outer.names):
+                step.meet(drawn, moved, held)
+        return moved
 
     def _back(self, table: Table, rng: np.random.Generator, stages: list[Given] | None) -> Cells:
         cells, outer = Cells.of(table), Cells.of(self.outer)

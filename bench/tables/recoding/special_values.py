@@ -25,13 +25,12 @@ class HideCodes(Step, frozen=True):
         is_code = matches.any(axis=1)
         cells[self.column] = np.where(is_code, np.nan, cells[self.column])
         if self.which:
-            cells[self.which] = np.where(is_code, matches.argmax(axis=1), np.nan)
+            # Other rows get a code at random. With a gap there, a plain generator would skew the shares.
+            spare = np.random.default_rng(0).choice(len(self.codes), cells.rows, p=self.shares)
+            cells[self.which] = np.where(is_code, matches.argmax(axis=1), spare).astype(float)
             cells.labels[self.which] = tuple(f"code {index + 1}" for index in range(len(self.codes)))
 
     def back(self, cells: Cells, rng: np.random.Generator) -> None:
-        which = rng.choice(len(self.codes), cells.rows, p=self.shares)
-        if self.which:
-            drawn = cells.values.pop(self.which)
-            which = np.where(np.isnan(drawn), which, drawn).astype(int)
+        which = cells.values.pop(self.which).astype(int) if self.which else 0
         column = cells[self.column]
         cells[self.column] = np.where(np.isnan(column), np.array(self.codes, float)[which], column)

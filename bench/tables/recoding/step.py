@@ -21,6 +21,12 @@ class Given:
     def copy(self) -> "Given":
         return Given(self.cells.copy(), dict(self.known))
 
+    def only(self, names: set[str]) -> "Given":
+        fewer = self.copy()
+        for name in set(self.known) - names:
+            fewer.cells[name], fewer.known[name] = np.full(self.cells.rows, np.nan), np.zeros(self.cells.rows, bool)
+        return fewer
+
     def all_known(self, *names: str) -> np.ndarray:
         return np.all([np.ones(self.cells.rows, bool), *(self.known[name] for name in names)], axis=0)
 
@@ -67,7 +73,7 @@ class Step(BaseModel, frozen=True):
     def infer(self, given: Given, rng: np.random.Generator | None) -> None:
         """Adds the outer cells that follow from the given ones."""
 
-    def meet(self, drawn: Cells, given: Given) -> None:
+    def meet(self, drawn: Cells, given: Given, held: set[str]) -> None:
         """Where `drawn` does not fit the given cell of `column`, gives another cell the value that makes it fit."""
 
     def inner_known(self, given: Given) -> np.ndarray:

@@ -54,7 +54,9 @@ def ways_to_order(evidence: Evidence, rule: Comparison) -> list[Offset]:
             step = step.model_copy(update={"beside": cells.unused(f"{name} from {anchor}")})
             harm += PREFERENCE
         ways.append((harm, step))
-    return [step for harm, step in sorted(ways, key=lambda way: way[0]) if harm < again + distance]
+    # An order of two times is seldom an accident, but one of two numbers often is.
+    margin = 0 if high in cells.times else PREFERENCE
+    return [step for harm, step in sorted(ways, key=lambda way: way[0]) if harm + margin < again + distance]
 
 
 def ways_to_compute(evidence: Evidence, rule: Comparison) -> list[Compute]:

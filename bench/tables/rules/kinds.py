@@ -72,7 +72,7 @@ class Comparison(BaseRule, frozen=True):
         return excess < -error if self.relation == ">=" else excess <= error
 
     def words(self) -> str:
-        note = ", counting in days" if self.of_times and self.right.op == "sum" else ""
+        note = ", counting in days" if self.of_times and self.right.op in ("sum", "product") else ""
         note += ", but for rounding" if len(self.rounding) > 1 else ""
         return f"{self.left} {(_OF_TIMES if self.of_times else _IN_WORDS)[self.relation]} {self.right}{note}"
 

@@ -51,7 +51,8 @@ def _blocks(values: np.ndarray) -> Iterator[Block]:
     bits = [as_bits(rows) for rows in present.T]
 
     def grow(order: np.ndarray, share: float, most: int) -> Block:
-        rows, columns = bits[order[0]], []
+        rows = bits[order[0]]
+        columns: list[int] = []
         least = share * rows.bit_count()
         for each in order.tolist():
             if (rows & bits[each]).bit_count() >= max(least, 1.2 * len(columns) + SPARE_ROWS) and len(columns) < most:
@@ -84,7 +85,8 @@ def _eliminate(correlation: np.ndarray, noise: np.ndarray, rows: int) -> Iterato
         np.diag(weights) ** -1 > np.minimum((weights / np.diag(weights)).T ** 2 @ noise + FLOOR * width**2, MOST_NOISE)
     ).all():
         return
-    factor, basis, relations = np.zeros((width, width)), [0], []
+    factor, basis = np.zeros((width, width)), [0]
+    relations: list[np.ndarray] = []
     factor[0, 0] = 1
     for each in range(1, width):
         lower = factor[: len(basis), : len(basis)]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import permutations
 
 import numpy as np
 
@@ -43,7 +44,7 @@ def find_equations(evidence: Evidence, skipped: Sequence[str]) -> list[Compariso
             if frozenset(its_names) not in found:
                 rows = ~np.isnan(values[:, members]).any(axis=1)
                 fit = _products if is_product else _sums
-                candidates = list(fit(evidence, its_names, values[rows][:, members]))
+                candidates = [*fit(evidence, its_names, values[np.ix_(rows, members)]), *_ages(evidence, its_names)]
                 if candidates:
                     rule, holds = tightest(evidence, candidates)
                     if holds and _is_supported(evidence, rule, len(names)):
@@ -118,10 +119,10 @@ def _equation(evidence: Evidence, left: Expression, right: Expression) -> Compar
 
 
 def _round_weight(weight: float, within: float) -> float:
-    """Whichever is shorter to write: a round number, or one over a round number such as 3, 60 or 365.25."""
+    """Whichever is shorter to write: a round number, or one over a round number such as 3 or 60."""
     direct = roughly(weight, within)
-    if not direct or abs(1 / weight - YEAR) <= within / weight**2:
-        return direct and 1 / YEAR
+    if not direct:
+        return 0.0
     divisor = roughly(1 / weight, within / weight**2)
     return 1 / divisor if _digits(divisor) < _digits(direct) else direct
 
@@ -182,18 +183,24 @@ def _sums(evidence: Evidence, names: list[str], values: np.ndarray) -> Iterator[
             ):
                 parts = [_times(weight, column(name)) for weight, name in zip(weights, others, strict=True) if weight]
                 parts += [number(constant) if constant > 0 else negative(number(-constant))] if constant else []
-                rule = _equation(evidence, column(names[each]), total(parts))
+                yield _equation(evidence, column(names[each]), total(parts))
+
+
+def _ages(evidence: Evidence, names: list[str]) -> Iterator[Comparison]:
+    """Years from one date to another, exact or completed."""
+    times = [name for name in names if name in evidence.cells.times]
+    if len(times) == 2 and len(names) == 3:
+        (age,) = set(names) - set(times)
+        for later, earlier in permutations(times):
+            years = product([total([column(later), negative(column(earlier))]), power(number(YEAR), -1)])
+            for right in (years, total([years, negative(number(0.5))])):
                 # Leap days put a birthday up to a day off.
-                yield rule.model_copy(update={"rounding": dict.fromkeys(others, 0.5)}) if _is_age(weights) else rule
-
-
-def _is_age(weights: list[float]) -> bool:
-    return sorted(weights) == [-1 / YEAR, 1 / YEAR]
+                yield _equation(evidence, column(age), right).model_copy(update={"rounding": dict.fromkeys(times, 0.5)})
 
 
 def _are_likely(weights: list[float], constant: float, rows: int, is_precise: bool) -> bool:
     is_mean = np.allclose(weights, 1 / len(weights)) and not constant
-    if is_mean or _is_age(weights) or set(np.abs(weights)) == {1}:
+    if is_mean or set(np.abs(weights)) == {1}:
         return True
     odd = sum(min(_digits(weight), _digits(1 / weight)) > 2 for weight in weights if weight)
     is_mere_fit = odd and (len(weights) > MOST_WEIGHTED_TERMS or rows < SPARE_ROWS * (odd + 1))

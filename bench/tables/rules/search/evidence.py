@@ -50,7 +50,7 @@ class Evidence:
 
     @cached_property
     def codes(self) -> dict[str, tuple[float, ...]]:
-        numbers = np.flatnonzero(~self.table.categorical)
+        numbers = np.flatnonzero(~self.table.categorical).tolist()
         return {self.names[index]: codes for index in numbers if (codes := find_codes(self.table, index))}
 
     def codes_of(self, *names: str) -> dict[str, tuple[float, ...]]:
