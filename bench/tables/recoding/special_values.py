@@ -7,6 +7,9 @@ import numpy as np
 from tabfrontier.bench.tables.recoding.step import Step
 from tabfrontier.bench.tables.rules.cells import Cells, same
 
+SEED = 0x5EED_C0DE
+"""Not a common one: the table itself may have been drawn with that, and the two would be correlated."""
+
 
 class HideCodes(Step, frozen=True):
     kind: Literal["hide codes"] = "hide codes"
@@ -26,7 +29,7 @@ class HideCodes(Step, frozen=True):
         cells[self.column] = np.where(is_code, np.nan, cells[self.column])
         if self.which:
             # Other rows get a code at random. With a gap there, a plain generator would skew the shares.
-            spare = np.random.default_rng(0).choice(len(self.codes), cells.rows, p=self.shares)
+            spare = np.random.default_rng(SEED).choice(len(self.codes), cells.rows, p=self.shares)
             cells[self.which] = np.where(is_code, matches.argmax(axis=1), spare).astype(float)
             cells.labels[self.which] = tuple(f"code {index + 1}" for index in range(len(self.codes)))
 
