@@ -1,7 +1,7 @@
 """The smooth first guess at a column's distribution, given other columns.
 
-A number gets a logistic distribution round a ridge regression, with trees for what that misses of its mean and its
-spread. A category gets a ridge regression for each level, turned into chances.
+A number gets a logistic distribution round its predicted mean, with trees for the spread. A category's levels are
+each predicted as a number, and those are turned into chances.
 """
 
 from typing import Any, NamedTuple
@@ -10,49 +10,15 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, log_softmax, logit, softmax
 
-from tabfrontier.adapters.generators.boosted import columns, trees
+from tabfrontier.adapters.generators.boosted import columns, regression, trees
 from tabfrontier.adapters.generators.boosted.columns import Cells, Column
+from tabfrontier.adapters.generators.boosted.regression import Inputs
+from tabfrontier.adapters.generators.boosted.trees import Folds
 
 Base = dict[str, Any]
 
-PENALTIES = np.logspace(-3, 4, 15)
-CALIBRATION_CELLS = 60_000
+CALIBRATION_CELLS = 15_000
 LEAST_SPREAD = 1e-5
-
-
-class Inputs(NamedTuple):
-    """Other columns of some rows, as the ridge regression and as the trees read them."""
-
-    features: np.ndarray
-    bins: np.ndarray
-
-
-def to_bins(scaled: np.ndarray) -> np.ndarray:
-    """64 bins for numbers that are mostly between -2 and 2."""
-    return (expit(1.4 * scaled) * 63.99).astype(np.uint8)
-
-
-def _ridge(features: np.ndarray, targets: np.ndarray, parts: np.ndarray, together: bool) -> tuple[Base, np.ndarray]:
-    """With the penalty that is best on held-out parts, for each target or all `together`. Also those predictions."""
-    centre, mean = features.mean(axis=0), targets.mean(axis=0)
-    features, targets = (features - centre).astype(float), targets - mean
-    gram, moments = features.T @ features, features.T @ targets
-    errors, fits = np.zeros((len(PENALTIES), targets.shape[1])), []
-    for part in np.unique(parts):
-        held, truth = features[parts == part], targets[parts == part]
-        held_gram, held_moments = held.T @ held, held.T @ truth
-        spectrum, axes = np.linalg.eigh(gram - held_gram)
-        spectrum, rotated = spectrum.clip(0)[:, None], axes.T @ (moments - held_moments)
-        weights = axes @ (rotated / (spectrum + PENALTIES[:, None, None]))
-        errors += (weights * (held_gram @ weights - 2 * held_moments)).sum(axis=1)
-        fits.append((part, held, weights))
-    best = np.full(targets.shape[1], errors.sum(axis=1).argmin()) if together else errors.argmin(axis=0)
-    held_out, chosen = np.zeros_like(targets), []
-    for part, held, weights in fits:
-        chosen.append(weights[best, :, np.arange(len(best))].T)
-        held_out[parts == part] = held @ chosen[-1]
-    average = np.mean(chosen, axis=0)
-    return {"weights": average, "intercept": mean - centre @ average}, held_out + mean
 
 
 def _log_mass(low: np.ndarray, high: np.ndarray) -> np.ndarray:
@@ -121,30 +87,32 @@ def _fit_spread(guess: NumberGuess, pieces: np.ndarray) -> tuple[float, float]:
     return float(factors[likelihoods.argmax()]), float(likelihoods.max())
 
 
-def _fit_number(column: Column, cells: Cells, inputs: Inputs, parts: np.ndarray, seed: int) -> tuple[Base, Guess]:
-    targets, rows = cells.scaled.astype(float), len(parts)
-    ridge, held_out = _ridge(inputs.features, targets, parts, together=False)
+def _fit_number(column: Column, cells: Cells, inputs: Inputs, folds: Folds) -> tuple[Base, Guess]:
+    targets, rows = cells.scaled.astype(float), len(cells.scaled)
+    linear, held_out = regression.ridge(inputs.features, targets, folds.parts, apart=True)
     spreads = np.abs(targets - held_out).mean(axis=0).clip(LEAST_SPREAD)
     guesses = [
         NumberGuess(column, scale, columns.scaled_edges(column, scale), held_out[:, scale], np.full(rows, spread))
         for scale, spread in enumerate(spreads)
     ]
     guess = max(guesses, key=lambda guess: _fit_spread(guess, cells.pieces)[1])
-    target, unit = targets[:, guess.scale], spreads[guess.scale]
+    chosen, unit = [guess.scale], spreads[guess.scale]
+    linear = {name: array[..., chosen] for name, array in linear.items()}
+    mean, held_out = regression.refine(linear, held_out[:, chosen], inputs, targets[:, chosen], folds)
 
-    bins = np.column_stack([inputs.bins, to_bins(guess.location)])
-    mean_trees, moves = trees.fit(bins, (target - guess.location) / unit, np.zeros(rows), parts, "l2", rows, seed)
-    location = guess.location + unit * moves
-    errors = np.abs(target - location) / unit + 0.02
-    bins[:, -1] = to_bins(location)
+    location = held_out[:, 0]
+    errors = np.abs(targets[:, guess.scale] - location) / unit + 0.02
     start = np.full(rows, np.log(errors.mean()))
-    spread_trees, log_spread = trees.fit(bins, errors, start, parts, "gamma", rows, seed)
+    spread_trees, log_spread = trees.fit(inputs.bins_with(location), errors, start, "gamma", folds)
     guess = guess._replace(location=location, spread=unit * np.exp(log_spread))
     factor, _ = _fit_spread(guess, cells.pieces)
-    base = {name: array[..., guess.scale].copy() for name, array in ridge.items()}
-    base |= {"scale": guess.scale, "unit": unit, "spread": factor * unit * errors.mean()}
-    base |= {"mean_trees": mean_trees, "spread_trees": spread_trees}
+    base = {"mean": mean, "scale": guess.scale, "spread": factor * unit * errors.mean(), "spread_trees": spread_trees}
     return base, guess._replace(spread=factor * guess.spread)
+
+
+def _each_level(predicted: np.ndarray, levels: int) -> np.ndarray:
+    """Two levels are predicted as one number, from -1 to 1."""
+    return (1 + predicted * [-1, 1]) / 2 if levels == 2 else predicted
 
 
 def _evidence(predicted: np.ndarray, shares: np.ndarray, errors: np.ndarray) -> np.ndarray:
@@ -159,11 +127,14 @@ def _category_guess(column: Column, base: Base, predicted: np.ndarray) -> Catego
     return CategoryGuess(column, np.pad(chances.cumsum(axis=1), ((0, 0), (1, 0))), chances @ column["scores"])
 
 
-def _fit_category(column: Column, cells: Cells, inputs: Inputs, parts: np.ndarray) -> tuple[Base, Guess]:
+def _fit_category(column: Column, cells: Cells, inputs: Inputs, folds: Folds) -> tuple[Base, Guess]:
     truth, shares = np.eye(len(column["counts"]))[cells.pieces], column["counts"] / column["counts"].sum()
-    base, held_out = _ridge(inputs.features, truth, parts, together=True)
-    base |= {"shares": shares, "errors": ((truth - held_out) ** 2).mean(axis=0)}
-    rows = slice(max(1_000, CALIBRATION_CELLS // len(shares) // 4))
+    targets = 2 * truth[:, 1:] - 1 if len(shares) == 2 else truth
+    linear, held_out = regression.ridge(inputs.features, targets, folds.parts, apart=False)
+    mean, held_out = regression.refine(linear, held_out, inputs, targets, folds)
+    held_out = _each_level(held_out, len(shares))
+    base = {"mean": mean, "shares": shares, "errors": ((truth - held_out) ** 2).mean(axis=0)}
+    rows = slice(max(1_000, CALIBRATION_CELLS // len(shares)))
     evidence, truth = _evidence(held_out[rows], shares, base["errors"]), truth[rows]
     start = np.append([0.0, 1.0], np.log(shares))
 
@@ -179,28 +150,23 @@ def _fit_category(column: Column, cells: Cells, inputs: Inputs, parts: np.ndarra
     return base, _category_guess(column, base, held_out)
 
 
-def fit(column: Column, cells: Cells, inputs: Inputs, parts: np.ndarray, seed: int) -> tuple[Base, Guess]:
+def fit(column: Column, cells: Cells, inputs: Inputs, folds: Folds) -> tuple[Base, Guess]:
     """Also returns its guess at each training row, made with that row's part held out."""
     if columns.is_category(column) or (len(column["atoms"]) <= 3 and not np.isnan(column["atoms"]).any()):
-        return _fit_category(column, cells, inputs, parts)
-    return _fit_number(column, cells, inputs, parts, seed)
+        return _fit_category(column, cells, inputs, folds)
+    return _fit_number(column, cells, inputs, folds)
 
 
 class Guesser:
-    def __init__(self, column: Column, base: Base, inputs: int) -> None:
-        self._column, self._base = column, base
-        self._mean, self._spread = (
-            base.get(name) and trees.Reader(base[name], inputs + 1) for name in ("mean_trees", "spread_trees")
-        )
+    def __init__(self, column: Column, base: Base) -> None:
+        self._column, self._base, self._mean = column, base, regression.Predictor(base["mean"])
+        self._spread = base.get("spread_trees") and trees.Reader(base["spread_trees"])
 
     def __call__(self, inputs: Inputs) -> Guess:
-        column, base = self._column, self._base
-        predicted = inputs.features @ base["weights"] + base["intercept"]
+        column, base, predicted = self._column, self._base, self._mean(inputs)
         if "scale" not in base:
-            return _category_guess(column, base, predicted)
-        spread = np.full(len(predicted), base["spread"])
-        if self._mean:
-            predicted += base["unit"] * self._mean.predict(np.column_stack([inputs.bins, to_bins(predicted)]))
+            return _category_guess(column, base, _each_level(predicted, len(base["shares"])))
+        location, spread = predicted[:, 0], np.full(len(predicted), base["spread"])
         if self._spread:
-            spread *= np.exp(self._spread.predict(np.column_stack([inputs.bins, to_bins(predicted)])))
-        return NumberGuess(column, base["scale"], columns.scaled_edges(column, base["scale"]), predicted, spread)
+            spread *= np.exp(self._spread.predict(inputs.bins_with(location)))
+        return NumberGuess(column, base["scale"], columns.scaled_edges(column, base["scale"]), location, spread)

@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 from tabfrontier.adapters.generators.boosted import columns, conditional
 from tabfrontier.adapters.generators.boosted.columns import SCORE, Cells, Column
 from tabfrontier.adapters.generators.boosted.conditional import Conditional, Drawer
+from tabfrontier.adapters.generators.boosted.trees import PARTS, Folds
 from tabfrontier.bench.tables.training_data import TrainingData
 
 Chain = dict[str, Any]
@@ -19,7 +20,6 @@ Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 MOST_ROWS, MOST_CELLS = 50_000, 2_000_000
 LEAST_PEOPLE = 5
-PARTS = 9
 CHUNK_ROWS = 2_500
 POOL_ROWS, POOL_CELLS = (1_000, 20_000), 500_000
 
@@ -76,7 +76,9 @@ def fit(data: TrainingData, percent: int, seed: int) -> Chain:
         def fit_one(task: tuple[int, list[int]]) -> Conditional:
             index, others = task
             ranked = sorted(others, key=lambda other: -relevance[index, other])
-            return conditional.fit(table, cells, index, ranked, people % PARTS, (seed + 7 * index) % 2**30)
+            is_thorough = index == data.target and len(others) == len(table) - 1
+            folds = Folds(people % PARTS, (seed + PARTS * index) % 2**30, is_thorough)
+            return conditional.fit(table, cells, index, ranked, folds)
 
         tasks = [(index, order[:place]) for place, index in enumerate(order)]
         tasks += [(index, [other for other in order if other != index]) for index in order[:-1]]

@@ -10,9 +10,11 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from tabfrontier.adapters.generators.boosted import base, columns, trees
-from tabfrontier.adapters.generators.boosted.base import Guess, Inputs
+from tabfrontier.adapters.generators.boosted import balance, base, columns, trees
+from tabfrontier.adapters.generators.boosted.base import Guess
 from tabfrontier.adapters.generators.boosted.columns import Cells, Column
+from tabfrontier.adapters.generators.boosted.regression import Inputs, to_bins
+from tabfrontier.adapters.generators.boosted.trees import Folds
 
 Conditional = dict[str, Any]
 
@@ -79,31 +81,32 @@ def _worth_trees(column: Column, rows: int) -> np.ndarray:
 
 
 def _question_bins(column: Column, edges: np.ndarray, odds: np.ndarray) -> np.ndarray:
-    return np.array([column["bins"][edges], column["depth"][edges], base.to_bins(odds / 3)], np.uint8).T
+    return np.array([column["bins"][edges], column["depth"][edges], to_bins(odds / 3)], np.uint8).T
 
 
 def fit(
-    table: Sequence[Column], cells: Sequence[Cells], index: int, candidates: Sequence[int], parts: np.ndarray, seed: int
+    table: Sequence[Column], cells: Sequence[Cells], index: int, candidates: Sequence[int], folds: Folds
 ) -> Conditional:
     """Column `index`, given the first of `candidates` or all of them."""
     column, pieces, given = table[index], cells[index].pieces, _affordable(table, cells, candidates)
-    inputs = _inputs(table, cells, given, slice(None), len(parts))
-    fitted, guess = base.fit(column, cells[index], inputs, parts, seed)
+    inputs = _inputs(table, cells, given, slice(None), len(folds.parts))
+    fitted, guess = base.fit(column, cells[index], inputs, folds)
     model = {"column": index, "inputs": given, "base": fitted, "trees": None}
+    model["held_out"] = guess.log_chance(np.arange(len(pieces)), pieces, pieces + 1).clip(-10).mean()
     if not column["root"]:
         return model
     rows, edges = map(np.concatenate, zip(*_questions(column, pieces), strict=True))
     odds, is_upper = _log_odds(column, guess, rows, edges), (pieces[rows] >= edges).astype(float)
     model["offsets"] = _offsets(column, edges, odds, is_upper)
     odds += model["offsets"][edges]
-    model["with_trees"] = _worth_trees(column, len(parts))
+    model["with_trees"] = _worth_trees(column, len(folds.parts))
     asked = np.flatnonzero(model["with_trees"][edges])
     if len(asked) > MOST_QUESTIONS:
-        asked = np.sort(np.random.default_rng(seed).choice(asked, MOST_QUESTIONS, replace=False))
+        asked = np.sort(np.random.default_rng(folds.seed).choice(asked, MOST_QUESTIONS, replace=False))
     rows, edges, odds = rows[asked], edges[asked], odds[asked]
-    bins = np.column_stack([inputs.bins[rows], base.to_bins(guess.summary[rows]), _question_bins(column, edges, odds)])
+    bins = np.column_stack([inputs.bins_with(guess.summary)[rows], _question_bins(column, edges, odds)])
     if given:
-        model["trees"], _ = trees.fit(bins, is_upper[asked], odds, parts[rows], "binary", len(parts), seed)
+        model["trees"], _ = trees.fit(bins, is_upper[asked], odds, "binary", folds, rows)
     return model
 
 
@@ -113,8 +116,8 @@ class Drawer:
     def __init__(self, table: Sequence[Column], model: Conditional) -> None:
         self._table, self._model, self._column = table, model, table[model["column"]]
         self._width = 1 + min(len(model["inputs"]), MOST_TREE_INPUTS)
-        self._guess = base.Guesser(self._column, model["base"], self._width)
-        self._trees = model["trees"] and trees.Reader(model["trees"], self._width + 4)
+        self._guess = base.Guesser(self._column, model["base"])
+        self._trees = model["trees"] and trees.Reader(model["trees"])
 
     def draw(
         self, cells: Sequence[Cells], rows: np.ndarray | slice, count: int, rng: np.random.Generator
@@ -123,8 +126,8 @@ class Drawer:
         inputs = _inputs(self._table, cells, model["inputs"], rows, count)
         guess = self._guess(inputs)
         if self._trees:
-            leaves = self._trees.narrow(np.column_stack([inputs.bins, base.to_bins(guess.summary)]))
-        uniforms, pieces = _uniforms(inputs, guess, rng), np.zeros(count, int)
+            leaves = self._trees.narrow(inputs.bins_with(guess.summary))
+        uniforms, pieces = balance.uniforms(guess.summary, inputs.bins[:, 1:], rng), np.zeros(count, int)
         going, edges = np.arange(count), np.full(count, column["root"])
         while len(going := going[edges > 0]):
             edges = edges[edges > 0]
@@ -139,7 +142,3 @@ class Drawer:
             pieces[going] = edges - 1 + is_upper
             edges = column["next"][edges, is_upper.astype(int)]
         return guess.within(pieces, uniforms)
-
-
-def _uniforms(inputs: Inputs, guess: Guess, rng: np.random.Generator) -> np.ndarray:
-    return rng.random(len(inputs.bins))

@@ -5,18 +5,26 @@ QuickScorer (Lucchese et al. 2015). So inputs that stay the same from one halvin
 """
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 Trees = dict[str, np.ndarray]
 
-FOLDS = 3
+PARTS, FOLDS = 9, 3
 LEAVES = 16
 ALL_LEAVES = np.uint16(2**LEAVES - 1)
 ROWS_FOR_ONE_FOLD = 6_000
 """From here on, one model with a small part held out is as good as the average of three."""
 ROUNDS_A_CHECK, PATIENCE, MOST_ROUNDS = 4, 2, 160
+
+
+class Folds(NamedTuple):
+    parts: np.ndarray
+    """For each row of the table, a number below PARTS. A part is held out whole."""
+    seed: int
+    is_thorough: bool = False
+    """Whether to spend several times as long on a slightly better model."""
 
 
 def _loss(objective: str, scores: np.ndarray, labels: np.ndarray) -> float:
@@ -50,19 +58,20 @@ def _arrays(model: str, weight: float) -> Trees:
 
 
 def fit(
-    bins: np.ndarray, labels: np.ndarray, start: np.ndarray, parts: np.ndarray, objective: str, rows: int, seed: int
+    bins: np.ndarray, labels: np.ndarray, start: np.ndarray, objective: str, folds: Folds, rows: Any = slice(None)
 ) -> tuple[Trees | None, np.ndarray]:
-    """Trees that add to `start`, or None if they do no good, and the scores with each row held out.
+    """Trees that add to `start`, or None if they do no good, and the scores with each label's part held out.
 
-    `parts` numbers each row's part of the table, which is held out whole. The table itself has `rows` rows.
+    `rows` says which of the table's rows each label is about.
     """
     import lightgbm
 
-    is_large = rows >= ROWS_FOR_ONE_FOLD
+    parts, seed = folds.parts[rows], folds.seed
+    is_large = len(folds.parts) >= ROWS_FOR_ONE_FOLD * (3 if folds.is_thorough else 1)
     settings: dict[str, Any] = {
         "objective": objective,
         "learning_rate": 0.25 if is_large else 0.15,
-        "num_leaves": LEAVES if rows >= 600 else 8,
+        "num_leaves": LEAVES if len(folds.parts) >= 600 else 8,
         "min_data_in_leaf": 10,
         "lambda_l2": 3.0,
         "max_delta_step": 4.0,
@@ -77,8 +86,9 @@ def fit(
         "seed": seed,
         "verbosity": -1,
     }
-    held_out = [parts == 0] if is_large else [parts % FOLDS == fold for fold in range(FOLDS)]
-    if min(min(held.sum(), (~held).sum()) for held in held_out) < 10 or not np.ptp(bins, axis=0).any():
+    count = PARTS if folds.is_thorough else FOLDS
+    held_out = [parts == 0] if is_large else [parts % count == fold for fold in range(count)]
+    if len(parts) < 30 or not all(0 < held.mean() < 1 for held in held_out) or not np.ptp(bins, axis=0).any():
         return None, start
     whole = lightgbm.Dataset(bins.astype(np.float32), labels, init_score=start, params=settings).construct()
     boosters = []
@@ -103,7 +113,7 @@ def fit(
     trees = _arrays("".join(booster.model_to_string(best_rounds) for booster in boosters), 1 / len(boosters))
     if is_large:
         # The one model has seen the other rows, but too many of them to learn any one.
-        best_scores = start + Reader(trees, bins.shape[1]).predict(bins)
+        best_scores = start + Reader(trees).predict(bins)
     return trees, best_scores
 
 
@@ -124,14 +134,14 @@ def _held_out_scores(booster: Any, objective: str) -> np.ndarray:
 class Reader:
     """For each input and bin, the leaves of every tree that remain possible."""
 
-    def __init__(self, trees: Trees, inputs: int) -> None:
+    def __init__(self, trees: Trees) -> None:
         tree, node = np.nonzero(trees["left"])
         input_, threshold = trees["input"][tree, node], trees["threshold"][tree, node].astype(int)
         self._values, self._count = trees["value"].ravel(), len(trees["value"])
         self._offsets = np.arange(self._count, dtype=np.int32) * LEAVES
         # A tree that never split has one leaf.
         self._leaves = np.bitwise_or.reduce(trees["left"] | trees["right"], axis=1) | np.uint16(1)
-        self._tables: list[np.ndarray | None] = [None] * inputs
+        self._tables: list[np.ndarray | None] = [None] * (input_.max(initial=0) + 1)
         for index in np.unique(input_):
             splits = input_ == index
             at = tree[splits], node[splits]
