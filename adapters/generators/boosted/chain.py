@@ -1,34 +1,35 @@
 """The columns in an order, each drawn given those before it."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
-import joblib
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from tabfrontier.adapters.generators.boosted import columns, conditional
-from tabfrontier.adapters.generators.boosted.columns import SCORE, Cells, Column
+from tabfrontier.adapters.generators.boosted.columns import SCORE, Column
 from tabfrontier.adapters.generators.boosted.conditional import Conditional, Drawer
+from tabfrontier.adapters.generators.boosted.rows import CHUNK_ROWS, Rows, every_core
 from tabfrontier.adapters.generators.boosted.trees import PARTS, Folds
+from tabfrontier.bench.support.progress import track
+from tabfrontier.bench.tables.limits import MIN_ROWS_TO_TRAIN
 from tabfrontier.bench.tables.training_data import TrainingData
 
 Chain = dict[str, Any]
-Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+"""The `columns`, the `links` in order, each column `given_all` the others, those `redrawn` so, and a `pool` of rows."""
 
 MOST_ROWS, MOST_CELLS = 50_000, 2_000_000
-LEAST_PEOPLE = 5
-CHUNK_ROWS = 2_500
 POOL_ROWS, POOL_CELLS = (1_000, 20_000), 500_000
+MOST_REDRAWN, FEW_VALUES = 3, 12
+LOST_SKILL = 0.03
 
 
-@contextmanager
-def every_core() -> Iterator[Map]:
-    """Each task keeps to one thread and has its own seed, so the rows do not depend on the number of cores."""
-    with threadpool_limits(1, "blas"), ThreadPoolExecutor(joblib.cpu_count()) as pool:
-        yield pool.map
+def _learned_from(data: TrainingData, percent: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Shuffled rows, and their people numbered from 0. One seed's are nested, so the knob alone moves the frontier."""
+    people = np.arange(len(data.values)) if data.people is None else np.unique(data.people, return_inverse=True)[1]
+    people = rng.permutation(people.max() + 1)[people]
+    rows = rng.permutation(np.flatnonzero(people < max(MIN_ROWS_TO_TRAIN, percent / 100 * (people.max() + 1))))
+    rows = rows[: min(MOST_ROWS, MOST_CELLS // len(data.levels))]
+    return data.values[rows], np.unique(people[rows], return_inverse=True)[1]
 
 
 def _describe(values: np.ndarray, levels: Sequence[int], people: np.ndarray) -> list[Column]:
@@ -50,80 +51,62 @@ def _correlation(values: np.ndarray) -> np.ndarray:
     return standard.T @ standard / len(values)
 
 
-def _order(table: Sequence[Column], correlation: np.ndarray) -> list[int]:
-    """Categories first, then numbers, and of each those with the fewest pieces."""
+def _order(table: Sequence[Column], given_all: Sequence[Conditional], target: int | None) -> list[int]:
+    """Categories first, from the fewest levels. Then numbers, ending with those that the rest decide most."""
     return sorted(
-        range(len(table)), key=lambda index: (not columns.is_category(table[index]), len(table[index]["counts"]))
+        range(len(table)),
+        key=lambda i: (
+            (0, len(table[i]["counts"]))
+            if columns.is_category(table[i])
+            else (1 + (i == target), given_all[i]["skill"])
+        ),
     )
 
 
+def _worth_redrawing(table: Sequence[Column], given_all: Sequence[Conditional], drawn: Rows) -> list[int]:
+    """Columns of few values that the others predict clearly worse in drawn rows than in real ones, the worst last."""
+    rows = np.arange(min(len(drawn.values), CHUNK_ROWS))
+    lost = {
+        model["column"]: model["skill"] - Drawer(table, model).skill(drawn.cells, rows)
+        for column, model in zip(table, given_all, strict=True)
+        if len(column["atoms"]) <= FEW_VALUES and not np.isnan(column["atoms"]).any()
+    }
+    return [index for index in sorted(lost, key=lost.__getitem__) if lost[index] > LOST_SKILL][-MOST_REDRAWN:]
+
+
 def fit(data: TrainingData, percent: int, seed: int) -> Chain:
-    """On `percent` of the people. Those of one seed are nested, so that the knob alone moves the frontier."""
     rng = np.random.default_rng([seed, 6])
-    people = np.arange(len(data.values)) if data.people is None else np.unique(data.people, return_inverse=True)[1]
-    people = rng.permutation(people.max() + 1)[people]
-    rows = rng.permutation(np.flatnonzero(people < max(LEAST_PEOPLE, percent / 100 * (people.max() + 1))))
-    rows = rows[: min(MOST_ROWS, MOST_CELLS // len(data.levels))]
-    values, people = data.values[rows], np.unique(people[rows], return_inverse=True)[1]
+    values, people = _learned_from(data, percent, rng)
+    width, parts, seeds = len(data.levels), people % PARTS, rng.integers(2**30, size=len(data.levels) + 1).tolist()
     with every_core() as each:
         table = _describe(values, data.levels, people)
         cells = [columns.read(*pair) for pair in zip(table, values.T, strict=True)]
         scores = columns.scores(table, values)
-        correlation = _correlation(scores)
-        relevance = np.abs(correlation) + np.abs(_correlation(np.abs(scores)))
-        order = _order(table, correlation)
+        relevance = np.abs(_correlation(scores)) + np.abs(_correlation(np.abs(scores)))
 
-        def fit_one(task: tuple[int, list[int]]) -> Conditional:
-            index, others = task
+        def fit_one(index: int, others: Sequence[int]) -> Conditional:
             ranked = sorted(others, key=lambda other: -relevance[index, other])
-            is_thorough = index == data.target and len(others) == len(table) - 1
-            folds = Folds(people % PARTS, (seed + PARTS * index) % 2**30, is_thorough)
+            folds = Folds(parts, seeds[index], is_thorough=index == data.target and len(others) == width - 1)
             return conditional.fit(table, cells, index, ranked, folds)
 
-        tasks = [(index, order[:place]) for place, index in enumerate(order)]
-        tasks += [(index, [other for other in order if other != index]) for index in order[:-1]]
-        models = list(each(fit_one, tasks))
-    links = models[: len(order)]
-    chain = {"columns": table, "links": links, "given_all": [*models[len(order) :], links[-1]], "target": data.target}
-    pool_rows = min(np.clip(4 * len(rows), *POOL_ROWS), POOL_CELLS // len(table))
-    return chain | {"pool": sample(chain, pool_rows, int(rng.integers(2**31)))}
+        others = (np.delete(np.arange(width), index) for index in range(width))
+        given_all = list(track(each(fit_one, range(width), others), "Columns", width))
+        order = _order(table, given_all, data.target)
+        earlier = (order[:place] for place in range(width - 1))
+        links = [*track(each(fit_one, order[:-1], earlier), "Links of the chain", width - 1), given_all[order[-1]]]
 
-
-class Rows:
-    """Rows in the making."""
-
-    def __init__(self, table: Sequence[Column], values: np.ndarray, seed: Sequence[int], each: Map) -> None:
-        self.values, self._table, self._each = values, table, each
-        self._cells: list[Cells] = [columns.read(*pair) for pair in zip(table, values.T, strict=True)]
-        self._rng = np.random.default_rng(seed)
-
-    def draw(self, model: Conditional, rows: np.ndarray) -> None:
-        """Draws the model's column anew in these rows."""
-        if not len(rows):
-            return
-        index, drawer = model["column"], Drawer(self._table, model)
-
-        def draw_chunk(task: tuple[np.ndarray, np.random.Generator]) -> None:
-            chunk, rng = task
-            self.values[chunk, index] = drawn = drawer.draw(self._cells, chunk, len(chunk), rng)
-            for kept, new in zip(self._cells[index], columns.read(self._table[index], drawn), strict=True):
-                kept[chunk] = new
-
-        chunks = np.array_split(rows, -(-len(rows) // CHUNK_ROWS))
-        list(self._each(draw_chunk, zip(chunks, self._rng.spawn(len(chunks)), strict=True)))
-
-    def complete(self, chain: Chain, along_chain: np.ndarray, is_free: np.ndarray) -> None:
-        """Draws the cells `along_chain`, and then any free target once more, given all the other columns."""
-        for model in chain["links"]:
-            self.draw(model, np.flatnonzero(along_chain[:, model["column"]]))
-        for model in chain["given_all"]:
-            if model["column"] == chain["target"]:
-                self.draw(model, np.flatnonzero(is_free[:, model["column"]]))
+        pool_rows = min(np.clip(4 * len(values), *POOL_ROWS), POOL_CELLS // width)
+        pool = Rows(table, np.zeros((pool_rows, width)), seeds[-1:], each)
+        pool.draw(links)
+        redrawn = [index for index in _worth_redrawing(table, given_all, pool) if index != data.target]
+        if data.target is not None and [*order, *redrawn][-1] != data.target:
+            redrawn.append(data.target)
+        pool.draw(given_all[index] for index in redrawn)
+    return {"columns": table, "links": links, "given_all": given_all, "redrawn": redrawn, "pool": pool.values}
 
 
 def sample(chain: Chain, count: int, seed: int) -> np.ndarray:
-    everything = np.ones((count, len(chain["columns"])), bool)
     with every_core() as each:
-        rows = Rows(chain["columns"], np.zeros(everything.shape), [seed, 7], each)
-        rows.complete(chain, everything, everything)
+        rows = Rows(chain["columns"], np.zeros((count, len(chain["columns"]))), [seed, 7], each)
+        rows.draw(chain["links"] + [chain["given_all"][index] for index in chain["redrawn"]])
     return rows.values

@@ -14,7 +14,7 @@ from tabfrontier.bench.tables.limits import ENOUGH_PEOPLE
 
 Column = dict[str, Any]
 
-MOST_RANGES, MOST_ATOMS = 200, 2_000
+MOST_ATOMS = 2_000
 BIN_HALVINGS = 7
 SCORE, RAW, LOG = range(3)
 FAR = 1e9
@@ -27,9 +27,6 @@ class Cells(NamedTuple):
     bins: np.ndarray
     scaled: np.ndarray
     """(rows, scales), starting with the normal score."""
-
-    def take(self, rows: np.ndarray | slice) -> "Cells":
-        return Cells(self.pieces[rows], self.bins[rows], self.scaled[rows])
 
 
 def _scores(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -71,16 +68,19 @@ def describe_category(codes: np.ndarray, levels: int, others: np.ndarray) -> Col
     return {"atoms": order.astype(float), "counts": counts, "scores": _scores(counts)[1], **_halvings(counts)}
 
 
-def _piece_starts(people: np.ndarray, is_atom: np.ndarray, size: float) -> np.ndarray:
-    """The first distinct value of each piece. Only a range between two atoms may have fewer than `size` people."""
+def _piece_starts(people: np.ndarray, is_atom: np.ndarray) -> np.ndarray:
+    """The first distinct value of each piece. Only a range between two atoms may have few people."""
+    # Narrow ranges would have bumps where the training rows happen to be. Only the tails need them.
+    outside = np.minimum(people.cumsum(), people[::-1].cumsum()[::-1])
+    shares = people / np.maximum(np.minimum(outside / 2, 0.8 * people.sum() ** 0.5), ENOUGH_PEOPLE) + 1e-9
     starts: list[int] = []
     runs = np.flatnonzero(np.append(True, is_atom[1:] | is_atom[:-1]))
     for first, last in zip(runs, [*runs[1:], len(people)], strict=True):
-        reached = np.cumsum(people[first:last])
+        reached = np.cumsum(shares[first:last])
         start, before = 0, 0.0
         starts.append(first)
-        while (start := int(np.searchsorted(reached, before + size)) + 1) < len(reached):
-            if reached[-1] - (before := reached[start - 1]) < size:
+        while (start := int(np.searchsorted(reached, before + 1)) + 1) < len(reached):
+            if reached[-1] - (before := reached[start - 1]) < 1:
                 break
             starts.append(first + start)
     # The few people beyond the outermost atom join it.
@@ -108,7 +108,7 @@ def describe_number(values: np.ndarray, people: np.ndarray) -> Column:
     is_atom = sharing >= max(ENOUGH_PEOPLE, len(values) / MOST_ATOMS)
     # A person with several values counts as a part of one at each, so that a range of five has five people.
     weights = np.where(is_atom, sharing, np.bincount(position_of, 1 / np.bincount(person)[person]))
-    starts = _piece_starts(weights, is_atom, max(ENOUGH_PEOPLE, (people.max() + 1) / MOST_RANGES) - 1e-6)
+    starts = _piece_starts(weights, is_atom)
     counts = np.add.reduceat(rows, starts)
     atoms = np.fmax.reduceat(np.where(is_atom, distinct, np.nan), starts)
     precision = 10 ** np.floor(np.log10(np.diff(distinct).min(initial=np.ptp(distinct) or 1)) + 1e-6)

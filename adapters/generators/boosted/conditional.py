@@ -33,9 +33,9 @@ def _affordable(table: Sequence[Column], cells: Sequence[Cells], candidates: Seq
     return [int(index) for index in candidates[: np.searchsorted(np.cumsum(widths), MOST_FEATURES) + 1]]
 
 
-def _inputs(table: Sequence[Column], cells: Sequence[Cells], indexes: list[int], rows: slice, count: int) -> Inputs:
+def _inputs(table: Sequence[Column], cells: Sequence[Cells], indexes: list[int], rows: np.ndarray) -> Inputs:
     # The constant keeps both matrices from being empty for the first column of the chain.
-    features, bins = [np.zeros((count, 1), np.float32)], [np.zeros(count, np.uint8)]
+    features, bins = [np.zeros((len(rows), 1), np.float32)], [np.zeros(len(rows), np.uint8)]
     for index in indexes:
         if _is_one_hot(table[index]):
             features.append(2 * np.eye(len(table[index]["counts"]), dtype=np.float32)[cells[index].pieces[rows]])
@@ -80,6 +80,12 @@ def _worth_trees(column: Column, rows: int) -> np.ndarray:
     return among_atoms | (column["depth"] < np.clip(np.log2(rows / 40), 3, 6))
 
 
+def _skill(column: Column, guess: Guess, pieces: np.ndarray) -> float:
+    """In nats a row: how much better the guess is at these pieces than their shares alone."""
+    log_chances = guess.log_chance(np.arange(len(pieces)), pieces, pieces + 1).clip(-10)
+    return float(np.mean(log_chances - np.log(column["counts"][pieces] / column["counts"].sum())))
+
+
 def _question_bins(column: Column, edges: np.ndarray, odds: np.ndarray) -> np.ndarray:
     return np.array([column["bins"][edges], column["depth"][edges], to_bins(odds / 3)], np.uint8).T
 
@@ -89,10 +95,9 @@ def fit(
 ) -> Conditional:
     """Column `index`, given the first of `candidates` or all of them."""
     column, pieces, given = table[index], cells[index].pieces, _affordable(table, cells, candidates)
-    inputs = _inputs(table, cells, given, slice(None), len(folds.parts))
+    inputs = _inputs(table, cells, given, np.arange(len(folds.parts)))
     fitted, guess = base.fit(column, cells[index], inputs, folds)
-    model = {"column": index, "inputs": given, "base": fitted, "trees": None}
-    model["held_out"] = guess.log_chance(np.arange(len(pieces)), pieces, pieces + 1).clip(-10).mean()
+    model = {"column": index, "inputs": given, "base": fitted, "trees": None, "skill": _skill(column, guess, pieces)}
     if not column["root"]:
         return model
     rows, edges = map(np.concatenate, zip(*_questions(column, pieces), strict=True))
@@ -119,11 +124,14 @@ class Drawer:
         self._guess = base.Guesser(self._column, model["base"])
         self._trees = model["trees"] and trees.Reader(model["trees"])
 
-    def draw(
-        self, cells: Sequence[Cells], rows: np.ndarray | slice, count: int, rng: np.random.Generator
-    ) -> np.ndarray:
-        column, model = self._column, self._model
-        inputs = _inputs(self._table, cells, model["inputs"], rows, count)
+    def skill(self, cells: Sequence[Cells], rows: np.ndarray) -> float:
+        """On these rows, to compare with the conditional's own on held-out training rows."""
+        guess = self._guess(_inputs(self._table, cells, self._model["inputs"], rows))
+        return _skill(self._column, guess, cells[self._model["column"]].pieces[rows])
+
+    def draw(self, cells: Sequence[Cells], rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        column, model, count = self._column, self._model, len(rows)
+        inputs = _inputs(self._table, cells, model["inputs"], rows)
         guess = self._guess(inputs)
         if self._trees:
             leaves = self._trees.narrow(inputs.bins_with(guess.summary))

@@ -8,8 +8,9 @@ cost therefore does not depend on how rare the given values are.
 import numpy as np
 
 from tabfrontier.adapters.generators.boosted import columns
-from tabfrontier.adapters.generators.boosted.chain import Chain, Rows, every_core
+from tabfrontier.adapters.generators.boosted.chain import Chain
 from tabfrontier.adapters.generators.boosted.columns import SCORE
+from tabfrontier.adapters.generators.boosted.rows import Rows, every_core
 
 NEIGHBOURS = 10
 MOST_NEIGHBOUR_SHARE = 0.02
@@ -89,7 +90,7 @@ def fill(chain: Chain, given: np.ndarray, seed: int) -> np.ndarray:
         rows = Rows(chain["columns"], values, [seed, 9], each)
         for left in range(sweeps.max(initial=0), 0, -1):
             cells = (is_free if left > 1 else is_inner) & (sweeps >= left)[:, None]
-            for model in chain["given_all"]:
-                rows.draw(model, np.flatnonzero(cells[:, model["column"]]))
-        rows.complete(chain, is_trailing, is_free)
+            rows.draw([chain["given_all"][index] for index in order], cells)
+        rows.draw(chain["links"], is_trailing)
+        rows.draw([chain["given_all"][index] for index in chain["redrawn"]], is_free)
     return rows.values

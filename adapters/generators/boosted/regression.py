@@ -16,8 +16,8 @@ Regression = dict[str, Any]
 
 PENALTIES = np.logspace(-3, 4, 15)
 CENTRES, THOROUGH_CENTRES = 120, 400
-LEAST_GAIN = 0.002
-"""The share of the squared error that the kernel must remove, to be worth its time."""
+LEAST_GAIN = 0.08
+"""The share of the squared error that the kernel must remove. Its many weights make members easier to tell."""
 
 
 class Inputs(NamedTuple):
@@ -100,7 +100,7 @@ def refine(
     if inputs.bins.shape[1] == 1 or unit < 1e-6 or len(errors) < 20:
         return model, held_out
     kernel, bends = _fit_kernel(inputs.features, linear["weights"], errors / unit, folds)
-    if np.mean((errors / unit - bends) ** 2) < 1 - LEAST_GAIN:
+    if np.mean((errors / unit - bends) ** 2) < (1 if folds.is_thorough else 1 - LEAST_GAIN):
         model["kernel"] = kernel
     else:
         bends[:] = 0
