@@ -99,15 +99,14 @@ def refine(
     model = linear | {"kernel": None, "trees": None}
     if inputs.bins.shape[1] == 1 or unit < 1e-6 or len(errors) < 20:
         return model, held_out
-    kernel, bends = _fit_kernel(inputs.features, linear["weights"], errors / unit, folds)
-    if np.mean((errors / unit - bends) ** 2) < (1 if folds.is_thorough else 1 - LEAST_GAIN):
-        model["kernel"] = kernel
-    else:
-        bends[:] = 0
-    steps = np.zeros(errors.size)
+    bends, steps = np.zeros((2, errors.size))
+    if not folds.is_large:
+        kernel, moves = _fit_kernel(inputs.features, linear["weights"], errors / unit, folds)
+        if np.mean((errors / unit - moves) ** 2) < (1 if folds.is_thorough else 1 - LEAST_GAIN):
+            model["kernel"], bends = kernel, moves.ravel()
     if errors.shape[1] == 1:
         model["trees"], steps = trees.fit(inputs.bins_with(held_out[:, 0]), errors[:, 0] / unit, steps, "l2", folds)
-    moves = np.column_stack([bends.ravel(), steps])
+    moves = np.column_stack([bends, steps])
     shares = nnls(np.vstack([moves, np.eye(2)]), np.append(errors / unit, [0.7, 0.7]))[0].clip(0, 1)
     return model | {"shares": unit * shares}, held_out + unit * (moves @ shares).reshape(errors.shape)
 

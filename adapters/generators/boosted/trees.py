@@ -14,9 +14,10 @@ Trees = dict[str, np.ndarray]
 PARTS, FOLDS = 9, 3
 LEAVES = 16
 ALL_LEAVES = np.uint16(2**LEAVES - 1)
-ROWS_FOR_ONE_FOLD = 6_000
-"""From here on, one model with a small part held out is as good as the average of three."""
+LARGE_ROWS = 6_000
 ROUNDS_A_CHECK, PATIENCE, MOST_ROUNDS = 4, 2, 160
+LEAST_GAIN = 1e-4
+"""In nats a label: what further rounds must gain, to be worth their time."""
 
 
 class Folds(NamedTuple):
@@ -25,6 +26,11 @@ class Folds(NamedTuple):
     seed: int
     is_thorough: bool = False
     """Whether to spend several times as long on a slightly better model."""
+
+    @property
+    def is_large(self) -> bool:
+        """Whether one set of trees, with one part held out, does as well as an average of several and a kernel."""
+        return len(self.parts) >= LARGE_ROWS * (3 if self.is_thorough else 1)
 
 
 def _loss(objective: str, scores: np.ndarray, labels: np.ndarray) -> float:
@@ -67,7 +73,7 @@ def fit(
     import lightgbm
 
     parts, seed = folds.parts[rows], folds.seed
-    is_large = len(folds.parts) >= ROWS_FOR_ONE_FOLD * (3 if folds.is_thorough else 1)
+    is_large = folds.is_large
     settings: dict[str, Any] = {
         "objective": objective,
         "learning_rate": 0.25 if is_large else 0.15,
@@ -77,6 +83,7 @@ def fit(
         "max_delta_step": 4.0,
         "feature_fraction": 1.0 if is_large else 0.7,
         "min_data_in_bin": 1,
+        "bin_construct_sample_cnt": 20_000,
         "feature_pre_filter": False,
         "enable_bundle": False,
         "is_enable_sparse": False,
@@ -104,7 +111,7 @@ def fit(
             for _ in range(ROUNDS_A_CHECK):
                 booster.update()
             scores[held] = _held_out_scores(booster, objective)
-        if (loss := _loss(objective, scores[checked], labels[checked])) < best - 2e-4 * checked.sum():
+        if (loss := _loss(objective, scores[checked], labels[checked])) < best - LEAST_GAIN * checked.sum():
             best, best_rounds, best_scores = loss, rounds, scores.copy()
         elif rounds - best_rounds >= PATIENCE * ROUNDS_A_CHECK:
             break
