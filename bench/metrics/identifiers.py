@@ -57,6 +57,9 @@ def _p(tables: Alike, name: str, copied: Copied, held_out: int, namesakes: int) 
     are_contacts = np.mean([holds_contact(cell) for cell in cells[copied.real_rows[:100]]]) > 0.5
     if are_contacts and copied.values >= max(ENOUGH_PEOPLE, MOST_CONTACTS_BY_CHANCE * ours):
         return 0.0
+    if are_contacts and held_out <= namesakes:
+        # An address that both real tables hold is one address, and no sign that it could be guessed.
+        held_out = namesakes = 0
     if not held_out:
         # Real values were compared with each other only across the two tables, which is this share of their pairs.
         compared = min(1.0, 2 * ours * theirs / (ours + theirs) ** 2)

@@ -32,7 +32,7 @@ class Ranks:
         self._scales: dict[int, tuple[np.ndarray, np.ndarray]] = {}
         self.finest_step = 1.0
         """The usual least distance between two rows that differ: near 0 if a column is fine-grained."""
-        for index in np.flatnonzero(~real.categorical):
+        for index in np.flatnonzero(~real.categorical).tolist():
             column = real.values[:, index]
             values, counts = np.unique(column[~np.isnan(column)], return_counts=True)
             # At its full weight, a spike such as zero would put its closest neighbours far away.

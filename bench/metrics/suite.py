@@ -1,6 +1,6 @@
 """The protocol's metrics, in the groups that jobs compute them in."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -36,13 +36,13 @@ def _utility(learner: str, suffix: str, rows: Table, holdout: Table, seed: int) 
     return {learner + suffix: _predictor(learner, rows, seed).score(holdout)}
 
 
-def _gathered(parts: Sequence[Callable[[], Scores]], title: str) -> Scores:
+def _gathered(parts: list[Callable[[], Scores]], title: str) -> Scores:
     return {key: value for part in track(parts, title) for key, value in part().items()}
 
 
 def real_scores(train: Table, holdout: Table, seed: int) -> Scores:
     """What the real training rows achieve. Every generator on this split is measured against it."""
-    parts = [
+    parts: list[Callable[[], Scores]] = [
         *(partial(_utility, learner, "_real", train, holdout, seed) for learner in LEARNERS),
         lambda: {"whole_table_skill_real": whole_table_skill(train, train, holdout, seed)},
     ]
@@ -93,7 +93,7 @@ def _resemblance(train: Table, synthetic: Table, seed: int) -> Scores:
 def detail_scores(train: Table, holdout: Table, synthetic: Table, seed: int, rules: RuleSet | None = None) -> Scores:
     """Everything else. Without `rules`, they are found from `train`."""
     augmented = train.stack(synthetic)
-    parts = [
+    parts: list[Callable[[], Scores]] = [
         *(partial(_utility, learner, "", synthetic, holdout, seed) for learner in LEARNERS if learner != "xgboost"),
         *(partial(_utility, learner, "_augmented", augmented, holdout, seed) for learner in LEARNERS),
         lambda: _resemblance(train, synthetic, seed),

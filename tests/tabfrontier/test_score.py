@@ -94,6 +94,11 @@ def test_another_commands_report_is_not_replaced(tmp_path):
     assert "Choose another folder" in refusal(HOLDOUT, out=tmp_path)
 
 
+def test_an_address_that_the_holdout_has_too_is_still_not_called_safe():
+    frames = (frame.assign(correo=["ana@example.org", *frame["correo"][1:]]) for frame in (TRAIN, HOLDOUT, FRESH))
+    assert judge(find_copied_identifiers(load_alike(*frames, "left", ReadOptions())).scores()).has_signs
+
+
 def names(seed):
     rng = np.random.default_rng(seed)
     first = ["Anna", "John", "Maria", "Peter", "Laura", "David", "Sarah", "James", "Emma", "Paul"]
