@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from tabfrontier.bench.tables.limits import ENOUGH_PEOPLE
 from tabfrontier.bench.tables.recoding.step import Bounds, Given, Step
@@ -19,7 +20,7 @@ TIMES_APART = 5
 EXPLAINED_BY_SCALE = 0.8
 EXPLAINED_BY_PLACE = 0.97
 """Groups that explain this much lie apart, as cities do, or heights in inches and in centimetres."""
-HEAVY_TAIL = 15
+HEAVY_TAIL = 10
 """In a heavy tail, a hundredth of the rows lie this many interquartile ranges from the median."""
 
 
@@ -69,36 +70,43 @@ class Rescale(Step, frozen=True):
         cells[self.column] = values
 
     def strays(self, cells: Cells, given: Given | None) -> np.ndarray:
-        if not self.bounds or not self.inner_bounds:
-            return super().strays(cells, given)
-        outside, on_another_scale = (
-            self.bounds.excludes(cells[self.column]),
-            self.inner_bounds.excludes(self._inner(cells)),
-        )
+        outside = self.bounds.excludes(cells[self.column]) if self.bounds else np.zeros(cells.rows, bool)
+        on_another_scale = self.inner_bounds.excludes(self._inner(cells)) if self.inner_bounds else False
         if given is None:
             return outside | on_another_scale
         return np.where(given.known[self.column], on_another_scale & ~given.all_known(*self.reads), outside)
 
 
-def explained(values: np.ndarray, level: np.ndarray) -> np.ndarray:
-    """For each column of `values`, the share of its variance that lies between the groups, less what chance gives."""
-    groups = pd.DataFrame(values).groupby(level)
-    counts = groups.count().to_numpy()
-    within = np.nansum(groups.var().to_numpy() * (counts - 1), axis=0) / np.maximum((counts - 1).clip(0).sum(axis=0), 1)
-    return np.nan_to_num(1 - within / pd.DataFrame(values).var().replace(0, np.nan).to_numpy())
+def _moments(values: np.ndarray) -> np.ndarray:
+    """(rows, 3 * columns): 1, the value and its square, or zeros at a gap."""
+    present = ~np.isnan(values)
+    centred = np.nan_to_num(values - np.nansum(values, axis=0) / present.sum(axis=0).clip(1))
+    return np.hstack([present, centred, centred**2])
+
+
+def _explained(moments: np.ndarray, rows: np.ndarray, level: np.ndarray) -> np.ndarray:
+    """For each column, the share of its variance in these rows that lies between the levels, less what chance gives."""
+    members = csr_array((np.ones(len(rows)), (level, rows)), (level.max() + 1, len(moments)))
+    counts, sums, squares = np.split(members @ moments, 3, axis=1)
+    within = (squares - sums**2 / counts.clip(1)).sum(axis=0) / (counts - 1).clip(0).sum(axis=0).clip(1)
+    count = counts.sum(axis=0).clip(2)
+    total = (squares.sum(axis=0) - sums.sum(axis=0) ** 2 / count) / (count - 1)
+    is_testable = ((counts > 1).sum(axis=0) > 1) & (total > 0)
+    return np.where(is_testable, 1 - within / np.where(is_testable, total, 1), 0)
 
 
 def scales_by_category(evidence: Evidence, numbers: list[str]) -> dict[str, Rescale]:
     rows = evidence.voters[: len(evidence.sample)]
     values = np.column_stack([evidence.cells[name][rows] for name in numbers])
     both = np.hstack([values, np.log(np.where(values == 0, np.nan, np.abs(values)))])
+    moments = _moments(both)
     best: dict[str, tuple[float, str, bool]] = {}
     for by in (name for name in evidence.names if name in evidence.cells.labels):
         level, cells = evidence.levels(by)
         named = (evidence.is_common(level) & ~evidence.is_pooled(by, cells) & ~np.isnan(cells))[level[rows]]
         if named.mean() < 0.5 or len(np.unique(level[rows][named])) < 2:
             continue
-        straight, logs = explained(both[named], level[rows][named]).reshape(2, -1)
+        straight, logs = _explained(moments, np.flatnonzero(named), level[rows][named]).reshape(2, -1)
         for index in np.flatnonzero((straight >= EXPLAINED_BY_PLACE) | (logs >= EXPLAINED_BY_SCALE)):
             medians = pd.Series(both[named, len(numbers) + index]).groupby(level[rows][named]).median()
             by_ratio = logs[index] >= EXPLAINED_BY_SCALE and medians.max() - medians.min() >= np.log(TIMES_APART)
@@ -150,13 +158,20 @@ def _spread(values: np.ndarray) -> float:
 
 
 def straighten_tail(evidence: Evidence, name: str) -> Rescale | None:
-    column = evidence.cells[name]
-    values = column[~np.isnan(column) & (column != 0)]
-    lowest, low, median, high, highest = np.quantile(values, [0.01, 0.25, 0.5, 0.75, 0.99])
-    if high == low or max(highest - median, median - lowest) < HEAVY_TAIL * (high - low):
+    column = evidence.cells[name][evidence.voters]
+    values = np.sort(column[~np.isnan(column) & (column != 0)])
+    if len(values) < 4 * ENOUGH_PEOPLE:
         return None
-    size = float(np.quantile(np.abs(values), 0.25))
-    scale = Scale(0, 1, unit_of(column, most=True))
+    # A few outliers are no tail.
+    tail = max(len(values) // 100, ENOUGH_PEOPLE)
+    low, median, high = np.quantile(values, [0.25, 0.5, 0.75])
+    if high == low or max(values[-tail] - median, median - values[tail - 1]) < HEAVY_TAIL * (high - low):
+        return None
+    size, column = float(np.quantile(np.abs(values), 0.25)), evidence.cells[name]
     return Rescale(
-        column=name, curve="log" if np.nanmin(column) > 0 else "asinh", size=roughly(size, size / 2), otherwise=scale
+        column=name,
+        curve="log" if np.nanmin(column) > 0 else "asinh",
+        size=roughly(size, size / 2),
+        otherwise=Scale(0, 1, unit_of(column, most=True)),
+        bounds=Bounds.fit(column, evidence.person),
     )

@@ -38,7 +38,7 @@ def dependent_sets(values: np.ndarray, errors: np.ndarray) -> Iterator[tuple[int
         spread = block.std(axis=0)
         block /= spread
         noise = ((errors[np.ix_(rows, columns)] / spread) ** 2).mean(axis=0) + FLOOR
-        for members in _eliminate(block.T @ block / len(block), noise, len(block)):
+        for members in _eliminate(block, noise):
             if (found := tuple(sorted(columns[members].tolist()))) not in seen:
                 seen.add(found)
                 yield found
@@ -75,10 +75,10 @@ def _blocks(values: np.ndarray) -> Iterator[Block]:
             yield Block(block.rows[:300], block.columns)
 
 
-def _eliminate(correlation: np.ndarray, noise: np.ndarray, rows: int) -> Iterator[np.ndarray]:
+def _eliminate(block: np.ndarray, noise: np.ndarray) -> Iterator[np.ndarray]:
     """Goes through the columns, and fits each on the earlier ones that do not follow from others."""
-    width = len(noise)
-    ridged = correlation + FLOOR * width * np.eye(width)
+    rows, width = block.shape
+    ridged = block.T @ block / rows + FLOOR * width * np.eye(width)
     weights = np.linalg.inv(ridged)
     # One inverse fits every column on all the others, and shows that most blocks hold nothing.
     if (
@@ -96,7 +96,13 @@ def _eliminate(correlation: np.ndarray, noise: np.ndarray, rows: int) -> Iterato
         allowed = noise[each] + slopes**2 @ noise[basis] + 2 * FLOOR * width * (1 + slopes @ slopes)
         if left <= min(allowed, MOST_NOISE):
             relation = _prune(ridged, [*basis, each], left / max(rows - len(basis), 1))
-            if np.count_nonzero(relation) > 1:
+            if (size := np.count_nonzero(relation)) > 1:
+                # With as many terms as there are different rows, anything fits.
+                if (
+                    len(np.unique((block @ ((relation != 0) * np.sqrt(np.arange(width) + np.pi))).round(9)))
+                    < size + SPARE_ROWS / 2
+                ):
+                    continue
                 relations.append(_shorten(relation, relations))
                 yield np.flatnonzero(relations[-1])
                 continue

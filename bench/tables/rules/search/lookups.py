@@ -1,5 +1,6 @@
 """Columns that give another: a town its region, a date its weekday."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -62,12 +63,8 @@ def without_implied(lookups: list[Lookup], evidence: Evidence) -> list[Lookup]:
     for rule in lookups:
         keys_of.setdefault(rule.column, []).append(rule.key)
 
-    def rank(name: str) -> tuple[bool, bool, int]:
-        """Of columns that give each other, the target or else a category is the key."""
-        return name != evidence.cells.target, name not in evidence.cells.labels, evidence.names.index(name)
-
     kept = {rule.columns: rule for rule in lookups}
-    for rule in sorted(lookups, key=lambda rule: rank(rule.key), reverse=True):
+    for rule in sorted(lookups, key=lambda rule: _rank(evidence, rule.key), reverse=True):
         key, column = rule.columns
         is_mirror = (column, key) in kept and not kept[column, key].part and not rule.part
         if is_mirror or any(
@@ -80,8 +77,15 @@ def without_implied(lookups: list[Lookup], evidence: Evidence) -> list[Lookup]:
     return list(kept.values())
 
 
+def _rank(evidence: Evidence, name: str) -> tuple[bool, bool, int]:
+    """Of columns that give each other, the target or else a category is the key."""
+    return name != evidence.cells.target, name not in evidence.cells.labels, evidence.names.index(name)
+
+
 def _keys(evidence: Evidence, names: Sequence[str]) -> Iterator[Key]:
-    for name in names:
+    """Of columns that group the rows alike, only one."""
+    groupings = set()
+    for name in sorted(names, key=lambda name: _rank(evidence, name)):
         keys = [Key(name, None, *evidence.levels(name))]
         if name in evidence.cells.times:
             parts = {part: pd.factorize(part_of(evidence.cells[name], part), use_na_sentinel=False) for part in PARTS}
@@ -90,7 +94,11 @@ def _keys(evidence: Evidence, names: Sequence[str]) -> Iterator[Key]:
             ] + keys
         for key in keys:
             if 2 <= len(key.cells) <= len(key.level) / 2 and evidence.is_common(key.level)[key.level].mean() >= 0.5:
-                yield key
+                # Levels are numbered in the order of their first rows, so equal groupings have equal numbers.
+                grouping = hashlib.sha256(key.level.tobytes() + _is_vague(evidence, key).tobytes()).digest()
+                if key.part or grouping not in groupings:
+                    groupings.add(grouping)
+                    yield key
 
 
 def _is_vague(evidence: Evidence, key: Key) -> np.ndarray:

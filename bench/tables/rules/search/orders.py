@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import gammaln
 
 from tabfrontier.bench.tables.limits import ENOUGH_PEOPLE
 from tabfrontier.bench.tables.rules.expressions import column
@@ -19,7 +20,7 @@ class Order(NamedTuple):
     support: float
 
 
-def find_orders(evidence: Evidence, implied: Collection[tuple[str, ...]]) -> Iterator[Comparison]:
+def find_orders(evidence: Evidence, implied: Collection[frozenset[str]]) -> Iterator[Comparison]:
     """`implied` holds the pairs of columns whose order, if they have one, other rules explain."""
     numbers = [name for name in evidence.names if name not in evidence.cells.labels]
     for of_times in (True, False):
@@ -28,7 +29,7 @@ def find_orders(evidence: Evidence, implied: Collection[tuple[str, ...]]) -> Ite
             continue
         orders = _orders(evidence, columns)
         for high, low in _without_implied(orders, columns):
-            if (high, low) not in implied and (low, high) not in implied:
+            if frozenset((high, low)) not in implied:
                 # That two values are never equal says something only if they often come close.
                 excess, unit = columns[high] - columns[low], max(evidence.unit(high), evidence.unit(low))
                 is_strict = not (excess == 0).any() and evidence.people(excess < 1.5 * unit) >= 2 * ENOUGH_PEOPLE
@@ -46,14 +47,26 @@ def _orders(evidence: Evidence, columns: dict[str, np.ndarray]) -> list[Order]:
     sample = np.array([values[evidence.sample] for values in columns.values()])
     lowest, highest = (np.array([end.reduce(values) for values in columns.values()]) for end in (np.fmin, np.fmax))
     least = needed(len(names) ** 2)
+    ordered = {name: np.sort(values[evidence.voters]) for name, values in columns.items()}
+
+    def sorted_values(*pair: str) -> list[np.ndarray]:
+        """Of the people who have both. Gaps sort last."""
+        if not any(np.isnan(ordered[name][-1]) for name in pair):
+            return [ordered[name] for name in pair]
+        rows = evidence.voters[~np.isnan(columns[pair[0]] + columns[pair[1]])[evidence.voters]]
+        return [np.sort(columns[name][rows]) for name in pair]
+
     orders, near_misses = [], []
     for index, high in enumerate(names):
         lows = np.flatnonzero(highest > lowest[index])
         for rows in (PROBES, 8 * PROBES, sample.shape[1]):
             lows = lows[(sample[lows, :rows] > sample[index, :rows]).sum(axis=1) <= 1]
+        # Most pairs that are left barely overlap, which a count of the rows in the overlap shows quickly.
+        overlaps = (sample[lows] > lowest[index]).mean(axis=1) * (sample[index] < highest[lows, None]).mean(axis=1)
+        lows = lows[overlaps * len(evidence.voters) >= least / 2]
         for low in (names[each] for each in lows if each != index):
             exceptions = np.count_nonzero(columns[low] > columns[high])
-            if exceptions <= 1 and (support := _support(columns[high], columns[low], evidence.voters)) >= least:
+            if exceptions <= 1 and (support := _support(*sorted_values(high, low))) >= least:
                 if exceptions:
                     near_misses.append(support)
                 elif (columns[high] > columns[low]).any():
@@ -62,12 +75,10 @@ def _orders(evidence: Evidence, columns: dict[str, np.ndarray]) -> list[Order]:
     return [order for order in orders if order.support > safe]
 
 
-def _support(high: np.ndarray, low: np.ndarray, voters: np.ndarray) -> float:
-    """Minus the log of the share of all pairings of the two columns' values that keep the order."""
-    high, low = high[voters], low[voters]
-    both = ~np.isnan(high + low)
-    choices = np.searchsorted(np.sort(low[both]), np.sort(high[both]), side="right") - np.arange(both.sum())
-    return float(np.log(np.arange(both.sum(), 0, -1) / np.maximum(choices, 1)).sum())
+def _support(high: np.ndarray, low: np.ndarray) -> float:
+    """Minus the log of the share of all pairings of the two columns' sorted values that keep the order."""
+    choices = np.searchsorted(low, high, side="right") - np.arange(len(high))
+    return float(gammaln(len(high) + 1) - np.log(np.maximum(choices, 1)).sum())
 
 
 def _without_implied(orders: list[Order], columns: dict[str, np.ndarray]) -> Iterator[tuple[str, str]]:

@@ -24,6 +24,7 @@ class Level(NamedTuple):
     rows: np.ndarray
     """A bit for each row."""
     people: int
+    stand_in: str = ""
 
 
 def support_of_absence(one: np.ndarray, other: np.ndarray, people: int) -> np.ndarray:
@@ -36,10 +37,14 @@ def find_pairs(evidence: Evidence, explained: Collection[frozenset[str]]) -> lis
     """`explained` holds the pairs of columns that other rules speak for."""
     levels = [level for name in evidence.names for level in _levels(evidence, name)]
     least = needed(len(levels) ** 2 / 2)
+    # Of columns that are empty in just the same rows, the first stands for all, and the others are tied to it alone.
+    first_with = {level.rows.tobytes(): level.column for level in reversed(levels)}
+    levels = [level._replace(stand_in=first_with[level.rows.tobytes()]) for level in levels]
     absent, near_misses = [], []
     for start in range(0, len(levels), MOST_LEVELS):
         for one, other, support in _candidates(evidence, levels[start : start + MOST_LEVELS], least):
-            if frozenset((one.column, other.column)) not in explained:
+            columns = frozenset((one.column, other.column))
+            if columns not in explained and {one.stand_in, other.stand_in} <= columns:
                 together = np.bitwise_count(one.rows & other.rows).sum()
                 if together == 0:
                     absent.append((one, other, support))
