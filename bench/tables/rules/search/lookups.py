@@ -74,7 +74,7 @@ def without_implied(lookups: list[Lookup], evidence: Evidence) -> list[Lookup]:
             for middle in keys_of[column]
         ):
             del kept[key, column]
-    return list(kept.values())
+    return sorted(kept.values(), key=lambda rule: evidence.names.index(rule.key))
 
 
 def _rank(evidence: Evidence, name: str) -> tuple[bool, bool, int]:
