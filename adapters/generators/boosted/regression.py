@@ -16,8 +16,9 @@ Regression = dict[str, Any]
 
 PENALTIES = np.logspace(-3, 4, 15)
 CENTRES, THOROUGH_CENTRES = 120, 400
-LEAST_GAIN = 0.08
-"""The share of the squared error that the kernel must remove. Its many weights make members easier to tell."""
+LEAST_GAIN, LEAST_ROWS_GAINED = 0.05, 30
+"""The kernel must remove this share of the squared error, and this many rows' worth more: its many weights make it
+easier to tell who was in a small table."""
 
 
 class Inputs(NamedTuple):
@@ -102,7 +103,8 @@ def refine(
     bends, steps = np.zeros((2, errors.size))
     if not folds.is_large:
         kernel, moves = _fit_kernel(inputs.features, linear["weights"], errors / unit, folds)
-        if np.mean((errors / unit - moves) ** 2) < (1 if folds.is_thorough else 1 - LEAST_GAIN):
+        least = 0 if folds.is_thorough else LEAST_GAIN + LEAST_ROWS_GAINED / len(errors)
+        if np.mean((errors / unit - moves) ** 2) < 1 - least:
             model["kernel"], bends = kernel, moves.ravel()
     if errors.shape[1] == 1:
         model["trees"], steps = trees.fit(inputs.bins_with(held_out[:, 0]), errors[:, 0] / unit, steps, "l2", folds)

@@ -16,6 +16,8 @@ LEAVES = 16
 ALL_LEAVES = np.uint16(2**LEAVES - 1)
 LARGE_ROWS = 6_000
 ROUNDS_A_CHECK, PATIENCE, MOST_ROUNDS = 4, 2, 160
+LUCK = 3.0
+"""In nats: trees that gain less on held-out rows are dropped."""
 LEAST_GAIN = 1e-4
 """In nats a label: what further rounds must gain, to be worth their time."""
 
@@ -104,8 +106,7 @@ def fit(
         boosters.append(booster.add_valid(whole.subset(np.flatnonzero(held).tolist()), "held"))
 
     checked, scores = np.any(held_out, axis=0), start.copy()
-    # Half a nat: a smaller gain is luck.
-    best, best_rounds, best_scores = _loss(objective, start[checked], labels[checked]) - 0.5, 0, start
+    best, best_rounds, best_scores = _loss(objective, start[checked], labels[checked]) - LUCK, 0, start
     for rounds in range(ROUNDS_A_CHECK, MOST_ROUNDS + 1, ROUNDS_A_CHECK):
         for booster, held in zip(boosters, held_out, strict=True):
             for _ in range(ROUNDS_A_CHECK):
