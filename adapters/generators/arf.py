@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from tabfrontier.bench.plugins.generator import Generator, OnCheckpoint
+from tabfrontier.bench.support.progress import track
 from tabfrontier.bench.tables.training_data import TrainingData
 
 
@@ -63,7 +64,7 @@ class Arf(Generator):
         from sklearn.ensemble import RandomForestClassifier
 
         leaves = [Leaf(np.arange(len(real)), *np.outer([-np.inf, np.inf], np.ones(real.shape[1])))]
-        for round_number in range(self.rounds):
+        for round_number in track(range(self.rounds), "Rounds"):
             sizes, members = (
                 np.array([len(leaf.rows) for leaf in leaves]),
                 np.concatenate([leaf.rows for leaf in leaves]),

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from tabfrontier.bench.plugins.generator import Generator, OnCheckpoint
+from tabfrontier.bench.support.progress import track
 from tabfrontier.bench.tables.training_data import TrainingData
 
 MAX_ONE_HOT = 32
@@ -60,7 +61,7 @@ class Cart(Generator):
         scales = [(data.levels[i], float(c.mean()), float(c.std())) for i, c in zip(order, columns, strict=True)]
         for leaf in steps:
             predictors, trees = np.zeros((len(data.values), 1), np.float32), []
-            for column, scale in zip(columns, scales, strict=True):
+            for column, scale in track(zip(columns, scales, strict=True), "Columns", len(order)):
                 trees.append(_grow(predictors, column, scale[0], leaf, seed))
                 predictors = np.hstack([predictors, _predictors(column, *scale)])
             checkpoint(leaf, {"order": order, "scales": scales, "trees": trees})

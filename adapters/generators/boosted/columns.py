@@ -72,7 +72,7 @@ def _piece_starts(people: np.ndarray, is_atom: np.ndarray) -> np.ndarray:
     """The first distinct value of each piece. Only a range between two atoms may have few people."""
     # Narrow ranges would have bumps where the training rows happen to be. Only the tails need them.
     outside = np.minimum(people.cumsum(), people[::-1].cumsum()[::-1])
-    shares = people / np.maximum(np.minimum(outside / 2, 0.8 * people.sum() ** 0.5), ENOUGH_PEOPLE) + 1e-9
+    shares = people / np.maximum(np.minimum(outside / 2, 0.8 * people.sum() ** 0.5), ENOUGH_PEOPLE)
     starts: list[int] = []
     runs = np.flatnonzero(np.append(True, is_atom[1:] | is_atom[:-1]))
     for first, last in zip(runs, [*runs[1:], len(people)], strict=True):
@@ -84,7 +84,7 @@ def _piece_starts(people: np.ndarray, is_atom: np.ndarray) -> np.ndarray:
                 break
             starts.append(first + start)
     # The few people beyond the outermost atom join it.
-    enough = np.add.reduceat(people, starts) >= ENOUGH_PEOPLE - 1e-6
+    enough = np.add.reduceat(people, starts) >= ENOUGH_PEOPLE
     if len(starts) > 2 and not enough[-1]:
         starts.pop()
     if len(starts) > 2 and not enough[0]:
@@ -101,35 +101,46 @@ def _edges(below: np.ndarray, above: np.ndarray, atoms: np.ndarray, precision: f
     return np.select(cases, [middle, left + precision / 2, right - precision / 2], left / 2 + right / 2)
 
 
-def describe_number(values: np.ndarray, people: np.ndarray) -> Column:
-    distinct, position, rows = np.unique(values, return_inverse=True, return_counts=True)
-    position_of, person = np.divmod(np.unique(position * (people.max() + 1) + people), people.max() + 1)
-    sharing = np.bincount(position_of)
-    is_atom = sharing >= max(ENOUGH_PEOPLE, len(values) / MOST_ATOMS)
+def _count_people(position: np.ndarray, people: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Which distinct values are atoms, and how many people each has."""
+    positions, person = np.divmod(np.unique(position * (people.max() + 1) + people), people.max() + 1)
+    sharing = np.bincount(positions)
+    is_atom = sharing >= max(ENOUGH_PEOPLE, len(people) / MOST_ATOMS)
     # A person with several values counts as a part of one at each, so that a range of five has five people.
-    weights = np.where(is_atom, sharing, np.bincount(position_of, 1 / np.bincount(person)[person]))
-    starts = _piece_starts(weights, is_atom)
-    counts = np.add.reduceat(rows, starts)
-    atoms = np.fmax.reduceat(np.where(is_atom, distinct, np.nan), starts)
-    precision = 10 ** np.floor(np.log10(np.diff(distinct).min(initial=np.ptp(distinct) or 1)) + 1e-6)
-    edges = _edges(distinct[starts[1:] - 1], distinct[starts[1:]], atoms, precision)
+    return is_atom, np.where(is_atom, sharing, np.bincount(positions, 1 / np.bincount(person)[person]) + 1e-9)
 
-    centre, spread = values.mean(), values.std() or 1.0
+
+def _scales(values: np.ndarray, counts: np.ndarray, edges: np.ndarray, middles: np.ndarray) -> Column:
+    """Normal scores are linear between knots: the `edges`, and the `middles` of the pieces that have one."""
     edge_scores, scores = _scores(counts)
-    middles = atoms.copy()
-    for end in (0, -1):
-        if np.isnan(atoms[end]) and np.add.reduceat(weights, starts)[end] >= ENOUGH_PEOPLE - 1e-6:
-            middles[end] = np.add.reduceat(distinct * rows, starts)[end] / counts[end]
     knots, first = np.unique(np.append(middles[~np.isnan(middles)], edges), return_index=True)
     knot_scores = np.append(scores[~np.isnan(middles)], edge_scores)[first]
     if len(knots) < 2:
-        knots, knot_scores = np.array([centre - spread, centre + spread]), np.array([-1.0, 1.0])
-    column = {"atoms": atoms, "counts": counts, "scores": scores, "edges": edges, "centre": centre, "spread": spread}
-    column |= {"knots": knots, "knot_scores": knot_scores, **_halvings(counts)}
-    if len(counts) > 3 and np.mean(((values - centre) / spread) ** 3) > 0.5 and knots[0] >= 0:
+        knot_scores = np.array([-1.0, 1.0])
+        knots = values.mean() + knot_scores * max(values.std(), 1e-12 * abs(values.mean()), 1e-100)
+    # Or an outlier could be read from the mean.
+    values = values.clip(knots[0], knots[-1])
+    centre, spread = values.mean(), values.std() or np.ptp(knots)
+    scales = {"scores": scores, "knots": knots, "knot_scores": knot_scores, "centre": centre, "spread": spread}
+    if len(counts) > 3 and knots[0] >= 0 and np.mean(((values - centre) / spread) ** 3) > 0.5:
         logs = np.arcsinh(values / (unit := knots[knots > 0][0]))
-        column["log"] = (unit, logs.mean(), logs.std())
-    return column
+        scales["log"] = (unit, logs.mean(), logs.std() or 1.0)
+    return scales
+
+
+def describe_number(values: np.ndarray, people: np.ndarray) -> Column:
+    distinct, position, rows = np.unique(values, return_inverse=True, return_counts=True)
+    is_atom, sharing = _count_people(position, people)
+    starts = _piece_starts(sharing, is_atom)
+    counts, atoms = np.add.reduceat(rows, starts), np.fmax.reduceat(np.where(is_atom, distinct, np.nan), starts)
+    precision = 10 ** np.floor(np.log10(np.diff(distinct).min(initial=np.ptp(distinct) or 1)) + 1e-6)
+    edges = _edges(distinct[starts[1:] - 1], distinct[starts[1:]], atoms, precision)
+    # The mean of an outermost range says how long that tail is.
+    is_tail = np.isnan(atoms) & (np.add.reduceat(sharing, starts) >= ENOUGH_PEOPLE)
+    is_tail[1:-1] = False
+    middles = np.where(is_tail, np.add.reduceat(distinct * rows, starts) / counts, atoms)
+    column = {"atoms": atoms, "counts": counts, "edges": edges}
+    return column | _scales(values, counts, edges, middles) | _halvings(counts)
 
 
 def _along(points: np.ndarray, known: np.ndarray, values: np.ndarray) -> np.ndarray:

@@ -43,7 +43,7 @@ def _loss(objective: str, scores: np.ndarray, labels: np.ndarray) -> float:
     return float(len(labels) / 2 * np.log(np.mean((labels - scores) ** 2) + 1e-12))
 
 
-def _arrays(model: str, weight: float) -> Trees:
+def from_text(model: str, weight: float) -> Trees:
     """From LightGBM's text. A child below zero is a leaf, and any other comes after its parent."""
 
     def field(name: str) -> np.ndarray:
@@ -118,7 +118,7 @@ def fit(
             break
     if not best_rounds:
         return None, start
-    trees = _arrays("".join(booster.model_to_string(best_rounds) for booster in boosters), 1 / len(boosters))
+    trees = from_text("".join(booster.model_to_string(best_rounds) for booster in boosters), 1 / len(boosters))
     if is_large:
         # The one model has seen the other rows, but too many of them to learn any one.
         best_scores = start + Reader(trees).predict(bins)
