@@ -26,7 +26,7 @@ class Blank(NamedTuple):
 
 
 def find_blanks(evidence: Evidence, explained: Collection[frozenset[str]]) -> Iterator[Never]:
-    """Those that the other column decides both ways. One-sided ones are pairs of values that never occur."""
+    """A label must decide both ways here. Where it only rules a gap in or out, that is a pair that never occurs."""
     blanks = list(_blanks(evidence))
     least = needed(len(blanks) * len(evidence.names))
     values, is_category = evidence.table.values, evidence.table.categorical
@@ -36,8 +36,8 @@ def find_blanks(evidence: Evidence, explained: Collection[frozenset[str]]) -> It
         )
         if not len(inside) or not len(outside):
             continue
-        lowest, highest = np.fmin.reduce, np.fmax.reduce
-        apart = (highest(inside) < lowest(outside)) | (lowest(inside) > highest(outside))
+        beyond = (inside < np.fmin.reduce(outside)) | (inside > np.fmax.reduce(outside))
+        apart = beyond.sum(axis=0) >= min(len(inside), 2 * ENOUGH_PEOPLE)
         disjoint = (inside[:20, None] == outside[:20]).sum(axis=(0, 1)) <= 20
         for index in np.flatnonzero(np.where(is_category, disjoint, apart)):
             name = evidence.names[index]
@@ -68,22 +68,32 @@ def _by_label(evidence: Evidence, blank: Blank, name: str, least: float) -> Iter
 
 
 def _by_limit(evidence: Evidence, blank: Blank, name: str, least: float) -> Iterator[Never]:
-    column, is_time = evidence.cells[name], name in evidence.cells.times
-    present = ~np.isnan(column)
-    low, high = sorted((blank.rows & present, ~blank.rows & present), key=lambda rows: column[rows].min())
-    if column[low].max() >= column[high].min() or min(evidence.people(low), evidence.people(high)) < ENOUGH_PEOPLE:
-        return
-    below, above = low[evidence.voters].sum(), high[evidence.voters].sum()
-    if below + above < PEOPLE_FOR_A_LIMIT or support_of_absence(below, above, below + above) < least:
-        return
-    # A limit is a value that enough people share, or else a round number between the two sides.
-    for side, sign, word in ((low, 1, "below"), (high, -1, "above")):
-        edge, beyond = (sign * column[side]).max(), (sign * column[present & ~side]).min()
-        scale = DAY if is_time and beyond - edge >= DAY else 1
-        if evidence.people(sign * column == beyond) >= ENOUGH_PEOPLE:
-            limit = beyond
-        else:
-            margin = (beyond - edge) / 10
-            limit = scale * roundest((edge + margin) / scale, (beyond - margin) / scale)
-        when = Condition.model_validate({"column": name, word: sign * limit + 0.0, "is_time": is_time})
-        yield blank.rule(when, always=bool(blank.rows[side][0]))
+    """Beyond a limit the cell is always blank. On the near side it never is, or only sometimes."""
+    for sign in (1, -1):
+        values = sign * evidence.cells[name]
+        filled = ~blank.rows & ~np.isnan(values)
+        beyond = values < (edge := values[filled].min(initial=np.inf))
+        counts = [int(rows[evidence.voters].sum()) for rows in (beyond, filled, ~np.isnan(values))]
+        if (
+            min(counts) < ENOUGH_PEOPLE
+            or counts[2] < PEOPLE_FOR_A_LIMIT
+            or support_of_absence(counts[0], counts[1], counts[2]) < least
+        ):
+            continue
+        if not (blank.rows & (values >= edge)).any():
+            yield blank.rule(_beyond(evidence, name, sign, beyond), always=True)
+            yield blank.rule(_beyond(evidence, name, -sign, filled), always=False)
+        elif evidence.people(filled & (values == edge)) >= ENOUGH_PEOPLE and counts[0] >= 4 * ENOUGH_PEOPLE:
+            yield blank.rule(_beyond(evidence, name, sign, beyond), always=True)
+
+
+def _beyond(evidence: Evidence, name: str, sign: int, rows: np.ndarray) -> Condition:
+    """The rows are the lowest, or with a negative sign the highest. The limit is no one person's value."""
+    values, is_time = sign * evidence.cells[name], name in evidence.cells.times
+    last, limit = values[rows].max(), np.nanmin(values[~rows])
+    if evidence.people(values == limit) < ENOUGH_PEOPLE:
+        scale, margin = DAY if is_time and limit - last >= DAY else 1, (limit - last) / 10
+        limit = scale * roundest((last + margin) / scale, (limit - margin) / scale)
+    if sign > 0:
+        return Condition(column=name, below=limit, is_time=is_time)
+    return Condition(column=name, above=0 - limit, is_time=is_time)

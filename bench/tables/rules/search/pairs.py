@@ -27,7 +27,7 @@ class Level(NamedTuple):
     stand_in: str = ""
 
 
-def support_of_absence(one: np.ndarray, other: np.ndarray, people: int) -> np.ndarray:
+def support_of_absence(one: np.ndarray | int, other: np.ndarray | int, people: int) -> np.ndarray:
     """Minus the log of the chance that two random sets of people of these sizes do not meet."""
     neither = np.maximum(people - one - other, 0)
     return gammaln(people + 1) + gammaln(neither + 1) - gammaln(people - one + 1) - gammaln(people - other + 1)

@@ -143,6 +143,15 @@ def test_an_order_of_columns_with_gaps_keeps_the_durations(rng):
     assert rows.isna().mean().between(0.1, 0.2).all()
 
 
+@pytest.mark.parametrize(
+    "rule", ["fixed = 5", "rate = rate", "back >= out + 0", "due - hire = deposit", "zone != stop"]
+)
+def test_declared_rules_of_any_shape_are_kept(rule):
+    real = loans(100).assign(fixed=5)
+    rows = tabfrontier.synth(real, "copula", 100, rules=[rule], no_rules=True, quiet=True)
+    assert not RuleSet.find(typed(real), [rule], find=False).breaks_any(typed(rows)).any()
+
+
 def test_an_incidental_order_changes_no_column(rng):
     size = rng.normal(0, 1, ROWS)
     table = typed(pd.DataFrame({"length": 9.5 + 2 * size, "width": 5 + size + rng.normal(0, 0.3, ROWS)}).round(2))

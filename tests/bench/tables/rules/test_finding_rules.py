@@ -160,6 +160,12 @@ def test_gaps_and_zeros_that_another_column_decides(rng):
     ]
 
 
+def test_a_limit_that_decides_one_way(rng):
+    age = rng.integers(12, 30, ROWS)
+    pay = rng.uniform(1, 99, ROWS).round(2) * (age >= 18) * (rng.random(ROWS) < 0.8)
+    assert found({"age": age, "pay": pay, "x": rng.random(ROWS)}) == ["pay is always 0 when age is below 18"]
+
+
 def test_an_order_needs_ranges_that_overlap_and_passes_over_codes(rng):
     low = rng.uniform(0, 50, ROWS).round(1)
     high = np.where(rng.random(ROWS) < 0.1, -999, low + rng.exponential(5, ROWS).round(1))
