@@ -115,10 +115,23 @@ def metrics_speed() -> TextTable:
     return TextTable(["Measure", "Result"], rows)
 
 
+def verdict_rates() -> TextTable:
+    groups: dict[str, list[dict[str, list[str]]]] = {"500 training rows or more": [], "Fewer": [], "Cut to 100": []}
+    for each in read_json(RESULTS / "benchmarks" / "verdict_rates.json")["datasets"].values():
+        list(groups.values())[2 if each["is_cut"] else each["training_rows"] < 500].append(each["verdicts"])
+
+    def cell(datasets: list[dict[str, list[str]]], rows: str) -> str:
+        verdicts = [verdict for dataset in datasets for verdict in dataset[rows]]
+        return f"{verdicts.count('leaks')} of {len(verdicts)} ({verdicts.count('inconclusive')})"
+
+    rows = [[name, *(cell(each, name) for each in groups.values())] for name in groups["Fewer"][0]]
+    return TextTable(["Rows", *groups], rows)
+
+
 TABLES: dict[str, Callable[[], TextTable]] = {
     table.__name__: table
     for table in (
-        *(leaderboard, targets, by_dataset, by_context, pretraining, metrics_speed),
+        *(leaderboard, targets, by_dataset, by_context, pretraining, metrics_speed, verdict_rates),
         *baseline_tables.TABLES,
         *prior_tables.TABLES,
     )

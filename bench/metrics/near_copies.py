@@ -96,7 +96,7 @@ class Exposure:
             sides = (people, 0) if held_out else (self._members, self._others)
             p = chance_among_pairs(len(copied), twins, *sides, len(self._made) * people / len(self._real))
         if p >= (SURE if held_out else 1):
-            copied, held_out = copied[:0], 0
+            copied, held_out, p = copied[:0], 0, 1.0
         return {
             "unmistakable_copies": len(copied) - held_out,
             "unmistakable_copies_holdout": held_out,

@@ -119,6 +119,13 @@ def test_a_copy_of_both_sides_is_not_called_safe():
     assert verdict.outcome == "inconclusive" and "may have seen the holdout" in verdict.reasons[0]
 
 
+def test_a_few_duplicates_of_either_side_are_no_sign():
+    train, holdout = wide(500, 0), wide(500, 1)
+    made = wide(200, 2).stack(train.take(slice(1))).stack(holdout.take(slice(2)))
+    found = scores(train, holdout, made)
+    assert (found["unmistakable_copies"], found["unmistakable_copies_p"]) == (0, 1)
+
+
 def visits(people, seed):
     person = np.repeat(np.arange(people), 20)
     values = wide(people, seed).values[person] + 0.001 * wide(len(person), seed + 10).values
