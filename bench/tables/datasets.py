@@ -1,23 +1,22 @@
-"""Benchmark datasets by name: from a folder, from OpenML, or from scikit-learn's own files."""
+"""Benchmark datasets by name: their reference copies, a folder's, or scikit-learn's own files."""
 
 import os
 import re
-import tomllib
+import shutil
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import compress
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel
 
 from tabfrontier.bench.support.errors import InputError, first_line
 from tabfrontier.bench.support.names import safe_name
 from tabfrontier.bench.tables.columns.inference import ReadOptions, infer
+from tabfrontier.bench.tables.fetching import INDEX_COLUMNS, Registered, fetch, is_fetched, registry
 from tabfrontier.bench.tables.files.reading import Source, read
 from tabfrontier.bench.tables.limits import MIN_ROWS_TO_SPLIT, MIN_ROWS_TO_TRAIN, require_rows
 from tabfrontier.bench.tables.people import require_people
@@ -26,7 +25,6 @@ from tabfrontier.bench.tables.table import Table
 
 DATA_DIR_VARIABLE = "TABFRONTIER_DATA_DIR"
 OPENML_SERVER_VARIABLE = "TABFRONTIER_OPENML_SERVER"
-INDEX_COLUMNS = ("name", "task", "target", "categorical_columns")
 CUT = re.compile(r"([^:]+):(\d+)(%?)")
 """As in adult:200 or abalone:20%, which train on that many of the training rows."""
 
@@ -36,13 +34,6 @@ BUNDLED = {
     "wine-cultivars": ("load_wine", ["target"], "Forina et al. 1988; UCI"),
 }
 """Real tables that ship in scikit-learn: each one's loader, categorical columns and credit."""
-
-
-class Registered(BaseModel):
-    task: Literal["classification", "regression"]
-    openml_id: int
-    credit: str
-    drop: list[str] = []
 
 
 @dataclass(frozen=True)
@@ -74,12 +65,6 @@ def check_target(table: Table, what: str) -> None:
         raise InputError(f"{what}: no column but the target varies, so there is nothing to predict it from.")
 
 
-@cache
-def registry() -> dict[str, Registered]:
-    entries = tomllib.loads(Path(__file__).with_name("datasets.toml").read_text(encoding="utf-8"))
-    return {name: Registered(**entry) for name, entry in entries.items()}
-
-
 def paper_datasets() -> list[str]:
     return [name for name in registry() if name != "adult"]
 
@@ -106,7 +91,9 @@ def load_dataset(name: str, data_dir: Path | None = None) -> Dataset:
         return _from_folder(name, Path(folder))
     if name not in registry():
         raise InputError(f"Unknown dataset {name!r}. Choose from {', '.join([*registry(), *BUNDLED])}.")
-    return _from_openml(name, registry()[name])
+    if os.environ.get(OPENML_SERVER_VARIABLE) and not is_fetched(name):  # Such a site may reach no other host.
+        return _from_openml(name, registry()[name])
+    return _from_folder(name, fetch(name))
 
 
 def _typed(source: Source, target: str, categorical: Collection[str], classify: bool) -> Table:
@@ -141,16 +128,13 @@ def _from_folder(name: str, folder: Path) -> Dataset:
 
 @contextmanager
 def reaching_openml(what: str, advice: str = "") -> Iterator[None]:
-    from xml.parsers.expat import ExpatError
-
     import openml
-    from openml.exceptions import PyOpenMLError
 
     if server := os.environ.get(OPENML_SERVER_VARIABLE):
         openml.config.server = server
     try:
         yield
-    except (PyOpenMLError, OSError, ExpatError, ValueError, KeyError) as error:
+    except Exception as error:  # Its client lets through the errors of every library beneath it.
         raise InputError(f"Could not get {what}: {first_line(error)}{advice}") from error
 
 
@@ -159,7 +143,11 @@ def openml_frame(identifier: int) -> tuple[pd.DataFrame, list[str], str | None]:
     import openml
 
     dataset = openml.datasets.get_dataset(identifier, download_data=True)
-    frame, _, is_categorical, names = dataset.get_data(dataset_format="dataframe")
+    try:
+        frame, _, is_categorical, names = dataset.get_data(dataset_format="dataframe")
+    except Exception as error:  # The client checks no Parquet file, and would go on reading a broken one.
+        shutil.rmtree(Path(openml.config.get_cache_directory(), "datasets", str(identifier)))
+        raise ValueError("its file cannot be read, and was not kept. Try again.") from error
     return pd.DataFrame(frame), list(compress(names, is_categorical)), dataset.default_target_attribute
 
 

@@ -9,7 +9,18 @@ import typer
 from tabfrontier._console import make_console
 from tabfrontier.bench.support.errors import GeneratorError, InputError, machine_fault
 from tabfrontier.bench.support.progress import showing
-from tabfrontier.cli import benchmark, generators, own_table, pretrain, prior_search, priors, reproduce, rules, score
+from tabfrontier.cli import (
+    benchmark,
+    data,
+    generators,
+    own_table,
+    pretrain,
+    prior_search,
+    priors,
+    reproduce,
+    rules,
+    score,
+)
 from tabfrontier.cli.options import with_groups
 
 app = typer.Typer(
@@ -27,6 +38,9 @@ PANELS: dict[str, list[Callable[..., None]]] = {
 for panel, commands in PANELS.items():
     for command in commands:
         app.command(command.__name__.removesuffix("_all"), rich_help_panel=panel)(with_groups(command))
+data_app = typer.Typer(help="Get the benchmark's datasets.", no_args_is_help=True)
+data_app.command()(data.fetch)
+app.add_typer(data_app, name="data", rich_help_panel="Benchmarks")
 prior_app = typer.Typer(help="Draw from priors, and compare them with real tables.", no_args_is_help=True)
 for command in (priors.sample, priors.compare, priors.proximity, priors.study, prior_search.search, prior_search.fit):
     prior_app.command()(with_groups(command))

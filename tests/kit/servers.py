@@ -1,4 +1,4 @@
-"""A loopback server that answers from a dict of pages, in ranges if asked; and OpenML's pages for one dataset."""
+"""A loopback server that answers from a dict of pages, in ranges if asked; and the pages of datasets' hosts."""
 
 import hashlib
 import re
@@ -46,6 +46,13 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body)
 
+    def do_HEAD(self):
+        status, body = self.server.pages.get(self.path.partition("?")[0], (404, b""))
+        self.send_response(status)
+        self.send_header("Content-Length", str(len(body)))
+        self.send_header("ETag", hashlib.md5(body).hexdigest())
+        self.end_headers()
+
     def log_message(self, *_):
         pass
 
@@ -58,6 +65,20 @@ def serving(monkeypatch):
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
+
+
+@contextmanager
+def data_mirror(tmp_path, monkeypatch):
+    """Stands in for the pinned sources, with an empty cache. `offer` puts an entry's files on it."""
+    with serving(monkeypatch) as server:
+        monkeypatch.setenv("TABFRONTIER_DATA_MIRROR", server.address)
+        monkeypatch.setenv("TABFRONTIER_CACHE", str(tmp_path / "cache"))
+        yield server
+
+
+def offer(server, entry, *contents, status=200):
+    for file, content in zip(entry.files, contents, strict=True):
+        server.pages[f"/{entry.repository}/{entry.commit}/{file}"] = status, content
 
 
 @contextmanager

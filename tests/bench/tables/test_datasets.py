@@ -1,4 +1,4 @@
-"""The three sources of benchmark tables. OpenML is a loopback server that answers as its API does."""
+"""Benchmark tables from a folder, scikit-learn or a mirror of OpenML, which is a loopback server here."""
 
 import pytest
 from invented import data_folder
@@ -39,6 +39,23 @@ def test_openml_errors_are_explained_and_not_cached(server, path, answer, cause)
         load_dataset("diabetes")
     server.pages[path] = good
     assert len(load_dataset("diabetes").table) == 60
+
+
+def test_a_broken_parquet_file_is_explained_and_downloaded_again(server):
+    address, whole = "/bucket/d.pq", FRAME.astype({"plan": "category", "left": "category"}).to_parquet()
+    description = server.pages[DESCRIPTION][1].replace(
+        b"<oml:url>", f"{tags(parquet_url=server.address + address)}<oml:url>".encode()
+    )
+    server.pages |= {
+        DESCRIPTION: (200, description),
+        "/bucket": (200, b"<LocationConstraint/>"),
+        address: (200, whole[:-40]),
+    }
+    with pytest.raises(InputError, match=r"Could not get diabetes .* cannot be read, and was not kept"):
+        load_dataset("diabetes")
+    server.pages[address] = 200, whole
+    assert load_dataset("diabetes").digest == load(FRAME, "left").table.digest()
+    assert FILE not in server.asked
 
 
 def test_an_unreachable_openml_is_explained(server):
