@@ -1,8 +1,27 @@
-"""Puts the top-level folders inside the wheel's one package, without the links, which git on Windows makes text."""
+"""Puts the top-level folders inside the wheel's one package, without the links, which git on Windows makes text.
 
+It also packs the published main study, for `--against published`.
+"""
+
+import io
+import json
+import tarfile
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+ARCHIVE = "tabfrontier/analyses/load/published.tar.bz2"
+
+
+def pack_run(folder: Path, path: Path) -> None:
+    """With no times or owners, so that the same records give the same bytes."""
+    records = {job["record"] for job in json.loads((folder / "run.json").read_bytes())["jobs"]}
+    with tarfile.open(path, "w:bz2") as archive:
+        for name in ["run.json", *sorted(records)]:
+            content, member = (folder / name).read_bytes(), tarfile.TarInfo(name)
+            member.size = len(content)
+            archive.addfile(member, io.BytesIO(content))
 
 
 class Folders(BuildHookInterface):
@@ -12,3 +31,11 @@ class Folders(BuildHookInterface):
                 build_data["force_include"][name] = f"tabfrontier/{name}"
             elif not Path(self.root, "tabfrontier", name).is_dir():
                 raise OSError("An editable install needs links. Clone with `git clone -c core.symlinks=true`.")
+        if version != "editable":
+            self.scratch = TemporaryDirectory()
+            pack_run(Path(self.root, "results"), packed := Path(self.scratch.name, "published"))
+            build_data["force_include"][str(packed)] = ARCHIVE
+
+    def finalize(self, version: str, build_data: dict, artifact_path: str) -> None:
+        if version != "editable":
+            self.scratch.cleanup()

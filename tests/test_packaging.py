@@ -19,15 +19,21 @@ from packaging.utils import canonicalize_name
 from places import KIT, ROOT
 from uv import find_uv_bin
 
+from tabfrontier.bench.runs.records.generators import load_run
+
 FOLDERS = ("bench", "adapters", "analyses")
+PUBLISHED = "tabfrontier/analyses/load/published.tar.bz2"
 SCRIPT = """
-import importlib.metadata, json, sys, tabfrontier
+import importlib.metadata, json, shutil, sys, tabfrontier
 assert tabfrontier.__file__.startswith(sys.prefix)
 tops = {file.parts[0] for file in importlib.metadata.files("tabfrontier")}
 assert {top for top in tops if not top.endswith((".dist-info", ".."))} == {"tabfrontier"}
 hosted = tabfrontier.synth("t.csv", "hosted_generator.py:Shifted", 7, options={"interpreter": sys.argv[1]})
 made = tabfrontier.synth("t.csv", "cart", 9)
 compared = tabfrontier.compare("t.csv", "left", "out", generators=["marginals"], seeds=1, jobs=1)
+from tabfrontier.analyses.load.published import published_folder
+with published_folder() as folder:
+    shutil.copytree(folder, "published")
 print(json.dumps([len(hosted), len(made), len(compared.failures)]))
 """
 
@@ -75,7 +81,9 @@ def test_the_wheel_holds_every_file_in_one_package(wheel):
     files = [*(ROOT / "tabfrontier").glob("*.*"), *(ROOT / "tabfrontier" / "cli").glob("*.*")]
     files += [path for name in FOLDERS for path in (ROOT / "tabfrontier" / name).rglob("*.*") if path.suffix != ".pyc"]
     held = {name for name in contents(wheel) if ".dist-info/" not in name}
-    assert held == {path.relative_to(ROOT).as_posix() for path in files}
+    assert held == {path.relative_to(ROOT).as_posix() for path in files} | {PUBLISHED}
+    with zipfile.ZipFile(wheel) as archive:
+        assert archive.getinfo(PUBLISHED).file_size < 1_000_000
 
 
 def test_an_sdist_and_a_windows_clone_give_the_same_wheel(wheel, source, tmp_path):
@@ -106,6 +114,7 @@ def test_an_installation_runs_beside_a_users_folders_of_the_same_names(origin, w
     (home / "script.py").write_text(SCRIPT)
     assert json.loads(run(python, "script.py", environment(tmp_path / "other"), cwd=home)) == [7, 9, 0]
     assert (home / "out" / "report.html").is_file()
+    assert load_run(home / "published") == load_run(ROOT / "results")
     assert "compare" in run(python.with_name("tabfrontier"), "--help", cwd=home)
 
 

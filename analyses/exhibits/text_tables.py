@@ -4,12 +4,13 @@ import csv
 import io
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import pandas as pd
 
 NUMBER = re.compile(r"([+-]?\d[\d,]*(?:\.\d+)?)(?: ± (\d+(?:\.\d+)?))?")
+BEST = {"↑": max, "↓": min}
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
@@ -22,6 +23,10 @@ LATEX = str.maketrans(
 def _as_text(cell: str) -> str:
     """A spreadsheet runs a cell that looks like a formula."""
     return f"'{cell}" if cell.startswith(FORMULA_STARTS) else cell
+
+
+def _as_markdown(cell: str) -> str:
+    return re.sub(r"([\\|<>*_`\[\]])", r"\\\1", cell).replace("\n", " ")
 
 
 def _csv_columns(title: str, *cells: str) -> list[list[str]]:
@@ -41,6 +46,8 @@ class TextTable:
     controls: list[list[str]] = field(default_factory=list)
     is_prose: bool = False
     """Whether cells are sentences, which wrap and align left."""
+    bold: frozenset[tuple[int, int]] = frozenset()
+    """Rows and columns of the cells that Markdown and LaTeX set in bold."""
 
     @classmethod
     def of_frame(cls, frame: pd.DataFrame, index_titles: list[str], cell: Callable[[Any], str] = str) -> Self:
@@ -53,6 +60,23 @@ class TextTable:
         """From at least one row, with each cell under its column's title."""
         return cls(list(rows[0]), [list(map(str, row.values())) for row in rows])
 
+    def with_best_in_bold(self, first_row: int = 0) -> Self:
+        """In each column whose title ends in an arrow. Cells that read the same tie, and controls do not compete."""
+        bold: set[tuple[int, int]] = set()
+        for column, title in enumerate(self.header):
+            found = {row: NUMBER.fullmatch(self.rows[row][column]) for row in range(first_row, len(self.rows))}
+            means = {row: float(match[1].replace(",", "")) for row, match in found.items() if match}
+            if best := BEST.get(title[-1:]):
+                bold |= {(row, column) for row, mean in means.items() if mean == best(means.values())}
+        return replace(self, bold=frozenset(bold))
+
+    def _written(self, escape: Callable[[str], str], bold: str) -> list[list[str]]:
+        """The header and then the body."""
+        return [
+            [bold % escape(cell) if (row, column) in self.bold else escape(cell) for column, cell in enumerate(cells)]
+            for row, cells in enumerate([self.header, *self._body], start=-1)
+        ]
+
     @property
     def _body(self) -> list[list[str]]:
         return self.rows + [[f"{row[0]} (control)", *row[1:]] for row in self.controls]
@@ -63,10 +87,7 @@ class TextTable:
         return ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows]
 
     def markdown(self) -> str:
-        header, *cells = (
-            [re.sub(r"([\\|<>*_`\[\]])", r"\\\1", cell).replace("\n", " ") for cell in row]
-            for row in (self.header, *self._body)
-        )
+        header, *cells = self._written(_as_markdown, "**%s**")
         rule = ["---", *["---" if self.is_prose else "---:"] * (len(header) - 1)]
         return "".join(f"| {' | '.join(line)} |\n" for line in (header, rule, *cells))
 
@@ -74,13 +95,14 @@ class TextTable:
         """A `tabular` that needs no package."""
 
         def lines(rows: list[list[str]]) -> str:
-            return "".join(" & ".join(cell.translate(LATEX) for cell in row) + " \\\\\n" for row in rows) + "\\hline\n"
+            return "".join(" & ".join(row) + " \\\\\n" for row in rows) + "\\hline\n"
 
+        header, *body = self._written(lambda cell: cell.translate(LATEX), r"\textbf{%s}")
         layout = "l" + "r" * (len(self.header) - 1)
         if self.is_prose:
             lengths = [min(60, max(map(len, column))) + 6 for column in zip(self.header, *self._body, strict=True)]
             layout = "".join(f"p{{{0.8 * length / sum(lengths):.2f}\\linewidth}}" for length in lengths)
-        return f"\\begin{{tabular}}{{{layout}}}\n\\hline\n{lines([self.header])}{lines(self._body)}\\end{{tabular}}\n"
+        return f"\\begin{{tabular}}{{{layout}}}\n\\hline\n{lines([header])}{lines(body)}\\end{{tabular}}\n"
 
     def csv(self) -> str:
         columns = [each for column in zip(self.header, *self._body, strict=True) for each in _csv_columns(*column)]

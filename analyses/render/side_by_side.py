@@ -10,6 +10,7 @@ from tabfrontier.analyses.exhibits.figures import as_svg, house_style
 from tabfrontier.analyses.exhibits.section import Section
 from tabfrontier.analyses.exhibits.styles import styles_of
 from tabfrontier.analyses.exhibits.text_tables import TextTable
+from tabfrontier.analyses.load.conditions import Conditions, require_one_protocol
 from tabfrontier.analyses.load.run_tables import RunTables
 from tabfrontier.analyses.render.pages import exhibit_files, fill, write_files
 from tabfrontier.analyses.stats.findings import analyse
@@ -66,6 +67,7 @@ def _changes(run: RunTables, a: pd.DataFrame, b: pd.DataFrame) -> TextTable:
 
 def render_pair(first: Path, second: Path, selection: Selection | None, out: Path) -> tuple[list[str], Path]:
     """Returns lines for the terminal, and the page."""
+    require_one_protocol(*map(Conditions.of_folder, (first, second)))
     whole = [analyse(folder, selection).run for folder in (first, second)]
     runs = dict(zip("AB", _on_shared_datasets(whole), strict=True))
     lines = [
