@@ -81,7 +81,7 @@ def test_the_wheel_holds_every_file_in_one_package(wheel):
     files = [*(ROOT / "tabfrontier").glob("*.*"), *(ROOT / "tabfrontier" / "cli").glob("*.*")]
     files += [path for name in FOLDERS for path in (ROOT / "tabfrontier" / name).rglob("*.*") if path.suffix != ".pyc"]
     held = {name for name in contents(wheel) if ".dist-info/" not in name}
-    assert held == {path.relative_to(ROOT).as_posix() for path in files} | {PUBLISHED}
+    assert held == {path.relative_to(ROOT).as_posix() for path in files if path.is_file()} | {PUBLISHED}
     with zipfile.ZipFile(wheel) as archive:
         assert archive.getinfo(PUBLISHED).file_size < 1_000_000
 
