@@ -75,9 +75,9 @@ class Handling:
         if self == Handling():
             return Wrapping.plain(table), table
         rules = RuleSet.find(table, self.declared_rules, self.finds_rules)
-        notes = [f"Keeping {counted(len(rules), 'rule')} between columns. `tabfrontier rules` lists them."] * bool(
-            len(rules)
-        )
+        notes = []
+        if rules.rules:
+            notes.append(f"Keeping {counted(len(rules), 'rule')} between columns. `tabfrontier rules` lists them.")
         if self.protects and len(fewer := without_repeats(table, seed)) < len(table):
             table = fewer
             notes.append("A person's rows are so alike that the generator sees one row of each person.")

@@ -17,7 +17,7 @@ def pool_rare_labels(loaded: Loaded) -> Loaded:
         if labels and name not in schema.public:
             known = table.take(~np.isnan(column))
             people = known.count_people(column[~np.isnan(column)].astype(int))
-            if codes := [code for code in np.flatnonzero(people < ENOUGH_PEOPLE) if labels[code] != RARE]:
+            if codes := [code for code in np.flatnonzero(people < ENOUGH_PEOPLE).tolist() if labels[code] != RARE]:
                 rare[name] = codes
     if not rare:
         return loaded
