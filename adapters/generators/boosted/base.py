@@ -1,14 +1,14 @@
 """The smooth first guess at a column's distribution, given other columns.
 
-A number gets a logistic distribution round its predicted mean, with trees for the spread. A category's levels are
+A number gets normal or logistic noise round its predicted mean, with trees for the spread. A category's levels are
 each predicted as a number, and those are turned into chances.
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit, log_softmax, logit, softmax
+from scipy.optimize import minimize, minimize_scalar
+from scipy.special import log_expit, log_ndtr, log_softmax, ndtri_exp, softmax
 
 from tabfrontier.adapters.generators.boosted import columns, regression, trees
 from tabfrontier.adapters.generators.boosted.columns import Cells, Column
@@ -18,22 +18,19 @@ from tabfrontier.adapters.generators.boosted.trees import Folds
 Base = dict[str, Any]
 
 CALIBRATION_CELLS = 15_000
+LIKELIHOOD_ROWS = 4_000
 LEAST_SPREAD = 1e-5
-
-
-def _log_mass(low: np.ndarray, high: np.ndarray) -> np.ndarray:
-    """Of the standard logistic distribution between two points, exact far into the tails."""
-    return np.log(-np.expm1(np.minimum(low - high, -1e-12))) - _softplus(-high) - _softplus(low)
-
-
-def _softplus(values: np.ndarray) -> np.ndarray:
-    return np.maximum(values, 0) + np.log1p(np.exp(-np.minimum(np.abs(values), 50)))
+NOISES = {
+    "normal": (log_ndtr, ndtri_exp),
+    "logistic": (log_expit, lambda log_share: log_share - np.log(-np.expm1(log_share))),
+}
+"""The logarithm of each one's distribution function, and its inverse."""
 
 
 class NumberGuess(NamedTuple):
     column: Column
     scale: int
-    edges: np.ndarray
+    noise: str
     location: np.ndarray
     spread: np.ndarray
 
@@ -41,25 +38,26 @@ class NumberGuess(NamedTuple):
     def summary(self) -> np.ndarray:
         return self.location
 
-    def _standard(self, rows: np.ndarray | slice, edges: np.ndarray) -> np.ndarray:
-        return (self.edges[edges] - self.location[rows]) / self.spread[rows]
+    def _log_shares(self, rows: np.ndarray, low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Of the noise below two edges, mirrored by a sign into the lower tail, where small shares are exact."""
+        edges, log_cdf = columns.scaled_edges(self.column, self.scale), NOISES[self.noise][0]
+        low, high = ((edges[each] - self.location[rows]) / self.spread[rows] for each in (low, high))
+        sign = np.where(low + high > 0, -1, 1)
+        return sign, log_cdf(np.minimum(sign * low, sign * high)), log_cdf(np.maximum(sign * low, sign * high))
 
-    def log_chance(self, rows: np.ndarray | slice, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    def log_chance(self, rows: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
         """Of the pieces from `low` up to `high`."""
-        return _log_mass(self._standard(rows, low), self._standard(rows, high))
+        _, first, last = self._log_shares(rows, low, high)
+        return last + np.log(-np.expm1(np.minimum(first - last, -1e-12)))
 
     def within(self, pieces: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
         """A value in each piece."""
-        low, high = self._standard(slice(None), pieces), self._standard(slice(None), pieces + 1)
-        # Mirrored into the lower tail, where small chances are exact, and moved in from where they would vanish.
-        sign = np.where(low + high > 0, -1, 1)
-        low, high = np.minimum(sign * low, sign * high), np.maximum(sign * low, sign * high)
-        shift = np.minimum(high + 30, 0)
-        first, last = expit(low - shift), expit(high - shift)
+        sign, first, last = self._log_shares(np.arange(len(pieces)), pieces, pieces + 1)
         along = np.where(sign > 0, uniforms, 1 - uniforms).clip(1e-4, 1 - 1e-4)
-        scaled = self.location + self.spread * sign * (logit(first + along * (last - first)) + shift)
+        noise = sign * NOISES[self.noise][1](np.logaddexp(first + np.log1p(-along), last + np.log(along)))
+        values = columns.from_scale(self.column, self.scale, self.location + self.spread * noise)
         atoms = self.column["atoms"][pieces]
-        return np.where(np.isnan(atoms), columns.from_scale(self.column, self.scale, scaled), atoms)
+        return np.where(np.isnan(atoms), values, atoms)
 
 
 class CategoryGuess(NamedTuple):
@@ -79,12 +77,15 @@ Guess = NumberGuess | CategoryGuess
 
 
 def _fit_spread(guess: NumberGuess, pieces: np.ndarray) -> tuple[float, float]:
-    """The factor on the guess's spread that makes the real pieces likeliest, and their log-likelihood."""
-    rows, pieces = slice(2_000), pieces[:2_000]
-    factors = np.geomspace(0.35, 1.6, 17)
-    low, high = (guess._standard(rows, edges) / factors[:, None] for edges in (pieces, pieces + 1))
-    likelihoods = _log_mass(low, high).clip(-12).sum(axis=1)
-    return float(factors[likelihoods.argmax()]), float(likelihoods.max())
+    """The factor on the guess's spread that makes the real pieces likeliest, and their negative log-likelihood."""
+    rows = np.arange(min(len(pieces), LIKELIHOOD_ROWS))
+
+    def loss(factor: float) -> float:
+        log_chances = guess._replace(spread=factor * guess.spread).log_chance(rows, pieces[rows], pieces[rows] + 1)
+        return -log_chances.clip(-14).sum()
+
+    found = minimize_scalar(loss, bounds=(0.3, 2.0), options={"xatol": 0.01})
+    return float(found.x), float(found.fun)
 
 
 def _fit_number(column: Column, cells: Cells, inputs: Inputs, folds: Folds) -> tuple[Base, Guess]:
@@ -92,10 +93,10 @@ def _fit_number(column: Column, cells: Cells, inputs: Inputs, folds: Folds) -> t
     linear, held_out = regression.ridge(inputs.features, targets, folds.parts, apart=True)
     spreads = np.abs(targets - held_out).mean(axis=0).clip(LEAST_SPREAD)
     guesses = [
-        NumberGuess(column, scale, columns.scaled_edges(column, scale), held_out[:, scale], np.full(rows, spread))
+        NumberGuess(column, scale, "logistic", held_out[:, scale], np.full(rows, spread))
         for scale, spread in enumerate(spreads)
     ]
-    guess = max(guesses, key=lambda guess: _fit_spread(guess, cells.pieces)[1])
+    guess = min(guesses, key=lambda guess: _fit_spread(guess, cells.pieces)[1])
     chosen, unit = [guess.scale], spreads[guess.scale]
     linear = {name: array[..., chosen] for name, array in linear.items()}
     mean, held_out = regression.refine(linear, held_out[:, chosen], inputs, targets[:, chosen], folds)
@@ -105,9 +106,11 @@ def _fit_number(column: Column, cells: Cells, inputs: Inputs, folds: Folds) -> t
     start = np.full(rows, np.log(errors.mean()))
     spread_trees, log_spread = trees.fit(inputs.bins_with(location), errors, start, "gamma", folds)
     guess = guess._replace(location=location, spread=unit * np.exp(log_spread))
-    factor, _ = _fit_spread(guess, cells.pieces)
-    base = {"mean": mean, "scale": guess.scale, "spread": factor * unit * errors.mean(), "spread_trees": spread_trees}
-    return base, guess._replace(spread=factor * guess.spread)
+    fits = {noise: _fit_spread(guess._replace(noise=noise), cells.pieces) for noise in NOISES}
+    noise = min(fits, key=lambda noise: fits[noise][1])
+    factor = fits[noise][0]
+    base = {"mean": mean, "scale": guess.scale, "noise": noise, "spread": factor * unit * errors.mean()}
+    return base | {"spread_trees": spread_trees}, guess._replace(noise=noise, spread=factor * guess.spread)
 
 
 def _each_level(predicted: np.ndarray, levels: int) -> np.ndarray:
@@ -169,4 +172,4 @@ class Guesser:
         location, spread = predicted[:, 0], np.full(len(predicted), base["spread"])
         if self._spread:
             spread *= np.exp(self._spread.predict(inputs.bins_with(location)))
-        return NumberGuess(column, base["scale"], columns.scaled_edges(column, base["scale"]), location, spread)
+        return NumberGuess(column, base["scale"], base["noise"], location, spread)

@@ -19,6 +19,8 @@ Chain = dict[str, Any]
 
 MOST_ROWS, MOST_CELLS = 50_000, 2_000_000
 POOL_ROWS, POOL_CELLS = (1_000, 20_000), 500_000
+LEAST_INPUTS, MOST_PAIRS = 24, 6_000
+"""In a wide table, a column is drawn given only those that go with it most."""
 MOST_REDRAWN, FEW_VALUES = 3, 12
 LOST_SKILL = 0.03
 
@@ -84,8 +86,10 @@ def fit(data: TrainingData, percent: int, seed: int) -> Chain:
         scores = columns.scores(table, values)
         relevance = np.abs(_correlation(scores)) + np.abs(_correlation(np.abs(scores)))
 
+        most_inputs = max(LEAST_INPUTS, MOST_PAIRS // width)
+
         def fit_one(index: int, others: Sequence[int]) -> Conditional:
-            ranked = sorted(others, key=lambda other: -relevance[index, other])
+            ranked = sorted(others, key=lambda other: -relevance[index, other])[:most_inputs]
             folds = Folds(parts, seeds[index], is_thorough=index == data.target and len(others) == width - 1)
             return conditional.fit(table, cells, index, ranked, folds)
 

@@ -30,7 +30,8 @@ def _is_one_hot(column: Column) -> bool:
 
 def _affordable(table: Sequence[Column], cells: Sequence[Cells], candidates: Sequence[int]) -> list[int]:
     widths = [len(table[i]["counts"]) if _is_one_hot(table[i]) else cells[i].scaled.shape[1] for i in candidates]
-    return [int(index) for index in candidates[: np.searchsorted(np.cumsum(widths), MOST_FEATURES) + 1]]
+    most = np.clip(len(cells[0].pieces), 64, MOST_FEATURES)
+    return [int(index) for index in candidates[: np.searchsorted(np.cumsum(widths), most) + 1]]
 
 
 def _inputs(table: Sequence[Column], cells: Sequence[Cells], indexes: list[int], rows: np.ndarray) -> Inputs:

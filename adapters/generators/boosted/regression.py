@@ -47,7 +47,8 @@ def ridge(features: np.ndarray, targets: np.ndarray, parts: np.ndarray, apart: b
         held_gram, held_moments = held.T @ held, held.T @ truth
         spectrum, axes = np.linalg.eigh(gram - held_gram)
         spectrum, rotated = spectrum.clip(0)[:, None], axes.T @ (moments - held_moments)
-        weights = axes @ (rotated / (spectrum + PENALTIES[:, None, None]))
+        # Sharper than a ridge's usual 1 / (s + p), whose slight shrinking of strong directions adds up along a chain.
+        weights = axes @ (rotated * spectrum / (spectrum**2 + PENALTIES[:, None, None] ** 2))
         errors += (weights * (held_gram @ weights - 2 * held_moments)).sum(axis=1)
         fits.append((part, held, weights))
     best = errors.argmin(axis=0) if apart else np.full(targets.shape[1], errors.sum(axis=1).argmin())
