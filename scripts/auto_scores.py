@@ -1,13 +1,13 @@
 """The default generator on the 14 datasets, as `synth` delivers its rows, beside the real training rows.
 
-It goes seed by seed and can be stopped: what the record already holds is not measured again.
+It goes seed by seed and can be stopped. What the record holds is not measured again, so delete it to start anew.
 """
 
 import argparse
 import json
 import sys
-import time
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -47,30 +47,31 @@ def with_rare_labels_pooled(table: Table) -> Table:
     return table.with_values(values)
 
 
-def measure(dataset: Dataset, seed: int) -> dict[str, float]:
-    train, validation, test = split(dataset.table, seed)
+def with_columns_shuffled(table: Table, seed: int) -> Table:
+    """So that the target cannot be guessed from its place."""
+    order = np.random.default_rng(seed).permutation(len(table.names)).tolist()
+    names, labels = tuple(table.names[i] for i in order), tuple(table.labels[i] for i in order)
+    times = tuple(sorted(map(order.index, table.times)))
+    return Table(table.values[:, order], names, labels, order.index(table.target), times)
 
-    def draw(target: int | None, protects: bool) -> Release:
-        # With no target the columns are shuffled too, so that the last one cannot be guessed to be it.
-        order = np.random.default_rng(seed).permutation(len(train.names)) if target is None else None
-        whole, real = (reordered(replace(table, target=target), order) for table in (dataset.table, train))
-        handling = Handling(protects=protects, finds_rules=True)
-        job = Job(replace(dataset, table=whole), resolve("auto"), seed, handling=handling)
-        drawn = job.scored_rows(*job.releasers(real, [STEP]))
-        rows = reordered(drawn.table, None if order is None else np.argsort(order))
-        return drawn._replace(table=replace(rows, target=train.target))
 
-    def utility(rows: Table) -> float:
-        return Predictor(xgboost, rows, train.target, seed).score(test)
+def draw(dataset: Dataset, seed: int, with_target: bool = False, protects: bool = True) -> Release:
+    train = split(dataset.table, seed).train
+    job = Job(dataset, resolve("auto"), seed, handling=Handling(protects=protects, finds_rules=True))
+    drawn = job.scored_rows(*job.releasers(train if with_target else replace(train, target=None), [STEP]))
+    return drawn._replace(table=replace(drawn.table, target=train.target))
 
-    started = time.process_time()
-    synthetic, _, near_share = draw(None, protects=True)
-    seconds, rules = time.process_time() - started, RuleSet.find(train)
+
+def utility(rows: Table, dataset: Dataset, seed: int) -> float:
+    return Predictor(xgboost, rows, dataset.table.target, seed).score(split(dataset.table, seed).test)
+
+
+def every_measure(dataset: Dataset, seed: int) -> dict[str, float]:
+    (train, validation, test), (synthetic, _, near_share) = split(dataset.table, seed), draw(dataset, seed)
+    rules = RuleSet.find(train)
     scores = {
-        "seconds": seconds,
-        "xgboost": utility(synthetic),
-        "xgboost_with_target": utility(draw(train.target, protects=True).table),
-        "xgboost_unprotected": utility(draw(None, protects=False).table),
+        "xgboost": utility(synthetic, dataset, seed),
+        "xgboost_with_target": utility(draw(dataset, seed, with_target=True).table, dataset, seed),
         "whole_table_skill": whole_table_skill(train, synthetic, test, seed),
         "strong_detection_auc": strong_detection_auc(test, synthetic, seed),
         "rules": len(rules),
@@ -79,15 +80,16 @@ def measure(dataset: Dataset, seed: int) -> dict[str, float]:
         **privacy_averages(train, test, validation, synthetic, seed),
         **Exposure(train, pooled(test, validation), synthetic, seed).scores(),
     }
-    real = {"xgboost_real": utility(train), "whole_table_skill_real": whole_table_skill(train, train, test, seed)}
-    return {key: round(float(value), 6) for key, value in combine(scores, real).items() if not is_interval(key)}
+    real_skill = whole_table_skill(train, train, test, seed)
+    return combine(scores, {"xgboost_real": utility(train, dataset, seed), "whole_table_skill_real": real_skill})
 
 
-def reordered(table: Table, order: np.ndarray | None) -> Table:
-    if order is None:
-        return table
-    names, labels = (tuple(items[index] for index in order) for items in (table.names, table.labels))
-    return Table(table.values[:, order], names, labels, times=tuple(np.flatnonzero(np.isin(order, table.times))))
+def without_protection(dataset: Dataset, seed: int) -> dict[str, float]:
+    return {"xgboost_unprotected": utility(draw(dataset, seed, protects=False).table, dataset, seed)}
+
+
+PASSES = {"xgboost": every_measure, "xgboost_unprotected": without_protection}
+"""Each under a key that it leaves in a run."""
 
 
 def is_interval(key: str) -> bool:
@@ -101,7 +103,7 @@ def summarise(runs: list[dict[str, Any]]) -> dict[str, Any]:
         {
             "xgboost_below_real": scores.xgboost_real - scores.xgboost,
             "xgboost_below_real_with_target": scores.xgboost_real - scores.xgboost_with_target,
-            "cost_of_protection": scores.xgboost_unprotected - scores.xgboost,
+            "cost_of_protection": scores.get("xgboost_unprotected", np.nan) - scores.xgboost,
             "whole_table": scores.whole_table,
             "strong_detection_auc": scores.strong_detection_auc,
             "membership_above_luck": scores.membership_auc - scores.membership_null,
@@ -112,9 +114,9 @@ def summarise(runs: list[dict[str, Any]]) -> dict[str, Any]:
     by_dataset = points.groupby("dataset").mean().round(2)
     by_dataset["verdict"] = {name: judge(*rows.to_dict("records")).outcome for name, rows in scores.groupby("dataset")}
     return {
-        "mean": by_seed.mean().round(2).to_dict(),
+        "mean": json.loads(by_seed.mean().round(2).to_json()),
         "error": json.loads(by_seed.sem().round(2).to_json()),
-        "runs": len(runs),
+        "runs": points.count().to_dict(),
         "verdicts_of_single_runs": pd.Series([judge(run).outcome for run in runs]).value_counts().to_dict(),
         "runs_that_withhold_near_copies": int((scores.withheld_near_copies > 0).sum()),
         "datasets": json.loads(by_dataset.to_json(orient="index")),
@@ -128,21 +130,19 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--out", type=Path, default=RECORD)
     options = parser.parse_args()
-    revision = resolve("auto").revision
-    record = json.loads(options.out.read_text()) if options.out.exists() else {"revision": revision, "runs": []}
-    if record["revision"] != revision:
-        raise SystemExit(f"{options.out} is of another revision of auto. Delete it, or choose another --out.")
-    runs = record["runs"]
-    for seed in range(options.seeds):
-        for name in options.datasets:
-            if any((run["dataset"], run["seed"]) == (name, seed) for run in runs):
-                continue
-            dataset = load_dataset(name, options.data_dir)
-            scores = measure(replace(dataset, table=with_rare_labels_pooled(dataset.table)), seed)
-            runs.append({"dataset": name, "seed": seed, **scores})
-            record = {"format": 1, **describe_machine("lightgbm", "torch"), "revision": revision}
-            write_text(options.out, json.dumps(record | {"summary": summarise(runs), "runs": runs}, indent=1) + "\n")
-            print(name, seed, file=sys.stderr)
+    stored = json.loads(options.out.read_text())["runs"] if options.out.exists() else []
+    runs = {(run["dataset"], run["seed"]): run for run in stored}
+    for (key, measure), seed, name in product(PASSES.items(), range(options.seeds), options.datasets):
+        run = runs.setdefault((name, seed), {"dataset": name, "seed": seed, "revision": resolve("auto").revision})
+        if key in run:
+            continue
+        dataset = load_dataset(name, options.data_dir)
+        table = with_columns_shuffled(with_rare_labels_pooled(dataset.table), seed)
+        scores = measure(replace(dataset, table=table), seed)
+        run |= {score: round(float(value), 6) for score, value in scores.items() if not is_interval(score)}
+        record = {"summary": summarise(list(runs.values())), "runs": list(runs.values())}
+        write_text(options.out, json.dumps({"format": 1, **describe_machine("lightgbm", "torch"), **record}, indent=1))
+        print(key, name, seed, file=sys.stderr)
 
 
 if __name__ == "__main__":
