@@ -1,4 +1,4 @@
-"""How many real tables have rules, and how often held-out real rows break those found in the other half."""
+"""How many real tables have rules, and how often held-out real rows, and drawn ones, break them."""
 
 import argparse
 import hashlib
@@ -13,7 +13,10 @@ import numpy as np
 from machine import describe_machine
 from threadpoolctl import threadpool_limits
 
+from tabfrontier.bench.plugins.generator_spec import resolve
 from tabfrontier.bench.support.errors import InputError
+from tabfrontier.bench.synthesis.checkpoints import train as train_generator
+from tabfrontier.bench.synthesis.handling import Handling
 from tabfrontier.bench.tables.columns.inference import ReadOptions, infer
 from tabfrontier.bench.tables.corpora.entries import local_entries, read_content
 from tabfrontier.bench.tables.rules.rule_set import RuleSet
@@ -43,11 +46,13 @@ def halves(table: Table) -> tuple[Table, Table]:
 def measure(table: Table) -> dict[str, Any]:
     train, held_out = halves(table)
     rules = RuleSet.find(train)
-    return {
-        "rows": len(held_out),
-        "broken": int(rules.breaks_any(held_out).sum()),
-        "kinds": {r.kind for r in rules.rules},
-    }
+    broken = int(rules.breaks_any(held_out).sum())
+    result = {"rows": len(held_out), "broken": broken, "kinds": {rule.kind for rule in rules.rules}}
+    if rules.rules:
+        for name, handling in (("copula", Handling()), ("recoded_copula", Handling(finds_rules=True))):
+            (checkpoint,) = train_generator(resolve("copula").build(), train, [1], 0, handling)
+            result[name] = rules.breaks_any(checkpoint.sample(500, 0)).mean()
+    return result
 
 
 def summarize(results: list[dict[str, Any]]) -> dict[str, Any]:
@@ -62,6 +67,10 @@ def summarize(results: list[dict[str, Any]]) -> dict[str, Any]:
         "mean_broken_share_with_rules": shares[has_rules].mean(),
         "tables_over_two_percent": int((shares > 0.02).sum()),
         "worst_broken_share": shares.max(),
+        # Of drawn rows on the tables with rules, before any is drawn again.
+        "copula_broken_share": np.mean([each["copula"] for each in results if each["kinds"]]),
+        "recoded_copula_broken_share": np.mean([each["recoded_copula"] for each in results if each["kinds"]]),
+        "worst_recoded_copula_broken_share": max(each.get("recoded_copula", 0) for each in results),
     }
 
 
