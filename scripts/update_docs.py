@@ -11,6 +11,7 @@ from pathlib import Path
 import baseline_tables
 import pandas as pd
 import prior_tables
+import rule_tables
 from published import RESULTS, ROOT, over_seeds, read_json, study
 
 from tabfrontier.analyses.exhibits import display
@@ -134,6 +135,7 @@ TABLES: dict[str, Callable[[], TextTable]] = {
         *(leaderboard, targets, by_dataset, by_context, pretraining, metrics_speed, verdict_rates),
         *baseline_tables.TABLES,
         *prior_tables.TABLES,
+        *rule_tables.TABLES,
     )
 }
 
