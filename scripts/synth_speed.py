@@ -1,4 +1,4 @@
-"""The default `synth` beside an earlier release's, its memory, and the cost of given rows. Run it on a quiet machine."""
+"""The default `synth` beside an earlier release's, its memory and the cost of given rows. It needs a quiet machine."""
 
 import argparse
 import json
