@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from tabfrontier.bench.plugins.generator import Generator, OnCheckpoint
+from tabfrontier.bench.plugins.space import Parameter
 from tabfrontier.bench.support.progress import track
 from tabfrontier.bench.tables.training_data import TrainingData
 
@@ -53,6 +54,8 @@ class Arf(Generator):
     knob = "rows a leaf"
     steps = (5, 10, 20, 40)
     default_step = 20
+    separate_fits = True
+    space = {"trees": Parameter(10, 200, log=True), "rounds": Parameter(1, 10)}
 
     def __init__(self, trees: int = 30, rounds: int = 10) -> None:
         if not all(isinstance(count, int) and count > 0 for count in (trees, rounds)):

@@ -52,6 +52,7 @@ class Cart(Generator):
     knob = "rows a leaf"
     steps = (3, 5, 10, 20, 40, 80)
     default_step = 20
+    separate_fits = True
     holds_rows = True
 
     def train(self, data: TrainingData, steps: Sequence[int], seed: int, checkpoint: OnCheckpoint) -> None:

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from tabfrontier.bench.plugins.space import Space
 from tabfrontier.bench.support import plain_data
 from tabfrontier.bench.tables.training_data import TrainingData
 
@@ -39,6 +40,10 @@ class Generator(ABC):
     default_step: int | None = None
     """The step that `synth` uses; the last of `steps` if None."""
     knob: str = "step"
+    separate_fits: bool = False
+    """True if each checkpoint is fitted from nothing, and they share no work. Otherwise their times add up."""
+    space: ClassVar[Space] = {}
+    """The options that `tabfrontier tune` searches. `group.name` is a key of the option `group`."""
     control: ClassVar[bool] = False
     """Controls test the metrics. They are shown apart and never recommended."""
     holds_rows: bool = False

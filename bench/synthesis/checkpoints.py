@@ -28,6 +28,7 @@ class Checkpoint:
     step: int
     state: Any
     train_seconds: float = 0.0
+    """Of all the work that it needs, from the search for rules on, however many other checkpoints share it."""
 
     def sample(self, rows: int, seed: int) -> Table:
         """One draw, which may still break a rule or copy a row. `release` draws those again."""
@@ -65,19 +66,18 @@ def _check_sample(raw: np.ndarray, rows: int, levels: np.ndarray) -> None:
 def train(
     generator: Generator, table: Table, steps: Sequence[int], seed: int, handling: Handling | None = None
 ) -> list[Checkpoint]:
+    generator.prepare()
+    started = time.perf_counter()
     wrapping, rows = (handling or Handling()).prepare(table, seed)
     codec = Codec.fit(rows)
     data = codec.encode(rows, seed)
     checkpoints: list[Checkpoint] = []
-    generator.prepare()
-    started = time.perf_counter()
+    preparing, started = time.perf_counter() - started, time.perf_counter()
 
     def keep(step: int, state: Any) -> None:
         nonlocal started
-        seconds = time.perf_counter() - started
-        # Optimizer steps add up; each value of another knob is a fit of its own.
-        if checkpoints and generator.knob == "step":
-            seconds += checkpoints[-1].train_seconds
+        earlier = checkpoints[-1].train_seconds if checkpoints and not generator.separate_fits else preparing
+        seconds = earlier + time.perf_counter() - started
         checkpoints.append(Checkpoint(generator, codec, wrapping, int(step), copy.deepcopy(state), seconds))
         started = time.perf_counter()
 

@@ -16,6 +16,7 @@ class Boosted(Generator):
 
     knob = "% of people"
     steps = (30, 60, 100)
+    separate_fits = True
 
     def train(self, data: TrainingData, steps: Sequence[int], seed: int, checkpoint: OnCheckpoint) -> None:
         if steps[-1] > 100:

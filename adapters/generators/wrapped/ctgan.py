@@ -7,6 +7,7 @@ every categorical training column, and could only be stored as pickles.
 from abc import abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
+from importlib import import_module
 from itertools import cycle
 from typing import Any, ClassVar
 
@@ -14,6 +15,7 @@ import numpy as np
 
 from tabfrontier.adapters.generators.modes import Column, decode, spans
 from tabfrontier.bench.plugins.generator import Generator, OnCheckpoint
+from tabfrontier.bench.plugins.space import Parameter
 from tabfrontier.bench.support.progress import counting
 from tabfrontier.bench.support.seeding import seeded
 from tabfrontier.bench.tables.training_data import TrainingData
@@ -40,6 +42,12 @@ class _PackageModel(Generator):
     steps = (500, 1000, 2000, 3000, 4000, 5000)
     default_step = 2000
     requires: ClassVar[dict[str, str]] = {"ctgan": "ctgan>=0.12.1,<0.13"}
+    space = {
+        "learning_rate": Parameter(5e-5, 5e-3, log=True),
+        "batch_size": Parameter(choices=(100, 250, 500)),  # CTGAN's critic reads rows in tens.
+        "embedding": Parameter(choices=(16, 32, 64, 128)),
+        "hidden": Parameter(choices=([64, 64], [128, 128], [256, 256])),
+    }
 
     def __init__(
         self,
@@ -49,6 +57,10 @@ class _PackageModel(Generator):
         hidden: Sequence[int] | None = None,
     ) -> None:
         self.learning_rate, self.batch_size, self.embedding, self.hidden = learning_rate, batch_size, embedding, hidden
+
+    def prepare(self) -> None:
+        import_module("ctgan")
+        import_module("torch._dynamo")  # The first optimizer would import it, which takes a second.
 
     @abstractmethod
     def _model(self, epochs: int) -> Any: ...

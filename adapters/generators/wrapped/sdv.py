@@ -25,6 +25,7 @@ class Sdv(Generator):
 
     requires: ClassVar[dict[str, str]] = {"sdv": "sdv>=2,<3"}
     pickles = True
+    separate_fits = True
 
     def __init__(self, name: str, **settings: Any) -> None:
         from sdv import single_table

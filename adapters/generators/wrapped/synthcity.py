@@ -24,6 +24,7 @@ class Synthcity(Generator):
     pickles = True
     # Every plugin's schema keeps each column, and some cannot sample without their copy of the rows.
     holds_rows = True
+    separate_fits = True
 
     def __init__(self, name: str, interpreter: str | None = None, **settings: Any) -> None:
         self.name, self.settings = name.lower(), settings

@@ -92,7 +92,7 @@ class Hosted(Generator):
 
     def __init__(self, local: Generator, plugin: Plugin, options: dict[str, Any]) -> None:
         assert local.environment is not None
-        for name in ("steps", "default_step", "knob", "control", "holds_rows"):
+        for name in ("steps", "default_step", "knob", "separate_fits", "control", "holds_rows"):
             setattr(self, name, getattr(local, name))
         self._seconds, self._interpreter = local.environment.timeout_seconds, interpreter_of(local.environment)
         package = plugin.location.partition(":")[0].partition(".")[0]

@@ -30,6 +30,7 @@ class PrivateGenerator(Generator):
     steps = (300, 1_000, 3_000, 10_000, 30_000)
     default_step = 1_000
     repeatable = False
+    separate_fits = True
 
     @abstractmethod
     def measure(self, columns: Sequence[Coded], budget: Budget) -> Any:
