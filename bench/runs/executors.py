@@ -1,11 +1,13 @@
 """Where jobs run: in local processes, or on a Dask cluster. Either way each is isolated and limited."""
 
+from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, as_completed
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
-from itertools import islice
+from operator import call
+from queue import SimpleQueue
 from threading import Lock
 from typing import Any
 
@@ -16,6 +18,12 @@ from tabfrontier.bench.support.errors import GeneratorError, InputError
 BATCH = 20
 _MAKING_POOL = Lock()
 Submit = Callable[[Callable[[Any], Any], Any, float, float | None], Future[Any]]
+Stages = Generator[Callable[[], Any], Any, Any]
+"""A job as this process sees it. It yields each task for a worker, is sent the result or `Failure`, and returns one."""
+
+
+def one_stage(task: Callable[[], Any]) -> Stages:
+    return (yield task)
 
 
 @dataclass(frozen=True)
@@ -29,6 +37,8 @@ class Executor:
     scheduler: str | None = None
     """A Dask scheduler's address, or a TOML file that describes a SLURM or PBS cluster."""
     _submit: Submit | None = None
+    _width: int = 2_000
+    """Enough jobs to keep every worker busy. A cluster's size is not known, and may change."""
     _refusal: Future[str] = field(default_factory=Future)
     """Gets the words of a queue that will not take our batch jobs."""
 
@@ -57,19 +67,36 @@ class Executor:
         else:
             size = min(self.jobs or cpu_count(), most_at_once)
             with ThreadPoolExecutor(size) as threads, closing(Pool(size)) as pool:
-                yield replace(self, _submit=lambda *work: threads.submit(pool.call, *work))
+                yield replace(self, _submit=lambda *work: threads.submit(pool.call, *work), _width=2 * size)
 
     def map(self, function: Callable[[Any], Any], arguments: Sequence[Any]) -> Generator[tuple[int, Any], None, None]:
         """Yields (position, result or `Failure`) in the order of finishing."""
-        with self.opened(len(arguments) or 1) as executor:
-            assert executor._submit
-            limits = self.timeout or 3_600, self.memory_gib
-            futures = {executor._submit(function, item, *limits): at for at, item in enumerate(arguments)}
+        return self.drive([one_stage(partial(function, item)) for item in arguments], len(arguments))
+
+    def drive(self, jobs: Sequence[Stages], begun: int | None = None) -> Generator[tuple[int, Any], None, None]:
+        """Yields (position, result) in the order of finishing. At most `begun` jobs are under way, and hold memory."""
+        with self.opened(len(jobs) or 1) as executor:
+            ended: SimpleQueue[Future[Any]] = SimpleQueue()
+            executor._refusal.add_done_callback(ended.put)
+            futures: dict[Future[Any], int] = {}
+            waiting, most = deque(range(len(jobs))), begun or executor._width
             try:
-                for future in islice(as_completed([*futures, executor._refusal]), len(futures)):
-                    if future is executor._refusal:
+                while waiting or futures:
+                    if waiting and len(futures) < most:
+                        position, outcome = waiting.popleft(), None
+                    elif (future := ended.get()) is executor._refusal:
                         raise InputError(future.result())
-                    yield futures.pop(future), self._outcome_of(future)
+                    else:
+                        position, outcome = futures.pop(future), self._outcome_of(future)
+                    try:
+                        task = jobs[position].send(outcome)
+                    except StopIteration as end:
+                        yield position, end.value
+                    else:
+                        assert executor._submit
+                        future = executor._submit(call, task, self.timeout or 3_600, self.memory_gib)
+                        futures[future] = position
+                        future.add_done_callback(ended.put)
             finally:
                 for future in futures:
                     future.cancel()

@@ -6,18 +6,17 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from tabfrontier.bench.metrics.near_rows import NearRows
 from tabfrontier.bench.metrics.selection import Selection
 from tabfrontier.bench.plugins.generator_spec import GeneratorSpec
+from tabfrontier.bench.runs.executors import Stages
 from tabfrontier.bench.runs.records.generators import REAL, CheckpointScores, Record
+from tabfrontier.bench.runs.sample_cache import Sample, Samples
+from tabfrontier.bench.runs.sampling import Sampling
 from tabfrontier.bench.runs.work import Work
 from tabfrontier.bench.support.errors import GeneratorError
 from tabfrontier.bench.support.names import safe_name
 from tabfrontier.bench.support.stored import key_of
-from tabfrontier.bench.synthesis.checkpoints import train
-from tabfrontier.bench.synthesis.drawing import KeepsCopying
 from tabfrontier.bench.synthesis.handling import Handling
-from tabfrontier.bench.synthesis.protection.guard import RowGuard
 from tabfrontier.bench.synthesis.release import Release, Releaser
 from tabfrontier.bench.tables.datasets import Dataset
 from tabfrontier.bench.tables.split import split
@@ -72,36 +71,38 @@ class Job(Work[Record]):
     def title(self) -> str:
         return f"{self.dataset.name}, {self.label}, seed {self.seed}"
 
-    def releasers(self, real: Table, steps: Sequence[int]) -> list[Releaser]:
-        """Trains on `real`, and gives each checkpoint the protection that its rows would be delivered with."""
+    @property
+    def sampling(self) -> Sampling:
         assert self.generator
-        handling = self.handling.round(self.generator)
-        checkpoints = train(self.generator.build(), real, steps, self.seed, handling)
-        if not handling.protects:
-            return list(map(Releaser, checkpoints))
-        guard, near = RowGuard.fit(self.dataset.table, handling.public), NearRows(real)
-        return [Releaser(checkpoint, guard, near) for checkpoint in checkpoints]
+        return Sampling(self.dataset, self.generator, self.seed, self.sample_rows, self.train_rows, self.handling)
+
+    def releasers(self, real: Table, steps: Sequence[int]) -> list[Releaser]:
+        return self.sampling.releasers(real, steps)
 
     def scored_rows(self, releaser: Releaser) -> Release:
-        """Near-copies stay in, or withholding them would hide a generator that leaks."""
-        try:
-            return releaser.unfiltered(self.sample_rows, self.seed)
-        except KeepsCopying:
-            return Release(releaser.checkpoint.sample(self.sample_rows, self.seed), [], near_share=1.0)
+        return self.sampling.scored_rows(releaser)
+
+    def stages(self) -> Stages:
+        return self.sampling.then(self.score) if self.generator else super().stages()
 
     def measure(self) -> dict[str, Any]:
-        return _measure(self)
+        return _measure(self, self.sampling.draw().checkpoints if self.generator else [])
+
+    def score(self, samples: Samples) -> Record:
+        """Its time includes that of the samples, whenever they were drawn."""
+        started, fields = time.perf_counter(), _measure(self, samples.checkpoints)
+        return self._record(samples.seconds + time.perf_counter() - started, **fields)
 
 
 def sample_digest(sample: Table) -> str:
     return sample.digest()[:16]
 
 
-def _rounded(scores: dict[str, float]) -> dict[str, float]:
+def rounded(scores: dict[str, float]) -> dict[str, float]:
     return {key: round(value, 6) for key, value in scores.items()}
 
 
-def _measure(job: Job) -> dict[str, Any]:
+def _measure(job: Job, drawn: Sequence[Sample]) -> dict[str, Any]:
     # The learners take seconds to import, and only workers need them.
     from tabfrontier.bench.metrics import suite
     from tabfrontier.bench.metrics.near_copies import Exposure, pooled
@@ -109,38 +110,35 @@ def _measure(job: Job) -> dict[str, Any]:
     rows = split(job.dataset.table, job.seed, job.train_rows)
     sizes = tuple(map(len, rows))
     if job.generator is None:
-        real = _rounded(suite.real_scores(rows.train, rows.test, job.seed))
+        real = rounded(suite.real_scores(rows.train, rows.test, job.seed))
         return {"real": real, "split_rows": sizes}
 
-    samples, scored = [], []
+    samples, scored = [rows.train.with_values(each.values) for each in drawn], []
     # Test rows play no part in the validation scores, not even as the attacks' reference.
     holdouts = [(rows.validation, None), (rows.test, rows.validation)]
     # The more people are held out, the fewer near-copies it takes to show a leak.
     held_out = pooled(rows.test, rows.validation)
-    for releaser in job.releasers(rows.train, job.generator.steps):
-        checkpoint, sampling = releaser.checkpoint, time.perf_counter()
-        sample, _, near_share = job.scored_rows(releaser)
-        samples.append(sample)
+    for each, sample in zip(drawn, samples, strict=True):
         scoring = time.perf_counter()
-        validation, test = suite.frontier_scores(rows.train, holdouts, samples[-1], job.seed)
-        test |= Exposure(rows.train, held_out, samples[-1], job.seed).scores()
-        test |= {WITHHELD: near_share} if releaser.near else {}
+        validation, test = suite.frontier_scores(rows.train, holdouts, sample, job.seed)
+        test |= Exposure(rows.train, held_out, sample, job.seed).scores()
+        test |= {} if each.near_share is None else {WITHHELD: each.near_share}
         scored.append(
             CheckpointScores(
-                step=checkpoint.step,
-                train_seconds=round(checkpoint.train_seconds, 3),
-                sample_seconds=round(scoring - sampling, 3),
+                step=each.step,
+                train_seconds=round(each.train_seconds, 3),
+                sample_seconds=round(each.sample_seconds, 3),
                 score_seconds=round(time.perf_counter() - scoring, 3),
-                sample_digest=sample_digest(samples[-1]),
-                validation=_rounded({key: validation[key] for key in VALIDATION_KEYS}),
-                test=_rounded(test | checkpoint.generator.sample_counts()),
+                sample_digest=sample_digest(sample),
+                validation=rounded({key: validation[key] for key in VALIDATION_KEYS}),
+                test=rounded(test | each.counts),
             )
         )
     balanced = Selection().pick([scores.validation for scores in scored])
     for index, (scores, sample) in enumerate(zip(scored, samples, strict=True)):
         if job.all_metrics or index == balanced or scores.step in job.generator.all_metrics_at:
             scoring = time.perf_counter()
-            scores.test |= _rounded(suite.detail_scores(rows.train, rows.test, sample, job.seed))
+            scores.test |= rounded(suite.detail_scores(rows.train, rows.test, sample, job.seed))
             scores.score_seconds = round(scores.score_seconds + time.perf_counter() - scoring, 3)
     return {"checkpoints": scored, "split_rows": sizes}
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from operator import methodcaller
 
 from rich.console import Console
 
@@ -30,7 +29,7 @@ class Runner:
         with (
             showing(console),
             counting("Jobs", len(pending)) as count,
-            closing(self.executor.map(methodcaller("run"), pending)) as outcomes,
+            closing(self.executor.drive([job.stages() for job in pending])) as outcomes,
         ):
             for position, outcome in outcomes:
                 job = pending[position]

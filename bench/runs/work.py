@@ -4,6 +4,7 @@ import time
 from abc import ABC, abstractmethod
 from typing import Any, Generic, TypeVar
 
+from tabfrontier.bench.runs.executors import Stages, one_stage
 from tabfrontier.bench.runs.isolation import Failure
 from tabfrontier.bench.runs.records import Outcome
 from tabfrontier.bench.support.packages import package_versions
@@ -39,6 +40,10 @@ class Work(ABC, Generic[RecordType]):
     def run(self) -> RecordType:
         started, fields = time.perf_counter(), self.measure()
         return self._record(time.perf_counter() - started, **fields)
+
+    def stages(self) -> Stages:
+        """How a runner gets its record."""
+        return one_stage(self.run)
 
     def _record(self, seconds: float, **fields: Any) -> RecordType:
         versions = package_versions(self.packages)

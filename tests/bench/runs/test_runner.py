@@ -131,7 +131,9 @@ def test_every_part_of_the_configuration_is_in_the_key():
 def test_test_rows_change_neither_the_samples_nor_the_validation_scores(monkeypatch):
     job = Job(dataset(customers(80)), resolve("cart", steps=[3, 20]), 0, sample_rows=80)
     honest, rows = job.run(), split(job.dataset.table, 0)
-    monkeypatch.setattr("tabfrontier.bench.runs.jobs.split", lambda *_: rows._replace(test=rows.train.take(slice(20))))
+    swapped = rows._replace(test=rows.train.take(slice(20)))
+    for module in ("jobs", "sampling"):
+        monkeypatch.setattr(f"tabfrontier.bench.runs.{module}.split", lambda *_: swapped)
     for before, after in zip(honest.checkpoints, job.run().checkpoints, strict=True):
         assert (before.sample_digest, before.validation) == (after.sample_digest, after.validation)
         assert before.test != after.test
