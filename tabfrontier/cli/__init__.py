@@ -20,6 +20,7 @@ from tabfrontier.cli import (
     reproduce,
     rules,
     score,
+    tune,
 )
 from tabfrontier.cli.options import with_groups
 
@@ -32,7 +33,7 @@ app = typer.Typer(
 )
 PANELS: dict[str, list[Callable[..., None]]] = {
     "Your own table": [own_table.compare, own_table.synth, own_table.sample, score.score, rules.rules],
-    "Benchmarks": [benchmark.run, reproduce.reproduce, benchmark.report],
+    "Benchmarks": [benchmark.run, tune.tune, reproduce.reproduce, benchmark.report],
     "Generators": [generators.list_all, generators.check, pretrain.pretrain],
 }
 for panel, commands in PANELS.items():
