@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from in_process import run_jobs_here
-from places import KIT
+from places import KIT, ROOT
 
 from tabfrontier._console import make_console
 from tabfrontier.bench.plugins.generator_spec import resolve
@@ -170,3 +170,9 @@ def test_the_command_on_dask_workers_that_have_another_cache(cli, tmp_path, monk
     assert (result.status, f"{WINE}, seed 0: 2 trials. The best has blur=" in result.out) == (0, True)
     assert list(pd.read_csv(tmp_path / "out" / "leaderboard.csv")["generator"]) == ["Normals-tuned", "Normals"]
     assert (len(list(tmp_path.glob("ours/samples/*"))), (tmp_path / "theirs").exists()) == (2, False)
+
+
+def test_the_first_format_still_opens():
+    (search,) = Tuning.load(ROOT / "tests" / "stored" / "tuning-1" / TUNING).searches
+    winner = search.trials[search.winner]
+    assert (winner.chosen, [each.step for each in winner.checkpoints]) == ({"trees": 38, "rounds": 4}, [5, 20])
