@@ -53,7 +53,7 @@ def measure(table: Table, train_rows: int | None) -> dict:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data-dir", type=Path, help="a folder with the datasets, instead of OpenML")
+    parser.add_argument("--data-dir", type=Path, help="a folder with the datasets, instead of the fetched copies")
     parser.add_argument("--out", type=Path, default=RECORD)
     arguments = parser.parse_args()
     done = json.loads(arguments.out.read_text())["datasets"] if arguments.out.exists() else {}

@@ -51,7 +51,7 @@ def list_all() -> None:
     groups = {
         "Generators": generators,
         "Controls, never recommended": controls,
-        "Datasets, from OpenML or --data-dir": [f"{name:22}{each.task}" for name, each in datasets.registry().items()],
+        "Datasets, fetched or from --data-dir": [f"{name:22}{each.task}" for name, each in datasets.registry().items()],
         "Datasets, from scikit-learn": list(datasets.BUNDLED),
         "Profiles": [f"{name:16}{GeneratorStudy.load(name).title}" for name in GeneratorStudy.profiles()],
         "Suites, for reproduce": list(builtin_suites()),
