@@ -39,7 +39,26 @@ def find_equations(evidence: Evidence, skipped: Sequence[str]) -> list[Compariso
                     rule, holds = tightest(evidence, candidates)
                     if holds and _is_supported(evidence, rule, len(names)):
                         found.setdefault(frozenset(rule.columns), rule)
-    return list(found.values())
+    implied = _implied_products(list(found.values()))
+    return [rule for rule in found.values() if rule not in implied]
+
+
+def _implied_products(equations: list[Comparison]) -> list[Comparison]:
+    """Those that follow from shorter ones, as when several rates share a denominator."""
+    products = sorted((rule for rule in equations if rule.right.op == "product"), key=lambda rule: len(rule.columns))
+    names = sorted({name for rule in products for name in rule.columns})
+    # Doubling each column in turn, and then none, shows its exponent.
+    probes = dict(zip(names, 1 + np.eye(len(names), len(names) + 1), strict=True))
+    basis, implied = np.zeros((0, len(names))), []
+    for rule in products:
+        ratios = rule.left.evaluate(probes.__getitem__).value / rule.right.evaluate(probes.__getitem__).value
+        exponents = np.log2(ratios[:-1] / ratios[-1])
+        rest = exponents - basis.T @ (basis @ exponents)
+        if np.linalg.norm(rest) < 1e-6:
+            implied.append(rule)
+        else:
+            basis = np.vstack([basis, rest / np.linalg.norm(rest)])
+    return implied
 
 
 def tightest(evidence: Evidence, equations: Sequence[Comparison]) -> tuple[Comparison, bool]:
@@ -74,7 +93,9 @@ def _rounding(evidence: Evidence, rule: Comparison, looseness: int) -> dict[str,
         unit = evidence.unit(name)
         if name in results:
             rounding[name] = unit / 2
-        if looseness and name not in evidence.cells.times:
+        # A ratio with many decimals was often stored in single precision.
+        is_fine_ratio = name in results and rule.right.op == "product" and unit < 1e-4
+        if (looseness or is_fine_ratio) and name not in evidence.cells.times:
             largest = float(np.nanmax(np.abs(evidence.number(name)), initial=1e-300))
             if unit < 1:
                 rounding[name] = unit / 2 + 10 ** math.ceil(math.log10(largest)) * SINGLE_PRECISION

@@ -76,6 +76,13 @@ def test_equations_hold_to_the_columns_precision(sentence, gaps, rng):
     assert [each for each in found(frame) if " = " in each] == [sentence]
 
 
+def test_rates_in_single_precision_that_share_a_denominator(rng):
+    frame = pd.DataFrame(rng.integers(0, 40, (ROWS, 3)) * rng.integers(1, 30, (ROWS, 3)), columns=list("abc"))
+    years = rng.integers(1, 20, ROWS)
+    frame = frame.assign(years=years, **{f"{name}_rate": (frame[name] / years).astype("float32") for name in "abc"})
+    assert sorted(each for each in found(frame) if " = " in each) == [f"{name}_rate = {name} / years" for name in "abc"]
+
+
 def test_one_wrong_cent_is_not_rounding(rng):
     a, b = rng.uniform(1, 50, (2, ROWS)).round(2)
     assert "y = a + b" not in " ".join(found({"a": a, "b": b, "y": (a + b + 0.01 * (np.arange(ROWS) == 7)).round(2)}))
