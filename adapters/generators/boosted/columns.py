@@ -74,7 +74,7 @@ def _piece_starts(people: np.ndarray, is_atom: np.ndarray) -> np.ndarray:
     outside = np.minimum(people.cumsum(), people[::-1].cumsum()[::-1])
     shares = people / np.maximum(np.minimum(outside / 2, 0.8 * people.sum() ** 0.5), ENOUGH_PEOPLE)
     starts: list[int] = []
-    runs = np.flatnonzero(np.append(True, is_atom[1:] | is_atom[:-1]))
+    runs = np.flatnonzero(np.append(True, is_atom[1:] | is_atom[:-1])).tolist()
     for first, last in zip(runs, [*runs[1:], len(people)], strict=True):
         reached = np.cumsum(shares[first:last])
         start, before = 0, 0.0

@@ -98,7 +98,13 @@ def fit(
     column, pieces, given = table[index], cells[index].pieces, _affordable(table, cells, candidates)
     inputs = _inputs(table, cells, given, np.arange(len(folds.parts)))
     fitted, guess = base.fit(column, cells[index], inputs, folds)
-    model = {"column": index, "inputs": given, "base": fitted, "trees": None, "skill": _skill(column, guess, pieces)}
+    model: Conditional = {
+        "column": index,
+        "inputs": given,
+        "base": fitted,
+        "trees": None,
+        "skill": _skill(column, guess, pieces),
+    }
     if not column["root"]:
         return model
     rows, edges = map(np.concatenate, zip(*_questions(column, pieces), strict=True))

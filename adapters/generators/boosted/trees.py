@@ -74,8 +74,7 @@ def fit(
     """
     import lightgbm
 
-    parts, seed = folds.parts[rows], folds.seed
-    is_large = folds.is_large
+    parts, seed, is_large = folds.parts[rows], folds.seed, folds.is_large
     settings: dict[str, Any] = {
         "objective": objective,
         "learning_rate": 0.25 if is_large else 0.15,
@@ -120,7 +119,7 @@ def fit(
         return None, start
     trees = from_text("".join(booster.model_to_string(best_rounds) for booster in boosters), 1 / len(boosters))
     if is_large:
-        # The one model has seen the other rows, but too many of them to learn any one.
+        # The one model has seen the other parts, but on so many rows its scores there are nearly honest.
         best_scores = start + Reader(trees).predict(bins)
     return trees, best_scores
 
