@@ -1,12 +1,15 @@
 """The default generator: DiffICL, the boosted chain or half of the rows from each, by the size of the table."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from tabfrontier.adapters.generators.boosted import Boosted
+from tabfrontier.adapters.generators.boosted.rows import CHUNK_ROWS, Map, every_core
 from tabfrontier.adapters.generators.difficl.generator import MAX_COLUMNS, DiffICL
 from tabfrontier.bench.plugins.generator import Generator, OnCheckpoint
 from tabfrontier.bench.support import plain_data
@@ -17,6 +20,41 @@ LEAST_BOOSTED_ROWS = 60
 """With fewer, held-out rows are too few to tell the chain what is luck."""
 MOST_DIFFICL_ROWS = 500
 """With more, the table teaches as much as pretraining did."""
+
+
+@contextmanager
+def _one_thread_a_task() -> Iterator[Map]:
+    import torch
+
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        with every_core() as each:
+            yield each
+    finally:
+        torch.set_num_threads(threads)
+
+
+class _ChunkedDiffICL(DiffICL):
+    """Sums round differently on another number of threads, so each chunk of rows gets one thread to itself."""
+
+    def train(self, data: TrainingData, steps: Sequence[int], seed: int, checkpoint: OnCheckpoint) -> None:
+        with _one_thread_a_task():
+            super().train(data, steps, seed, checkpoint)
+
+    def sample(self, state: Any, rows: int, seed: int) -> np.ndarray:
+        draw = partial(super().sample, state)
+        return self._in_chunks(lambda chunk, its_seed: draw(len(chunk), its_seed), np.arange(rows), seed)
+
+    def fill(self, state: Any, given: np.ndarray, seed: int) -> np.ndarray:
+        return self._in_chunks(partial(super().fill, state), given, seed)
+
+    @staticmethod
+    def _in_chunks(draw: Callable[[np.ndarray, int], np.ndarray], rows: np.ndarray, seed: int) -> np.ndarray:
+        chunks = np.array_split(rows, -(-len(rows) // CHUNK_ROWS))
+        seeds = np.random.default_rng([seed, 11]).integers(2**31, size=len(chunks)).tolist()
+        with _one_thread_a_task() as each:
+            return np.concatenate(list(each(draw, chunks, seeds)))
 
 
 def choose(data: TrainingData) -> list[str]:
@@ -31,11 +69,12 @@ class Auto(Generator):
 
     knob = "% learned from"
     steps = (30, 60, 100)
+    separate_fits = True
     holds_rows = True
     """Until `train` or `load` has found that DiffICL is no member."""
 
     def __init__(self) -> None:
-        self._members: dict[str, Generator] = {"boosted": Boosted(), "difficl": DiffICL()}
+        self._members: dict[str, Generator] = {"boosted": Boosted(), "difficl": _ChunkedDiffICL()}
 
     def revision(self) -> str:
         return "-".join(["1", *(member.revision() for member in self._members.values())])

@@ -1,5 +1,7 @@
+import joblib
 import numpy as np
 import pytest
+import torch
 
 from tabfrontier.adapters.generators import auto
 from tabfrontier.adapters.generators.auto import Auto
@@ -39,3 +41,15 @@ def test_shared_rows_come_back_in_their_own_places():
     made = generator.fill(state, given, 0)
     assert np.array_equal(made[:, 1], given[:, 1])
     assert np.std(made[:, 0] - made[:, 1] / 1.09) == pytest.approx(0.29, abs=0.07)
+
+
+def test_difficl_gives_the_same_rows_on_any_number_of_cores(monkeypatch):
+    (generator, state), made, threads = trained(pairs(40)), [], torch.get_num_threads()
+    monkeypatch.setattr(auto, "CHUNK_ROWS", 50)
+    for cores in (3, threads):
+        monkeypatch.setattr(joblib, "cpu_count", lambda cores=cores: cores)
+        torch.set_num_threads(cores)
+        made.append(generator.sample(state, 150, 0))
+        assert torch.get_num_threads() == cores
+    assert np.array_equal(*made)
+    assert len(np.unique(made[0], axis=0)) == 150
