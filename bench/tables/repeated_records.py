@@ -18,6 +18,9 @@ MOST_FIELDS = 24
 MOST_CAUSES = 8
 EXCESS = 4
 """How many times more often than by chance the records must repeat."""
+LOPSIDED = 4
+"""A typical row's group is this many times the size of a typical group."""
+MANY_COLUMNS = 6
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,9 @@ def find_repeated_records(
             continue
         causes = _causes(relations, columns[:MOST_FIELDS], groups, len(columns) == len(varying))
         if len(causes) < 2 or (of_row := _beyond_chance(relations, causes, groups)) is None:
+            continue
+        is_coarse = all(name in labels or relations.distinct[name] <= FEW for name in causes)
+        if is_coarse and _are_patterns(relations, causes, groups):
             continue
         # Some measurements agree now and then in any table, for reasons that have nothing to do with people.
         is_usual = count_distinct(of_row) < 0.7 * relations.rows and not are_named_apart
@@ -101,23 +107,39 @@ def _beyond_chance(relations: Relations, causes: Sequence[str], groups: np.ndarr
     return people if pairs >= EXCESS * by_chance and special.gammainc(pairs, 2 * by_chance) < 1e-3 else None
 
 
+def _pairs(groups: np.ndarray) -> float:
+    sizes = np.bincount(groups).astype(float)
+    return float(sizes @ (sizes - 1) / 2)
+
+
+def _are_patterns(relations: Relations, columns: Sequence[str], groups: np.ndarray) -> bool:
+    """Whether coarse records repeat as a survey's answers do, only because their columns depend on each other.
+
+    A few such patterns then take most rows, or each is surrounded by others that differ from it in one column.
+    """
+    sizes = np.bincount(groups)
+    if np.mean(sizes[groups]) > LOPSIDED * sizes.mean():
+        return True
+    if len(columns) >= MANY_COLUMNS and np.mean(sizes == 1) < 0.2:
+        return False  # Chance would leave many of so many possible patterns with a single row.
+    codes = [relations.codes[name] for name in columns]
+    equal = _pairs(joint(codes))
+    one_off = sum(_pairs(joint(codes[:place] + codes[place + 1 :])) - equal for place in range(len(codes)))
+    return EXCESS * one_off > equal
+
+
 def _near_misses(relations: Relations, columns: Sequence[str], name: str, rows: np.ndarray) -> float:
     """How many equal pairs to expect, going by the pairs that differ in this column alone.
 
     Columns that depend on each other make equal rows likely, but make nearly equal rows as likely. People do not.
     """
-
-    def pairs(groups: np.ndarray) -> float:
-        sizes = np.bincount(groups).astype(float)
-        return float(sizes @ (sizes - 1) / 2)
-
     rest = joint([relations.codes[other][rows] for other in columns if other != name])
     own, chance = relations.codes[name][rows], relations.chance[name]
-    equal = pairs(joint([rest, own]))
-    expected = (pairs(rest) - equal) * min(1, chance / (1 - chance))
+    equal = _pairs(joint([rest, own]))
+    expected = (_pairs(rest) - equal) * min(1, chance / (1 - chance))
     if name in relations.values:
         rank = np.unique(relations.values[name][rows], return_inverse=True)[1]
-        neighbours = pairs(joint([rest, rank // 2])) + pairs(joint([rest, (rank + 1) // 2])) - 2 * equal
+        neighbours = _pairs(joint([rest, rank // 2])) + _pairs(joint([rest, (rank + 1) // 2])) - 2 * equal
         expected = max(expected, neighbours / 2)
     return expected
 
@@ -135,7 +157,8 @@ def _causes(relations: Relations, columns: Sequence[str], groups: np.ndarray, is
         for name in list(causes):
             if give_the_groups(rest := [other for other in causes if other != name]):
                 causes = rest
-        return causes
+        is_one_measure = len(causes) == 2 and _rank_correlation(relations, *causes) > 0.8
+        return [] if is_one_measure and not any(map(relations.is_like_birth, causes)) else causes
     # One column all but gives the groups alone. The others must add to it what a weekday or another unit does not.
     first = columns[0]
     if first in relations.times and not is_whole and _is_calendar(relations.values[first], count):

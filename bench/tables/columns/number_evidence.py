@@ -49,7 +49,8 @@ def judge_numbers(name: str, cells: Counts, relations: Relations) -> Finding | N
         return as_key(name, cells, is_sure=True)
     if not (is_hinted or is_long or (is_dense and is_unique and many)):
         return _judge_short_key(name, cells, relations) if is_dense or _fills_its_width(numbers) else None
-    if _is_explained(name, relations, is_hinted) or (not is_hinted and _is_bell_shaped(numbers)):
+    is_measured = _is_bell_shaped(numbers) or _are_unix_times(numbers, sum(cells.values()))
+    if _is_explained(name, relations, is_hinted) or (is_measured and not is_hinted):
         # Phone numbers depend on the town.
         sample = numbers[:: len(numbers) // PROBE + 1].astype(int).tolist() if is_long and 9 <= width <= 12 else []
         return Finding(Holds.CONTACTS) if contacts.are_phone_numbers(sample) else None
@@ -84,6 +85,13 @@ def _is_bell_shaped(numbers: np.ndarray) -> bool:
     return bool(
         from_bell < 0.06 + len(numbers) ** -0.5 and from_even > max(1.5 * from_bell, 1.4 * len(numbers) ** -0.5)
     )
+
+
+def _are_unix_times(numbers: np.ndarray, rows: float) -> bool:
+    """Seconds or milliseconds from 2001 to 2033. They repeat less than a key, and are sparser than a counter."""
+    seconds = numbers / 1_000 if numbers[0] >= 1e12 else numbers
+    is_sparse = np.ptp(numbers) > 10 * len(numbers)
+    return bool(1e9 <= seconds[0] <= seconds[-1] < 2e9 and is_sparse and len(numbers) > 0.9 * rows)
 
 
 def _judge_short_key(name: str, cells: Counts, relations: Relations) -> Finding | None:

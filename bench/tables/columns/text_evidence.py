@@ -65,7 +65,8 @@ def _judge_repeating_text(name: str, cells: Counts, probe: list[str], relations:
     elif not hints.hints_thing(name):
         if _are_like_names(cells, probe) or share(names.is_user_name, probe) >= 0.5:
             return Finding(Holds.NAMES, False)
-        if relations.describes_a_person(name) or share(_is_address_or_plate, probe) >= 0.7:
+        is_personal = relations.describes_a_person(name) and not _are_like_products(cells, probe)
+        if is_personal or share(_is_address_or_plate, probe) >= 0.7:
             return Finding(Holds.KEYS, False)
         if has_key_name(name, cells) or share(names.is_name_word, probe) >= 0.8:
             return Finding(Holds.KEYS if hints.hints_person(name) or hints.hints_code(name) else Holds.TEXT, False)
@@ -79,6 +80,15 @@ def _are_like_names(cells: Counts, probe: list[str]) -> bool:
     used = [word for cell in cells for word in names.words_of(cell)]
     is_varied = len(set(used)) >= (0.9 * len(used) if len(cells) < MANY else 0.5 * len(cells))
     return is_varied or share(lambda cell: any(map(names.is_name_word, names.words_of(cell))), probe) >= 0.8
+
+
+def _are_like_products(cells: Counts, probe: list[str]) -> bool:
+    """A few words in many combinations, as in "Table oak". Their whole prices can look like ages."""
+    used = {word for cell in cells for word in names.words_of(cell)}
+    return (
+        len(used) < len(cells) / 2
+        and share(lambda cell: any(map(names.is_name_word, names.words_of(cell))), probe) < 0.8
+    )
 
 
 def _has_nine_digits(cell: str) -> bool:

@@ -174,3 +174,21 @@ def test_blocks_share_no_identifier_and_have_one_type():
     assert made["id"].is_unique
     assert made["id"].min() > 60
     assert set(made["patient_id"].value_counts()) == {3}
+
+
+@pytest.mark.parametrize("unit", [1, 1_000])
+def test_unix_times_are_numbers_and_keys_of_their_length_are_not(unit):
+    times = np.random.default_rng(0).integers(1.6e9 * unit, 1.7e9 * unit, 500)
+    frame = pd.DataFrame({"a": times, "b": np.random.default_rng(1).permutation(times) * 4, "y": np.arange(500) % 2})
+    assert list(load(frame).schema.identifiers) == ["b"]
+
+
+def test_products_are_no_people_although_their_prices_look_like_ages():
+    rng = np.random.default_rng(0)
+    things, woods = (
+        ["Tisch", "Stuhl", "Lampe", "Regal", "Sofa", "Bett"],
+        ["Eiche", "Buche", "Kiefer", "Stahl", "Glas", "Rattan"],
+    )
+    products, sold = np.array([f"{thing} {wood}" for thing in things for wood in woods]), rng.integers(36, size=500)
+    loaded = load(pd.DataFrame({"a": products[sold], "b": rng.integers(19, 95, 36)[sold], "c": rng.normal(size=500)}))
+    assert (loaded.table.names, loaded.table.people) == (("a", "b", "c"), None)

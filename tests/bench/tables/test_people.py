@@ -92,7 +92,11 @@ def unrelated_rows():
     size, price, quantity = rng.normal(size=2_000), rng.uniform(1, 90, 50).round(2), rng.integers(1, 4, 2_000)
     product, day = rng.integers(0, 50, 2_000), pd.to_datetime(rng.integers(18_000, 18_700, 2_000), unit="D")
     celsius, noise = rng.normal(15, 8, 2_000).round(1), rng.normal(size=(3, 2_000))
+    land, kind = rng.integers(0, 6, 500), rng.integers(0, 5, (8, 7))[rng.integers(0, 8, 2_000)]
     return {
+        "nested": pd.DataFrame({"land": land, "town": 3 * land + quantity[:500], "shop": 3 * land + quantity[-500:]}),
+        "survey": pd.DataFrame((3 + 1.3 * size + 0.4 * rng.normal(size=(8, 2_000))).round().clip(1, 5).T),
+        "segments": pd.DataFrame(np.where(rng.random(kind.shape) < 0.9, kind, rng.integers(0, 5, kind.shape))),
         "plain": customers(2_000),
         "labels": pd.DataFrame(rng.choice(list("abc"), (2_000, 5))),
         "correlated": pd.DataFrame((size + 0.1 * noise).round(1).T),
