@@ -45,8 +45,11 @@ class NearRows:
     def matches(self, rows: Table) -> Matches:
         return self._neighbours.match(rows.values)
 
+    def ratios(self, rows: Table) -> np.ndarray:
+        return self.matches(rows).ratio(self._step)
+
     def marks(self, rows: Table) -> np.ndarray:
-        return self.matches(rows).ratio(self._step) < self.limit
+        return self.ratios(rows) < self.limit
 
     def is_excess(self, marked: int, rows: int) -> bool:
         """Whether `marked` of `rows` is clearly more than is tolerated."""

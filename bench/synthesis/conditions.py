@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tabfrontier.bench.support.errors import InputError
+from tabfrontier.bench.synthesis.checkpoints import Checkpoint
 from tabfrontier.bench.synthesis.given import Given
 from tabfrontier.bench.synthesis.handling import Wrapping
 from tabfrontier.bench.tables.columns.cells import as_text
@@ -16,41 +17,24 @@ from tabfrontier.bench.tables.columns.labels import LabelSpelling
 from tabfrontier.bench.tables.columns.reader import CellReader
 from tabfrontier.bench.tables.columns.schema import Schema, find_column
 from tabfrontier.bench.tables.columns.spelling import RARE
+from tabfrontier.bench.tables.columns.times import DateOrder
 from tabfrontier.bench.tables.files.reading import Source
 from tabfrontier.bench.tables.limits import ENOUGH_PEOPLE
 from tabfrontier.bench.tables.table import Table
 
-
-def _codes(reader: CellReader, name: str, column: LabelSpelling, unpooled: LabelSpelling) -> Mapping[str, float]:
-    cells = reader.counts[name]
-    codes, real_codes = column.extended(cells).codes, unpooled.extended(cells).codes
-    for cell in cells:
-        if codes.get(cell, 0) >= len(column.labels):
-            if real_codes[cell] >= len(unpooled.labels):
-                known = ", ".join(column.labels[:12]) + ", ..." * (len(column.labels) > 12)
-                reader.refuse(name, cell, f"is no label that five or more people have. The labels are: {known}")
-            codes[cell] = column.labels.index(RARE)
-    return codes
-
-
-def _values(reader: CellReader, name: str, schema: Schema, unpooled: Schema) -> np.ndarray:
-    its_name = find_column(name, schema.columns, "The table")
-    column, real = schema.columns[its_name], unpooled.columns[its_name]
-    if column.kind == "category" and real.kind == "category":
-        return reader.values(name, _codes(reader, name, column, real))
-    if column.kind == "number":
-        return reader.values(name, reader.numbers(name, column.decimal)[0])
-    assert column.kind == "time"
-    return reader.values(name, reader.times(name, "month-first" if column.date.startswith("%m") else "day-first")[0])
+MOST_LABELS_SHOWN = 12
+SLACK, FILE_SLACK = 0.05, 1.0
+"""How far a value may lie beyond those that the generator saw, as a share of their range."""
+GAP_PROBE_ROWS = 2_000
 
 
 @dataclass(frozen=True)
 class Conditions:
     given: Given
-    identifiers: pd.DataFrame
-    """The file's own identifiers, which go back out beside their rows."""
-    ranged: np.ndarray
-    """(columns,): those that `--given` fixes."""
+    verbatim: pd.DataFrame
+    """The file's identifiers and rare labels, which no model knows. They go back out beside their rows."""
+    fixed: Mapping[str, str]
+    """Each condition of `--given` in words, by its column."""
 
     @classmethod
     def read(
@@ -62,74 +46,132 @@ class Conditions:
         options: ReadOptions,
         unpooled: Schema | None = None,
     ) -> "Conditions":
-        """`rows` goes round the file again. With `unpooled`, a rare label in the file is read as `(rare)`."""
+        """`rows` goes round the file again. With `unpooled`, a rare label in the file is modelled as `(rare)`."""
         partial = None if file is None else open_cells(file, replace(options, sheet=None))
         length = len(partial.source.frame) if partial else 1
         if rows is not None and rows < length:
             raise InputError(f"The given file has {length:,} rows, so --rows cannot be {rows:,}. Leave --rows out.")
-        cells = pd.DataFrame(np.nan, range(length), schema.modelled)
-        in_file, identifiers = [], pd.DataFrame(index=range(length))
-        for name in partial.text if partial else ():
-            assert partial
-            if (its_name := find_column(name, schema.columns, "The table")) in schema.identifiers:
-                identifiers[its_name] = partial.text[name].to_numpy()
-            else:
-                cells[its_name] = _values(partial, name, schema, unpooled or schema)
-                in_file.append(its_name)
+        in_file, verbatim = _read_file(partial, schema, unpooled or schema) if partial else ({}, {})
+        cells = pd.DataFrame(in_file, range(length), schema.modelled, float)
         fixed = _fix(cells, values, schema, options)
-        is_fixed, places = cells.columns.isin(fixed), np.array([", ".join(fixed.values())] * length, object)
         if partial:
-            index = partial.source.frame.index
-            places = np.array([f"{partial.source.name}, {index.name} {line}" for line in index], object)
-        known = cells.notna().to_numpy() | is_fixed
-        given = Given(schema.table(dict(cells.items())), known, cells.columns.isin(in_file) & ~known, places)
+            lines = partial.source.frame.index
+            places = [f"{partial.source.name}, {lines.name} {line}" for line in lines]
+        else:
+            places = [", ".join(fixed.values())]
+        known = cells.notna().to_numpy() | cells.columns.isin(fixed)
+        filled = cells.columns.isin(in_file) & ~known
+        given = Given(schema.table(dict(cells.items())), known, filled, np.array(places, object), partial is not None)
         order = np.resize(np.arange(length), rows or length)
-        return cls(given.take(order), identifiers.iloc[order].reset_index(drop=True), is_fixed)
+        return cls(given.take(order), pd.DataFrame(verbatim, range(length)).iloc[order].reset_index(drop=True), fixed)
+
+    @property
+    def _is_fixed(self) -> np.ndarray:
+        return np.isin(self.given.rows.names, list(self.fixed))
 
     def require_people(self, real: Loaded) -> None:
         """Rows for a combination of labels that few people have would be a portrait of those people."""
         table = real.table
-        if (labelled := self.ranged & table.categorical).any():
-            wanted, found = (np.nan_to_num(each.values[:, labelled], nan=-1) for each in (self.given.rows, table))
-            if len(np.unique(table.person_of_row[(found == wanted[0]).all(axis=1)])) < ENOUGH_PEOPLE:
-                raise InputError(f"{self._name(labelled)} is impossible or too rare: fewer than five people have it.")
+        labelled = self._is_fixed & table.categorical
+        wanted, found = (np.nan_to_num(each.values[:, labelled], nan=-1) for each in (self.given.rows, table))
+        people = np.unique(table.person_of_row[(found == wanted[0]).all(axis=1)])
+        if labelled.any() and len(people) < ENOUGH_PEOPLE:
+            words = ", ".join(self.fixed[table.names[column]] for column in np.flatnonzero(labelled))
+            raise InputError(f"{words} is impossible or too rare: fewer than five people have it.")
 
-    def _name(self, columns: np.ndarray) -> str:
-        rows = self.given.rows
-        cells = zip(rows.names, rows.labels, rows.values[0], columns, strict=True)
-        return ", ".join(
-            f"{name}={(*labels, '')[int(np.nan_to_num(code, nan=-1))]}"
-            for name, labels, code, used in cells
-            if used and labels
-        )
+    def require_possible(self, checkpoint: Checkpoint, real: Table | None = None) -> None:
+        self._require_in_range(checkpoint.wrapping, real)
+        self._require_rules(checkpoint.wrapping)
+        self._require_gaps(checkpoint)
 
-    def require_possible(self, wrapping: Wrapping, real: Table | None = None) -> None:
-        """A file's cells may go a little beyond what the generator saw, and as far as any real row does."""
-        rows, known, places = self.given.rows, self.given.known, self.given.places
-        low, high = wrapping.ranges
-        slack = np.where(self.ranged, 0.05, 1) * (high - low)
-        low, high = low - slack, high + slack
+    def _require_in_range(self, wrapping: Wrapping, real: Table | None) -> None:
+        """A file's cells may go further beyond what the generator saw, and as far as any real row does."""
+        rows, is_fixed = self.given.rows, self._is_fixed
+        is_outside = wrapping.out_of_range(rows, np.where(is_fixed, SLACK, FILE_SLACK))
         if real is not None:
-            frame = pd.DataFrame(real.values)
-            low, high = np.fmin(low, frame.min().where(~self.ranged)), np.fmax(high, frame.max().where(~self.ranged))
-        outside = ((rows.values < np.asarray(low)) | (rows.values > np.asarray(high))) & ~rows.categorical
-        for row, column in np.argwhere(outside)[:1]:
-            raise InputError(f"{places[row]} is impossible: {rows.names[column]} lies outside the table's range.")
+            is_outside &= (
+                is_fixed | (rows.values < np.fmin.reduce(real.values)) | (rows.values > np.fmax.reduce(real.values))
+            )
+        if is_outside.any():
+            row, column = np.argwhere(is_outside)[0]
+            place = self.given.places[row]
+            raise InputError(f"{place} is impossible: {rows.names[column]} lies outside the table's range.")
+
+    def _require_rules(self, wrapping: Wrapping) -> None:
+        rows = self.given.rows
         for rule, is_broken in zip(wrapping.rules.rules, wrapping.rules.broken(rows).T, strict=True):
-            for row in np.flatnonzero(is_broken & known[:, np.isin(rows.names, rule.columns)].all(axis=1))[:1]:
-                raise InputError(f"{places[row]} is impossible, as it breaks a rule: {rule}")
+            is_decided = self.given.known[:, np.isin(rows.names, rule.columns)].all(axis=1)
+            if len(places := self.given.places[is_broken & is_decided]):
+                raise InputError(f"{places[0]} is impossible, as it breaks a rule: {rule}")
+
+    def _require_gaps(self, checkpoint: Checkpoint) -> None:
+        rows = self.given.rows
+        for column in np.flatnonzero(self._is_fixed & np.isnan(rows.values[0])):
+            if not np.isnan(checkpoint.sample(GAP_PROBE_ROWS, seed=0).values[:, column]).any():
+                name = rows.names[column]
+                raise InputError(f"{self.fixed[name]} is impossible or too rare: {name} is hardly ever empty.")
+
+
+def _read_file(
+    reader: CellReader, schema: Schema, unpooled: Schema
+) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
+    """The values of the modelled columns, and the cells to write verbatim; the other cells of those are empty."""
+    values, verbatim = {}, {}
+    for its_name, text in reader.text.items():
+        name = find_column(its_name, schema.columns, "The table")
+        column = schema.columns[name]
+        if column.kind == "identifier":
+            verbatim[name] = text.to_numpy()
+            continue
+        values[name] = _values(reader, its_name, schema, unpooled)
+        if column.kind == "category" and RARE in column.labels:
+            verbatim[name] = np.where(values[name] == column.labels.index(RARE), text, "")
+    return values, verbatim
 
 
 def _fix(cells: pd.DataFrame, values: Mapping[str, Any], schema: Schema, options: ReadOptions) -> dict[str, str]:
     """Sets whole columns of `cells`. Returns each condition in words, by its column."""
     fixed = {}
-    for name, value in values.items():
-        its_name, text = find_column(name, schema.columns, "The table"), as_text(pd.Series([value], dtype=object))[0]
-        if its_name in schema.identifiers:
-            raise InputError(f"{its_name} is an identifier, which gets fresh values, so it cannot be given.")
-        if cells[its_name].notna().any():
-            raise InputError(f"{its_name} is given twice.")
-        fixed[its_name] = f"{its_name}={text}"
-        source = Source(pd.DataFrame({its_name: [text]}, pd.Index([len(fixed)], name="condition")), "--given")
-        cells[its_name] = _values(CellReader(source, options.decimal, options.date_order), its_name, schema, schema)[0]
+    for number, (its_name, value) in enumerate(values.items(), 1):
+        name = find_column(its_name, schema.columns, "The table")
+        if name in schema.identifiers:
+            raise InputError(f"{name} is an identifier, which gets fresh values, so it cannot be given.")
+        if name in fixed or cells[name].notna().any():
+            raise InputError(f"{name} is given twice.")
+        if pd.api.types.is_list_like(value):
+            raise InputError(f"{name} can be given only one value. For several, give a file with a row for each.")
+        text = as_text(pd.Series([value], dtype=object))[0]
+        source = Source(pd.DataFrame({name: [text]}, pd.Index([number], name="condition")), "--given")
+        cells[name] = _values(CellReader(source, options.decimal, options.date_order), name, schema, schema)[0]
+        fixed[name] = f"{name}={text}"
     return fixed
+
+
+def _values(reader: CellReader, its_name: str, schema: Schema, unpooled: Schema) -> np.ndarray:
+    """`its_name` is the column's name as the reader has it."""
+    name = find_column(its_name, schema.columns, "The table")
+    column, real = schema.columns[name], unpooled.columns[name]
+    if column.kind == "category" and real.kind == "category":
+        return reader.values(its_name, _codes(reader, its_name, column, real))
+    if column.kind == "time":
+        order: DateOrder = "month-first" if column.date.startswith("%m") else "day-first"
+        return reader.values(its_name, reader.times(its_name, order)[0])
+    assert column.kind == "number"
+    numbers, _ = reader.numbers(its_name, column.decimal)
+    for cell, number in numbers.items():
+        if column.whole and number % 1:
+            reader.refuse(its_name, cell, "is impossible: the column holds whole numbers.")
+    return reader.values(its_name, numbers)
+
+
+def _codes(reader: CellReader, name: str, column: LabelSpelling, unpooled: LabelSpelling) -> Mapping[str, float]:
+    cells = reader.counts[name]
+    codes, real_codes = column.extended(cells).codes, unpooled.extended(cells).codes
+    for cell in cells:
+        if codes.get(cell, 0) < len(column.labels):
+            continue
+        if real_codes[cell] >= len(unpooled.labels):
+            shown = ", ".join(column.labels[:MOST_LABELS_SHOWN]) + ", ..." * (len(column.labels) > MOST_LABELS_SHOWN)
+            reader.refuse(name, cell, f"is no label that five or more people have. The labels are: {shown}")
+        codes[cell] = column.labels.index(RARE)
+    return codes

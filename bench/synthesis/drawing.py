@@ -17,7 +17,9 @@ DRAWS_A_ROW, SPARE_DRAWS = 300, 20_000
 MOST_ROUNDS = 400
 PATIENT_ROUNDS, PATIENT_TRIES = 4, 3
 """A row that is only unlikely, such as a sum beyond the usual range, is accepted after the patient rounds."""
-BROKE_A_RULE = "broke a rule"
+FORCED_SLACK = 0.25
+"""How far given values may push another column beyond its range, as a share of that range."""
+BROKE_A_RULE, LEFT_THE_RANGE = "broke a rule", "left the table's range"
 
 Test = Callable[[Table, np.ndarray], np.ndarray]
 """From rows, and the mask of their given cells, to the rows that must be drawn again."""
@@ -48,6 +50,8 @@ class Drawing:
         rules = checkpoint.wrapping.rules
         self._tests: dict[str, Test] = {BROKE_A_RULE: lambda rows, _: rules.breaks_any(rows), **tests}
         self._is_direct = checkpoint.generator.can_fill and bool(wanted.known.any() or wanted.filled.any())
+        if self._is_direct and not wanted.is_from_file:
+            self._tests[LEFT_THE_RANGE] = lambda rows, known: self._cells_out_of_range(rows, known).any(axis=1)
         self._conditions, self._pending = wanted.conditions(), np.arange(len(wanted))
         self._values = wanted.rows.values.copy()
         self.refused: Counter[str] = Counter()
@@ -64,7 +68,8 @@ class Drawing:
                 return rows.with_values(self._values)
             drawn, taken = drawn + size, before - len(self._pending)
             # Three more is what bad luck might have hidden.
-            if not is_patient and drawn + len(self._pending) * size / (taken + 3) > limit:
+            still_to_draw = len(self._pending) * size / (taken + 3)
+            if not is_patient and drawn + still_to_draw > limit:
                 break
             tries = min(1.5 * size / max(taken, 1), PATIENT_TRIES if is_patient else math.inf)
             size = int(np.clip(tries * len(self._pending), LEAST_SPARE_ROWS, block_rows(rows)))
@@ -74,39 +79,54 @@ class Drawing:
         """Draws `size` rows, and gives the good ones to the wanted rows that they suit."""
         slots = np.resize(self._pending, size)
         asked = self._wanted.take(slots)
-        rows = self._checkpoint.fill(asked, seed) if self._is_direct else self._checkpoint.sample(size, seed)
-        known = asked.known & self._is_direct
-        is_good = np.ones(size, bool)
+        if self._is_direct:
+            rows, known = self._checkpoint.fill(asked, seed), asked.known
+            conditions_met = [self._conditions[slots]]
+        else:
+            rows, known = self._checkpoint.sample(size, seed), np.zeros_like(asked.known)
+            conditions_met = self._wanted.take(self._pending).conditions_met(rows)
+        is_good = self._passes_tests(rows, known)
+        if is_patient:
+            # The codec sees to it that numbers are filled.
+            is_unfilled = (np.isnan(rows.values) & asked.filled & rows.categorical).any(axis=1)
+            is_good &= ~(is_unfilled | self._checkpoint.wrapping.recoding.strays(rows, known))
+        for met in conditions_met:
+            good = np.flatnonzero(is_good)
+            places, taken = _pair(self._conditions[self._pending], met[good])
+            self._values[self._pending[places]] = rows.values[good[taken]]
+            self._pending = np.delete(self._pending, places)
+            is_good[good[taken]] = False
+        return rows
+
+    def _passes_tests(self, rows: Table, known: np.ndarray) -> np.ndarray:
+        is_good = np.ones(len(rows), bool)
         for reason, test in self._tests.items():
             is_bad = test(rows, known) & is_good
             self.refused[reason] += int(is_bad.sum())
             is_good &= ~is_bad
-        if is_patient:
-            is_good &= ~self._checkpoint.wrapping.recoding.strays(rows, known)
-            is_good &= ~(np.isnan(rows.values) & asked.filled & rows.categorical).any(
-                axis=1
-            )  # The codec sees to numbers.
-        pending = self._wanted.take(self._pending)
-        for offered in [self._conditions[slots]] if self._is_direct else pending.conditions_met(rows):
-            good = np.flatnonzero(is_good)
-            places, taken = _pair(self._conditions[self._pending], offered[good])
-            self._values[self._pending[places]] = rows.values[good[taken]]
-            self._pending, is_good[good[taken]] = np.delete(self._pending, places), False
-        return rows
+        return is_good
+
+    def _cells_out_of_range(self, rows: Table, known: np.ndarray) -> np.ndarray:
+        """Such as the price that a high given total and a low given count demand."""
+        return self._checkpoint.wrapping.out_of_range(rows, FORCED_SLACK) & ~known
 
     def _failure(self, last: Table, drawn: int) -> Exception:
+        """`last` is the last round's rows."""
         rules, row = self._checkpoint.wrapping.rules, self._pending[0]
         reason, count = self.refused.most_common(1)[0]
-        is_a_test, is_conditional = count > 0.9 * drawn, self._wanted.known[row].any()
-        broken = is_a_test and reason == BROKE_A_RULE and rules.sentences[rules.broken(last).sum(axis=0).argmax()]
-        if is_conditional:
-            advice = "" if self._is_direct else " The default generator draws such rows directly."
-            cause = f" They break this rule: {broken}" if broken else advice
-            return InputError(
-                f"{self._wanted.places[row]} is impossible or too rare: {drawn:,} rows were drawn for it.{cause}"
-            )
-        if broken:
-            return GeneratorError(
-                f"Nearly all its rows break this rule: {broken} Choose another generator, or pass --no-rules."
-            )
-        return KeepsCopying()
+        rule = None
+        if reason == BROKE_A_RULE and count > 0.9 * drawn:
+            rule = rules.sentences[rules.broken(last).sum(axis=0).argmax()]
+        known = self._wanted.known[row]
+        if not known.any():
+            advice = "Choose another generator, or pass --no-rules."
+            return GeneratorError(f"Nearly all its rows break this rule: {rule} {advice}") if rule else KeepsCopying()
+        message = f"{self._wanted.places[row]} is impossible or too rare: {drawn:,} rows were drawn for it."
+        if rule:
+            message += f" They break this rule: {rule}"
+        elif self.refused[LEFT_THE_RANGE] > 0.1 * drawn:
+            name = last.names[self._cells_out_of_range(last, known).sum(axis=0).argmax()]
+            message += f" It puts {name} outside the table's range."
+        elif not self._is_direct:
+            message += " The default generator draws such rows directly."
+        return InputError(message)

@@ -17,6 +17,7 @@ class Given:
     """(rows, columns): the empty cells of the user's file, which should get a value rather than a gap."""
     places: np.ndarray
     """(rows,): each row's condition in words, or where it stands in the file."""
+    is_from_file: bool = False
 
     @classmethod
     def nothing(cls, layout: Table, rows: int) -> "Given":

@@ -9,14 +9,25 @@ import pandas as pd
 
 from tabfrontier.bench.plugins.generator_spec import GeneratorSpec
 from tabfrontier.bench.support.wording import counted
-from tabfrontier.bench.synthesis.protection.numbers import protect_numbers
-from tabfrontier.bench.synthesis.protection.repeats import without_repeats
+from tabfrontier.bench.synthesis.protection.numbers import protect_numbers, pull_in_loners
+from tabfrontier.bench.synthesis.protection.repeats import rows_to_show
 from tabfrontier.bench.tables.columns.inference import Loaded
 from tabfrontier.bench.tables.recoding.keeping import keep_rules
 from tabfrontier.bench.tables.recoding.recoding import Recoding
 from tabfrontier.bench.tables.recoding.shaping import tame_columns
+from tabfrontier.bench.tables.recoding.special_values import HideCodes
 from tabfrontier.bench.tables.rules.rule_set import RuleSet
 from tabfrontier.bench.tables.table import Table
+
+
+def _without_codes(rows: Table, recoding: Recoding) -> np.ndarray:
+    """The values, with a gap for each code such as -999."""
+    values = rows.values.copy()
+    for step in recoding.steps:
+        if isinstance(step, HideCodes) and step.column in rows.names:
+            column = values[:, rows.names.index(step.column)]
+            column[np.isin(column, np.array(step.codes, float))] = np.nan
+    return values
 
 
 class Wrapping(NamedTuple):
@@ -25,12 +36,18 @@ class Wrapping(NamedTuple):
     rules: RuleSet
     recoding: Recoding
     ranges: np.ndarray
-    """(2, columns): the least and the greatest value that the generator was shown, in the user's columns."""
+    """(2, columns): the least and the greatest value, codes aside, that the generator was shown of each column."""
     notes: tuple[str, ...] = ()
 
     @classmethod
     def plain(cls, layout: Table) -> "Wrapping":
         return cls(RuleSet(), Recoding(layout), np.outer([-np.inf, np.inf], np.ones(len(layout.names))))
+
+    def out_of_range(self, rows: Table, slack: np.ndarray | float) -> np.ndarray:
+        """(rows, columns): the numbers that lie beyond their range by more than this share of its width."""
+        values, (low, high) = _without_codes(rows, self.recoding), self.ranges
+        margin = slack * (high - low)
+        return ((values < low - margin) | (values > high + margin)) & ~rows.categorical
 
     def to_plain(self) -> dict[str, Any]:
         return {
@@ -78,13 +95,19 @@ class Handling:
         notes = []
         if rules.rules:
             notes.append(f"Keeping {counted(len(rules), 'rule')} between columns. `tabfrontier rules` lists them.")
-        if self.protects and len(fewer := without_repeats(table, seed)) < len(table):
-            table = fewer
-            notes.append("A person's rows are so alike that the generator sees one row of each person.")
-        kept = keep_rules(table, rules)
-        recoding = kept.then(tame_columns(kept.forward(table)))
+        shown: np.ndarray | slice = slice(None)
+        if self.protects:
+            # A loner between the real values and a code would hide the code from the recoding.
+            table = pull_in_loners(table, self.public)
+            if len(chosen := rows_to_show(table, seed)) < len(table):
+                shown = chosen
+                notes.append("A person's rows are so alike that the generator sees one row of each person.")
+        few = table.take(shown)
+        kept = keep_rules(few, rules)
+        recoding = kept.then(tame_columns(kept.forward(few)))
         rows = recoding.forward(table)
         if self.protects:
-            rows = protect_numbers(rows, self.public, seed)
-        shown = pd.DataFrame(recoding.back(rows, np.random.default_rng(seed)).values)
-        return Wrapping(rules, recoding, np.array([shown.min(), shown.max()]), tuple(notes)), rows
+            # Whether a value is common is settled on all rows, or most would look like one person's.
+            rows = protect_numbers(rows, self.public, seed, len(few)).take(shown)
+        outer = pd.DataFrame(_without_codes(recoding.back(rows, np.random.default_rng(seed)), recoding))
+        return Wrapping(rules, recoding, np.array([outer.min(), outer.max()]), tuple(notes)), rows

@@ -36,8 +36,9 @@ class Request:
         return Conditions.read(self.given, None, rows, schema, self.reading) if self.given else rows
 
     def draw(self, releaser: Releaser, wanted: Conditions | int, tell: Tell, real: Table | None = None) -> Release:
+        """With `real`, a file's cells may lie as far out as the real rows do."""
         if isinstance(wanted, Conditions):
-            wanted.require_possible(releaser.checkpoint.wrapping, real)
+            wanted.require_possible(releaser.checkpoint, real)
         with counting("Drawing rows"):
             release = releaser.release(wanted.given if isinstance(wanted, Conditions) else wanted, self.seed)
         tell(release.notes)
@@ -46,8 +47,8 @@ class Request:
         return release
 
     def delivery(self, schema: Schema, rows: Table, wanted: Conditions | int, like: pd.DataFrame | None) -> Delivery:
-        identifiers = wanted.identifiers if isinstance(wanted, Conditions) else pd.DataFrame()
-        return Delivery(schema, rows, self.seed, like, identifiers)
+        verbatim = wanted.verbatim if isinstance(wanted, Conditions) else pd.DataFrame()
+        return Delivery(schema, rows, self.seed, like, verbatim)
 
     def fulfil(self, model: SavedModel, tell: Tell, usual_rows: int = 1) -> Delivery:
         """With no real rows at hand."""

@@ -49,9 +49,13 @@ class SavedModel:
     guard: RowGuard
     real: Table | None = None
     """The training rows, only for a generator that holds rows anyway and whose near-copies must be withheld."""
+    by_chance: float = 0.0
+    """The part of its near rows that chance explains."""
 
     def releaser(self) -> Releaser:
-        return Releaser(self.checkpoint, self.guard, None if self.real is None else NearRows(self.real))
+        if self.real is None:
+            return Releaser(self.checkpoint, self.guard)
+        return Releaser(self.checkpoint, self.guard, NearRows(self.real), lambda: self.by_chance)
 
     def save(self, folder: Path) -> None:
         check_model_folder(folder)
@@ -60,6 +64,7 @@ class SavedModel:
         guard = self.guard if checkpoint.generator.holds_rows else RowGuard(is_coarse=self.guard.is_coarse)
         columns = {"codec": checkpoint.codec.to_plain(), **asdict(guard), **checkpoint.wrapping.to_plain()}
         columns["real"] = self.real and {"values": self.real.values, "people": self.real.people}
+        columns["by_chance"] = self.by_chance
         description = Description(
             use=spec.use, options=spec.options, revision=spec.revision, step=checkpoint.step, table=self.schema
         )
@@ -97,4 +102,5 @@ class SavedModel:
             codec, wrapping = Codec.from_plain(columns["codec"]), Wrapping.from_plain(columns, layout)
             guard = RowGuard(columns["private"], columns["is_coarse"], columns["fine"])
             real = columns["real"] and replace(layout, **columns["real"])
-        return cls(spec, Checkpoint(adapter, codec, wrapping, saved.step, state), saved.table, guard, real)
+        checkpoint = Checkpoint(adapter, codec, wrapping, saved.step, state)
+        return cls(spec, checkpoint, saved.table, guard, real, columns.get("by_chance", 0.0))

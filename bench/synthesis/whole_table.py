@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache, partial
 
 from tabfrontier.bench.metrics.near_rows import NearRows
 from tabfrontier.bench.plugins.generator_spec import GeneratorSpec
@@ -14,6 +15,7 @@ from tabfrontier.bench.synthesis.handling import Handling
 from tabfrontier.bench.synthesis.private.generator import PrivateGenerator
 from tabfrontier.bench.synthesis.protection.guard import RowGuard
 from tabfrontier.bench.synthesis.protection.labels import pool_rare_labels
+from tabfrontier.bench.synthesis.protection.trial import LEAST_PEOPLE, part_by_chance
 from tabfrontier.bench.synthesis.release import Releaser
 from tabfrontier.bench.synthesis.request import Request, Tell
 from tabfrontier.bench.synthesis.saved_model import SavedModel
@@ -53,11 +55,15 @@ def synthesise(
         guard = RowGuard.fit(table, handling.public)
         # Such a model cannot know the real values, and `sample` must give these same rows.
         guard = replace(guard, fine=()) if is_saved and not generator.holds_rows else guard
-        releaser = Releaser(checkpoint, guard, NearRows(table))
+        trial = cache(partial(part_by_chance, spec, step, handling, table, request.seed))
+        can_be_halved = table.person_of_row.max() + 1 >= LEAST_PEOPLE
+        releaser = Releaser(checkpoint, guard, NearRows(table), trial if can_be_halved else None)
     release = request.draw(releaser, wanted, tell, table)
     if release.near_share and is_saved and not generator.holds_rows:
         raise GeneratorError(
             "A saved model could not withhold its near-copies. Choose another generator or step, or save no model."
         )
-    model = SavedModel(spec, checkpoint, schema, releaser.guard, table if release.near_share else None)
+    model = SavedModel(spec, checkpoint, schema, releaser.guard)
+    if release.near_share:
+        model = replace(model, real=table, by_chance=releaser.trial() if releaser.trial else 0.0)
     return model, request.delivery(schema, release.table, wanted, source.frame)

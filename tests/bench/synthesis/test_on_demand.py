@@ -98,12 +98,18 @@ def test_a_file_has_its_empty_cells_filled_and_the_others_kept(tmp_path, cli, mo
         ("boosted", {"colour": "red"}, "no column 'colour'"),
         ("boosted", {"count": "many"}, "is not a number"),
         ("boosted", {"count": 500}, "count=500 is impossible"),
+        ("boosted", {"count": 2.5}, "the column holds whole numbers"),
+        ("boosted", {"count": ""}, "count is hardly ever empty"),
+        ("boosted", {"plan": ["pro", "basic"]}, "plan can be given only one value"),
+        ("boosted", {"count": 1, "total": 250}, "It puts price outside the table's range"),
         ("boosted", {"order": "A1"}, "order is an identifier"),
         ("boosted", {"plan": "none", "months": 3}, "plan=none, months=3 is impossible, as it breaks a rule"),
         ("copula", {"price": 20.01, "start": "2024-03-01"}, "price=20.01, start=2024-03-01 is impossible or too rare"),
     ],
 )
-def test_an_impossible_condition_is_refused_by_name(models, generator, given, message):
+def test_an_impossible_condition_is_refused_by_name(monkeypatch, models, generator, given, message):
+    monkeypatch.setattr(drawing, "DRAWS_A_ROW", 10)
+    monkeypatch.setattr(drawing, "SPARE_DRAWS", 0)
     with pytest.raises(tabfrontier.InputError, match=message):
         tabfrontier.sample(models / generator, 100, given=given, quiet=True)
 
@@ -136,3 +142,16 @@ def test_a_table_can_fill_its_own_gaps():
     is_decided = partial["price"].isna() & partial[["count", "total"]].notna().all(axis=1)
     assert list(made["price"][is_decided]) == list(real["price"][is_decided])
     assert broken(made) == 0
+
+
+def test_a_code_can_be_given_but_nothing_between_it_and_the_real_values():
+    real = orders(300).assign(count=lambda frame: frame["count"].mask(frame.index < 60, -999))
+    assert set(tabfrontier.synth(real, "copula", 20, given={"count": -999}, quiet=True)["count"]) == {-999}
+    with pytest.raises(tabfrontier.InputError, match="count lies outside the table's range"):
+        tabfrontier.synth(real, "copula", given={"count": -500}, quiet=True)
+
+
+def test_a_rare_label_of_the_given_file_stays_in_its_row():
+    real = orders(300).assign(left=lambda frame: frame["left"].mask(frame.index == 1, "died"))
+    made = tabfrontier.synth(real, "boosted", given_file=real[:5].drop(columns="tip"), quiet=True)
+    assert list(made["left"]) == list(real["left"][:5])

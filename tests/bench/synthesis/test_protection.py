@@ -1,5 +1,7 @@
 """One person's values stay in: out of rows, messages, reports and saved models."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,10 +9,11 @@ from invented import table
 
 import tabfrontier
 from tabfrontier.bench.support import plain_data
-from tabfrontier.bench.synthesis.protection.extremes import ordinary_range
+from tabfrontier.bench.synthesis.handling import Handling
+from tabfrontier.bench.synthesis.protection.extremes import ordinary_range, without_loners
 from tabfrontier.bench.synthesis.protection.guard import RowGuard
 from tabfrontier.bench.synthesis.protection.numbers import protect_numbers
-from tabfrontier.bench.synthesis.protection.repeats import without_repeats
+from tabfrontier.bench.synthesis.protection.repeats import rows_to_show
 from tabfrontier.bench.tables.columns.inference import load
 
 SALARY, ILLNESS = 9_876_543.21, "Zyxitis"
@@ -133,7 +136,7 @@ def test_visits_count_once_only_where_they_give_the_person_away():
     people = np.repeat(np.arange(100), 20)
     alike = table(rng.integers(10**5, size=100)[people], *rng.normal(size=(8, 2_000)))
     unalike = table(*rng.normal(size=(3, 2_000)))
-    kept = [len(without_repeats(type(rows)(**vars(rows) | {"people": people}), 0)) for rows in (alike, unalike)]
+    kept = [len(rows_to_show(replace(rows, people=people), 0)) for rows in (alike, unalike)]
     assert kept == [100, 2_000]
 
 
@@ -152,6 +155,22 @@ def nearly(tmp_path):
     return real, f"{tmp_path}/nearly.py:Nearly"
 
 
+def test_a_few_near_copies_are_noticed_in_a_short_narrow_table(nearly, capfd):
+    real, generator = nearly
+    tabfrontier.synth(real.iloc[:200, :4], generator)
+    assert "more near-copies than chance" in capfd.readouterr().err
+
+
+def test_rows_that_come_as_near_to_strangers_are_not_withheld(tmp_path, capfd):
+    """With one row for each shop and year, every good row is near a real one."""
+    rng = np.random.default_rng(0)
+    shop, year = np.divmod(np.arange(300), 15)
+    sales = 1.5**shop * (20 + year + rng.normal(0, 0.5, 300))
+    real = pd.DataFrame({"shop": np.array(list("abcdefghijklmnopqrst"))[shop], "year": 2000 + year, "sales": sales})
+    tabfrontier.synth(real, "copula", save_model=tmp_path / "model")
+    assert "near" not in capfd.readouterr().err
+
+
 @pytest.mark.parametrize("rows", [200, 2_000])
 def test_synth_withholds_near_copies_and_saves_no_model_that_would_write_them(tmp_path, nearly, rows):
     real, generator = nearly
@@ -167,3 +186,32 @@ def test_compare_does_not_recommend_a_generator_with_a_few_near_copies(nearly):
     real, generator = nearly
     result = tabfrontier.compare(real, "x0", generators=[generator], seeds=1, jobs=1, quiet=True)
     assert (result.generator, result.synthetic, len(result.failures)) == (None, None, 0)
+
+
+def test_a_loner_between_real_values_and_a_code_leaves_no_trace():
+    real = staff().assign(Wert=np.r_[7312.4, [9999] * 40, np.random.default_rng(0).normal(300, 40, 359).round(1)])
+    made = tabfrontier.synth(real, "copula", 2_000, quiet=True)["Wert"]
+    assert not made.between(500, 9998).any()
+    assert (made == 9999).mean() == pytest.approx(0.1, abs=0.025)
+
+
+def test_tails_and_grades_have_no_loners():
+    rng = np.random.default_rng(0)
+    for values in (rng.normal(size=500), rng.lognormal(0, 2, 500), np.repeat([1.0, 2, 3, 4], [200, 2, 200, 98])):
+        np.testing.assert_array_equal(without_loners(values, np.arange(500)), values)
+
+
+def test_one_row_of_each_person_keeps_the_shares_and_correlations_of_all_visits():
+    rng = np.random.default_rng(0)
+    people, dose = np.repeat(np.arange(50), 20), rng.choice(5, 1_000, p=[0.06, 0.22, 0.22, 0.25, 0.25])
+    visits = table(rng.integers(10**5, size=50)[people], dose, dose + rng.normal(0, 3, 1_000))
+    shown = Handling(protects=True).prepare(replace(visits, people=people), 0)[1].values
+    assert len(shown) == 50
+    assert np.bincount(shown[:, 1].astype(int)) / 50 == pytest.approx(np.bincount(dose) / 1_000, abs=0.025)
+    assert np.corrcoef(shown.T) == pytest.approx(np.corrcoef(visits.values.T), abs=0.07)
+
+
+def test_a_file_does_not_list_a_category_that_no_row_has(tmp_path):
+    real = staff().astype({"Befund": "category"})[1:]
+    tabfrontier.synth(real, "copula", out=tmp_path / "made.parquet", quiet=True)
+    assert list(pd.read_parquet(tmp_path / "made.parquet")["Befund"].cat.categories) == ["Asthma", "Grippe", "Migräne"]
