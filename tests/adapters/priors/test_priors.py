@@ -144,7 +144,7 @@ def test_compare_takes_shapes_from_the_corpus_and_names_what_gives_a_prior_away(
         (["compare", "causal", "causal", "--tables", 10**7], "tables"),
         (["sample", "tabicl", "--option", "cat_prob=2", "--out", "x.zip"], "cat_prob"),
         (["sample", "causal", "--option", "depth=2", "--out", "x.zip"], "depth"),
-        (["sample", "causal", "--out", "x.csv"], "ends in .zip"),
+        (["sample", "causal", "--out", "x.csv"], "end the name in .zip"),
     ],
 )
 def test_bad_input_is_refused_with_its_cause(cli, arguments, message):

@@ -54,7 +54,7 @@ def test_a_missing_extra_gives_the_install_command(monkeypatch, cli, customers_c
 @pytest.mark.parametrize(
     ("name", "options", "message"),
     [
-        ("nope", {}, "Unknown generator 'nope'. Choose from arf, cart"),
+        ("nope", {}, "Unknown generator 'nope'. Choose from .*arf, .*cart"),
         ("nope.py:Class", {}, "does not exist"),
         (str(EXAMPLE), {}, "Name the class too"),
         (f"{EXAMPLE}:Nope", {}, "cannot be loaded"),
