@@ -34,9 +34,12 @@ from tabfrontier.bench.synthesis.release import Release
 from tabfrontier.bench.tables.columns.inference import Data, ReadOptions, load
 from tabfrontier.bench.tables.datasets import Dataset
 from tabfrontier.bench.tables.limits import check_output_size
+from tabfrontier.bench.tables.rules.rule_set import RuleSet
+from tabfrontier.bench.tables.table import Table
 
 SYNTHETIC = "synthetic.csv"
 RELEASED_SEED = 0
+MOST_RULES_NAMED = 30
 
 
 @dataclass(frozen=True)
@@ -111,6 +114,7 @@ def compare(
             is_same = next(spec.repeatable for spec, _ in specs if spec.label == choice.generator)
             how = f"as trained and scored with seed {RELEASED_SEED}" if is_same else "trained again with fresh noise"
             comparison.notes += [f"{SYNTHETIC} comes from {choice.name}, {how}.", *notes]
+            comparison.notes += _rule_notes(RuleSet.find(loaded.table, handling.declared_rules), table)
             plan.manifest(comparison).save(folder / MANIFEST)
         if out is not None:
             report.render(analyse(folder), folder, folder)
@@ -123,6 +127,14 @@ def compare(
         scores=findings.run.scores,
         failures=findings.run.failures,
     )
+
+
+def _rule_notes(rules: RuleSet, delivered: Table) -> list[str]:
+    """The most broken first. The generator kept only those that its half of the table showed."""
+    shares = sorted(zip(rules.broken(delivered).mean(axis=0), rules.sentences, strict=True), key=lambda pair: -pair[0])
+    notes = [f"Rule: {rule}. In {SYNTHETIC}, {share:.1%} of the rows break it." for share, rule in shares]
+    more = len(notes) - MOST_RULES_NAMED
+    return notes if more <= 0 else [*notes[:MOST_RULES_NAMED], f"`tabfrontier rules` lists {more:,} more."]
 
 
 def _release(plan: Plan, choice: Candidate, rows: int, runner: Runner) -> Release:

@@ -14,6 +14,7 @@ from tabfrontier.bench.metrics.verdict import Verdict, judge
 from tabfrontier.bench.runs.jobs import WITHHELD
 
 POOR_WHOLE_TABLE, POOR_DETECTION = 0.8, 0.8
+MOST_BROKEN_RULES = 0.005
 
 
 @dataclass(frozen=True)
@@ -96,6 +97,8 @@ def _explain(run: RunTables, choice: Candidate, others: list[Candidate], task: s
         f"real rows. The strongest membership attack reaches AUC {test['membership_auc']:.2f}, where luck gives "
         f"{test['membership_null']:.2f}.",
     ]
+    if test.get("broken_rules", 0) > test.get("broken_rules_real", 0) + MOST_BROKEN_RULES:
+        reasons.append(f"Caution: {test['broken_rules']:.1%} of its rows break a rule of the table.")
     gaps = {other.name: choice.merits - other.merits for other in others}
     if tied := [name for name, gap in gaps.items() if not is_clearly_positive(gap)]:
         evidence = seeds_text(run.seeds)

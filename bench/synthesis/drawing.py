@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 
 from tabfrontier.bench.support.errors import GeneratorError, InputError
+from tabfrontier.bench.synthesis import totals
 from tabfrontier.bench.synthesis.checkpoints import Checkpoint
 from tabfrontier.bench.synthesis.given import Given
+from tabfrontier.bench.synthesis.keepable import keepable
 from tabfrontier.bench.tables.table import Table
 
 BLOCK_ROWS, BLOCK_CELLS, LEAST_SPARE_ROWS = 50_000, 3_000_000, 100
@@ -47,11 +49,13 @@ class Drawing:
 
     def __init__(self, checkpoint: Checkpoint, wanted: Given, tests: Mapping[str, Test]) -> None:
         self._checkpoint, self._wanted = checkpoint, wanted
-        rules = checkpoint.wrapping.rules
-        self._tests: dict[str, Test] = {BROKE_A_RULE: lambda rows, _: rules.breaks_any(rows), **tests}
+        self.rules = checkpoint.wrapping.rules
+        """Those that are kept."""
+        self._are_rules_settled = False
+        self._tests: dict[str, Test] = {BROKE_A_RULE: lambda rows, _: self.rules.breaks_any(rows), **tests}
         self._is_direct = checkpoint.generator.can_fill and bool(wanted.known.any() or wanted.filled.any())
         if self._is_direct and not wanted.is_from_file:
-            self._tests[LEFT_THE_RANGE] = lambda rows, known: self._cells_out_of_range(rows, known).any(axis=1)
+            self._tests[LEFT_THE_RANGE] = self._leaves_the_range
         self._conditions, self._pending = wanted.conditions(), np.arange(len(wanted))
         self._values = wanted.rows.values.copy()
         self.refused: Counter[str] = Counter()
@@ -80,11 +84,13 @@ class Drawing:
         slots = np.resize(self._pending, size)
         asked = self._wanted.take(slots)
         if self._is_direct:
-            rows, known = self._checkpoint.fill(asked, seed), asked.known
+            rows, known = totals.fill(self._checkpoint, asked, seed), asked.known
             conditions_met = [self._conditions[slots]]
         else:
             rows, known = self._checkpoint.sample(size, seed), np.zeros_like(asked.known)
             conditions_met = self._wanted.take(self._pending).conditions_met(rows)
+        if not (self._are_rules_settled or known.any()) and size >= LEAST_SPARE_ROWS:
+            self.rules, self._are_rules_settled = keepable(self.rules, rows), True
         is_good = self._passes_tests(rows, known)
         if is_patient:
             # The codec sees to it that numbers are filled.
@@ -110,16 +116,19 @@ class Drawing:
         """Such as the price that a high given total and a low given count demand."""
         return self._checkpoint.wrapping.out_of_range(rows, FORCED_SLACK) & ~known
 
+    def _leaves_the_range(self, rows: Table, known: np.ndarray) -> np.ndarray:
+        return self._cells_out_of_range(rows, known).sum(axis=1) > 0
+
     def _failure(self, last: Table, drawn: int) -> Exception:
         """`last` is the last round's rows."""
-        rules, row = self._checkpoint.wrapping.rules, self._pending[0]
+        rules, row = self.rules, self._pending[0]
         reason, count = self.refused.most_common(1)[0]
         rule = None
         if reason == BROKE_A_RULE and count > 0.9 * drawn:
             rule = rules.sentences[rules.broken(last).sum(axis=0).argmax()]
         known = self._wanted.known[row]
         if not known.any():
-            advice = "Choose another generator, or pass --no-rules."
+            advice = "Choose another generator, or leave the rule out."
             return GeneratorError(f"Nearly all its rows break this rule: {rule} {advice}") if rule else KeepsCopying()
         message = f"{self._wanted.places[row]} is impossible or too rare: {drawn:,} rows were drawn for it."
         if rule:

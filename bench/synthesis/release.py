@@ -104,14 +104,16 @@ class Releaser:
         wanted = wanted if isinstance(wanted, Given) else Given.nothing(layout, wanted)
         values, tests = np.empty((len(wanted), len(layout.names))), self._tests(len(wanted), withheld, seed)
         refused: Counter[str] = Counter()
-        size = block_rows(layout)
+        size, given_up = block_rows(layout), set()
         for start in track(range(0, len(wanted), size), "Blocks of rows"):
             block = slice(start, start + size)
             its_seed = int(np.random.default_rng([seed, start]).integers(2**31)) if start else seed
             drawing = Drawing(self.checkpoint, wanted.take(block), tests)
             values[block] = drawing.run(its_seed).values
             refused += drawing.refused
-        return Release(layout.with_values(values), self._notes(refused))
+            given_up |= set(self.checkpoint.wrapping.rules.sentences) - set(drawing.rules.sentences)
+        notes = [f"This generator cannot keep a rule, so its rows may break it: {rule}." for rule in sorted(given_up)]
+        return Release(layout.with_values(values), notes + self._notes(refused))
 
     def _notes(self, refused: Counter[str]) -> list[str]:
         generator = self.checkpoint.generator

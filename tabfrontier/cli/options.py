@@ -94,7 +94,7 @@ class Giving:
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Typer has no groups of options. Here a parameter that is a dataclass stands for its fields."""
     own = signature(command).parameters
-    groups = {name: each.annotation for name, each in own.items() if is_dataclass(each.annotation)}
+    groups: dict[str, Any] = {name: each.annotation for name, each in own.items() if is_dataclass(each.annotation)}
 
     @wraps(command)
     def gathered(**given: Any) -> None:

@@ -13,6 +13,7 @@ from tabfrontier.bench.tables.table import Table
 COARSE_SHARE = 0.05
 MOST_CHANCE_HITS = 0.05
 """Lower than for the blur, since drawing rows again also thins the crowded values."""
+OFTEN, LEAST_OFTEN = 0.1, 10
 
 
 def _hashes(table: Table) -> np.ndarray:
@@ -53,5 +54,8 @@ class RowGuard:
     def copies_a_value(self, rows: Table) -> np.ndarray:
         copies = np.zeros(len(rows), bool)
         for column, _, values in self.fine:
-            copies |= np.isin(rows.values[:, column], values)
+            hits = np.isin(rows.values[:, column], values)
+            # No generator saw these values. If it hits them often they are not fine after all, like firsts of months.
+            if hits.sum() < max(LEAST_OFTEN, OFTEN * len(rows)):
+                copies |= hits
         return copies

@@ -17,7 +17,8 @@ _QUANTITY = re.compile(
 )
 _THING = re.compile(
     r"\b(store|shop|branch|site|product|item|sku|article|model|brand|town|city|country|county|state|region|district"
-    r"|zip|zipcode|postcode|postal|diagnosis|icd|category|type)( (id|code|name|no|nr|number|key|\d))?$"
+    r"|zip|zipcode|postcode|postal|diagnosis|icd|category|type"
+    r"|school|team|hospital|clinic|department|station|warehouse)( (id|code|name|no|nr|number|key|\d))?$"
 )
 
 

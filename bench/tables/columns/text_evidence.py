@@ -128,4 +128,7 @@ def private_cells(name: str, people: Counts) -> set[str]:
     rare = {cell for cell in sentences if round(people[cell], 6) < ENOUGH_PEOPLE}
     if len(rare) > max(1, len(sentences) / 2):
         found |= rare
-    return found | names.sentences_with_names(sentences, known_only=of_things)
+    # A likely name is not enough to hide what a quarter of the people have.
+    usual = {cell for cell in sentences if people[cell] >= max(FEW, sum(people.values()) / 4)}
+    likely = names.sentences_with_names(sentences, known_only=of_things) - usual
+    return found | likely | names.sentences_with_names(usual, known_only=True)

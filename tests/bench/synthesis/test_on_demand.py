@@ -3,10 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-from invented import data_folder, read_text
+from invented import data_folder, read_text, table
 
 import tabfrontier
-from tabfrontier.bench.synthesis import delivery, drawing
+from tabfrontier.bench.synthesis import delivery, drawing, handling
+from tabfrontier.bench.synthesis.keepable import keepable
+from tabfrontier.bench.tables.recoding.recoding import Recoding
+from tabfrontier.bench.tables.rules.rule_set import RuleSet
 
 
 def orders(rows=600):
@@ -155,3 +158,35 @@ def test_a_rare_label_of_the_given_file_stays_in_its_row():
     real = orders(300).assign(left=lambda frame: frame["left"].mask(frame.index == 1, "died"))
     made = tabfrontier.synth(real, "boosted", given_file=real[:5].drop(columns="tip"), quiet=True)
     assert list(made["left"]) == list(real["left"][:5])
+
+
+def test_every_part_follows_a_given_total():
+    """Given that two independent normal parts add up to 230, each has mean 115 and deviation 7.1."""
+    real = pd.DataFrame(np.random.default_rng(0).normal(100, 10, (600, 2)).round(), columns=["a", "b"])
+    real = real.assign(total=real["a"] + real["b"], c=np.random.default_rng(1).normal(size=600))
+    made = tabfrontier.synth(real, "boosted", 400, given={"total": 230}, quiet=True)
+    assert (made["a"] + made["b"] == 230).all()
+    assert list(made[["a", "b"]].mean()) == pytest.approx([115, 115], abs=2.5)
+    assert made["a"].std() == pytest.approx(7.1, abs=1.5)
+
+
+def test_a_found_rule_that_no_row_keeps_is_given_up_but_a_declared_one_is_not(monkeypatch, capfd):
+    monkeypatch.setattr(handling, "keep_rules", lambda table, _: Recoding(table))
+    monkeypatch.setattr(drawing, "DRAWS_A_ROW", 10)
+    real = orders(300)[["count", "price", "total", "start", "end"]]
+    made = tabfrontier.synth(real, "copula")
+    assert (made["end"] >= made["start"]).all()
+    assert "cannot keep a rule" in capfd.readouterr().err
+    with pytest.raises(tabfrontier.GeneratorError, match="break this rule: total = count"):
+        tabfrontier.synth(real, "copula", rules=["total = count * price"], quiet=True)
+
+
+def test_a_rule_is_given_up_if_only_rows_of_zeros_keep_it():
+    real = table(*np.random.default_rng(0).integers(1, 10**4, (2, 300)), np.zeros(300))
+    real.values[:, 2] = real.values[:, :2].sum(axis=1)
+    rules, drawn = RuleSet.find(real), real.with_values(np.random.default_rng(1).permuted(real.values, axis=0))
+    assert len(rules) == 1
+    drawn.values[:100] = real.values[:100]
+    assert keepable(rules, drawn) == rules
+    drawn.values[:100] = 0
+    assert keepable(rules, drawn) == RuleSet()

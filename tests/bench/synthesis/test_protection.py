@@ -1,5 +1,6 @@
 """One person's values stay in: out of rows, messages, reports and saved models."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -83,10 +84,11 @@ def test_public_columns_and_controls_are_left_as_they_are():
 
 
 def test_a_comparison_holds_none_of_them(tmp_path):
-    real = staff(200)
+    real = staff(200).assign(Rest=lambda frame: 120 - frame["Alter"])
     tabfrontier.compare(real, "weg", tmp_path, generators=["copula"], seeds=1, jobs=1, quiet=True)
     written = "\n".join(path.read_text() for path in tmp_path.rglob("*") if path.is_file())
     assert [text for text in (ILLNESS, "9876543", "9,876,543") if text in written] == []
+    assert re.search(r"Rule: .*Rest.* 0.0% of the rows break it", (tmp_path / "report.html").read_text())
     assert pd.read_csv(tmp_path / "synthetic.csv")["Gehalt"].max() <= real["Gehalt"][1:].max()
 
 
@@ -215,3 +217,10 @@ def test_a_file_does_not_list_a_category_that_no_row_has(tmp_path):
     real = staff().astype({"Befund": "category"})[1:]
     tabfrontier.synth(real, "copula", out=tmp_path / "made.parquet", quiet=True)
     assert list(pd.read_parquet(tmp_path / "made.parquet")["Befund"].cat.categories) == ["Asthma", "Grippe", "Migräne"]
+
+
+def test_months_are_not_given_away_by_their_absence():
+    rng = np.random.default_rng(0)
+    months = pd.date_range("2005-01-01", periods=200, freq="MS")[rng.integers(200, size=300)]
+    made = tabfrontier.synth(pd.DataFrame({"a": months, "b": rng.normal(size=300)}), "copula", quiet=True)
+    assert made["a"].isin(months).mean() > 0.7  # Of the 200 months, 78% occur.
