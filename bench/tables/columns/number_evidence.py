@@ -44,7 +44,7 @@ def judge_numbers(name: str, cells: Counts, relations: Relations) -> Finding | N
     is_even = np.mean(widths == width) >= (0.85 if width >= 8 else 0.99)
     is_long = bool(is_even and ((width >= 6 and many) or (width >= 9 and len(cells) > 2)))
     is_named_key = is_hinted and (hints.hints_code(name) or hints.hints_person(name))
-    is_counter = is_dense and is_unique and (is_hinted or (many and numbers[0] <= 1))
+    is_counter = is_dense and is_unique and (is_hinted or (many and numbers[0] <= 1 and not _is_rank(name, relations)))
     if is_counter or (is_named_key and (is_dense or (not is_unique and relations.steady(name)))):
         return as_key(name, cells, is_sure=True)
     if not (is_hinted or is_long or (is_dense and is_unique and many)):
@@ -63,6 +63,13 @@ def _is_explained(name: str, relations: Relations, is_hinted: bool) -> bool:
         not _counts_rows(other, relations) and not (is_hinted and (other in relations.times or hints.hints_code(other)))
         for other in relations.depends_on(name)
     )
+
+
+def _is_rank(name: str, relations: Relations) -> bool:
+    """A counter runs in the order of the rows, or of their dates. A rank goes with what it ranks."""
+    steps = np.diff(relations.values[name])
+    is_in_order = max(np.mean(steps > 0), np.mean(steps < 0)) > 0.9
+    return not is_in_order and _is_explained(name, relations, is_hinted=True)
 
 
 def _counts_rows(name: str, relations: Relations) -> bool:

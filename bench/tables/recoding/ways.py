@@ -15,6 +15,8 @@ SELDOM = 0.01
 PREFERENCE = 0.03
 """For the plain way, such as a total from its parts or an end from its start, over ways that do about as well."""
 MOST_WAYS = 8
+DWARFS = 30
+"""The offset from an anchor with this many times its spread is all anchor, and any noise in it drowns the column."""
 
 
 def _bounds(evidence: Evidence, *names: str) -> dict[str, Bounds]:
@@ -47,6 +49,8 @@ def ways_to_order(evidence: Evidence, rule: Comparison) -> list[Offset]:
         forms.append((low, "share", high))
     ways = []
     for name, form, anchor in forms:
+        if form != "share" and np.nanstd(evidence.number(anchor)) > DWARFS * np.nanstd(evidence.number(name)):
+            continue
         step = new_offset(evidence, name, form, anchor)
         harm = trial.harm(step) + PREFERENCE * (form != "above")
         # The column would be lost where its anchor is a gap, and a code of 0 would pass for an offset.

@@ -190,3 +190,11 @@ def test_a_rule_is_given_up_if_only_rows_of_zeros_keep_it():
     assert keepable(rules, drawn) == rules
     drawn.values[:100] = 0
     assert keepable(rules, drawn) == RuleSet()
+
+
+def test_a_tiny_column_is_not_drowned_by_a_huge_one_that_bounds_it():
+    rng = np.random.default_rng(0)
+    is_zero, huge = rng.random(300) < 0.3, rng.lognormal(5, 2, 300)
+    real = pd.DataFrame({"huge": huge * ~is_zero, "tiny": rng.lognormal(-12, 1, 300) * ~is_zero})
+    made = tabfrontier.synth(real, "copula", rules=["huge >= tiny"], quiet=True)
+    assert made["tiny"].quantile(0.75) == pytest.approx(real["tiny"].quantile(0.75), rel=0.4)

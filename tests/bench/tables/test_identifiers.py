@@ -192,3 +192,11 @@ def test_products_are_no_people_although_their_prices_look_like_ages():
     products, sold = np.array([f"{thing} {wood}" for thing in things for wood in woods]), rng.integers(36, size=500)
     loaded = load(pd.DataFrame({"a": products[sold], "b": rng.integers(19, 95, 36)[sold], "c": rng.normal(size=500)}))
     assert (loaded.table.names, loaded.table.people) == (("a", "b", "c"), None)
+
+
+def test_a_rank_is_a_number_and_a_shuffled_counter_is_not():
+    rng = np.random.default_rng(0)
+    size = rng.normal(size=100)
+    rank = pd.Series(size + rng.normal(size=100)).rank().astype(int)
+    frame = pd.DataFrame({"a": size, "b": rank, "c": rng.permutation(100), "d": range(100), "e": np.sort(size) * 3})
+    assert list(load(frame).schema.identifiers) == ["c", "d"]
