@@ -1,7 +1,7 @@
 """Reads `--given` and `--given-file`, and refuses by name what no row could meet."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,13 +12,13 @@ from tabfrontier.bench.synthesis.checkpoints import Checkpoint
 from tabfrontier.bench.synthesis.given import Given
 from tabfrontier.bench.synthesis.handling import Wrapping
 from tabfrontier.bench.tables.columns.cells import as_text
-from tabfrontier.bench.tables.columns.inference import Data, Loaded, ReadOptions, open_cells
+from tabfrontier.bench.tables.columns.inference import Data, Loaded, ReadOptions
 from tabfrontier.bench.tables.columns.labels import LabelSpelling
 from tabfrontier.bench.tables.columns.reader import CellReader
 from tabfrontier.bench.tables.columns.schema import Schema, find_column
 from tabfrontier.bench.tables.columns.spelling import RARE
 from tabfrontier.bench.tables.columns.times import DateOrder
-from tabfrontier.bench.tables.files.reading import Source
+from tabfrontier.bench.tables.files.reading import Source, read
 from tabfrontier.bench.tables.limits import ENOUGH_PEOPLE
 from tabfrontier.bench.tables.table import Table
 
@@ -47,7 +47,9 @@ class Conditions:
         unpooled: Schema | None = None,
     ) -> "Conditions":
         """`rows` goes round the file again. With `unpooled`, a rare label in the file is modelled as `(rare)`."""
-        partial = None if file is None else open_cells(file, replace(options, sheet=None))
+        partial = None
+        if file is not None:
+            partial = CellReader(read(file, options.encoding, is_partial=True), options.decimal, options.date_order)
         length = len(partial.source.frame) if partial else 1
         if rows is not None and rows < length:
             raise InputError(f"The given file has {length:,} rows, so --rows cannot be {rows:,}. Leave --rows out.")

@@ -35,6 +35,6 @@ def keepable(rules: RuleSet, rows: Table) -> RuleSet:
     breaches = broken.sum(axis=0) * np.array([rule.declared is None for rule in rules.rules])
     for worst in np.argsort(-breaches, kind="stable")[: np.count_nonzero(breaches)]:
         is_kept[worst] = False
-        if _stand_for_all(rows, ~broken[:, is_kept].any(axis=1)):
+        if _stand_for_all(rows, broken[:, is_kept].sum(axis=1) == 0):
             break
     return RuleSet(rules=tuple(compress(rules.rules, is_kept)))

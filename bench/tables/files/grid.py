@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import chain, islice, pairwise
+from itertools import chain, dropwhile, islice, pairwise
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -30,9 +30,12 @@ class Row(NamedTuple):
         return len(self.cells) - self.cells.count("")
 
 
-def find_table(grid: Iterable[Row], what: str) -> tuple[pd.DataFrame, list[str]]:
-    """The table, indexed by line number, and a note for everything that was left out."""
-    rows = (row for row in grid if row.filled)
+def find_table(grid: Iterable[Row], what: str, is_partial: bool = False) -> tuple[pd.DataFrame, list[str]]:
+    """The table, indexed by line number, and a note for everything that was left out.
+
+    In a partial table, whose cells are yet to be filled, a row of empty cells is a row like any other.
+    """
+    rows = (row for row in dropwhile(lambda row: not row.filled, grid) if row.filled or (is_partial and row.cells))
     head = list(islice(rows, HEAD_ROWS))
     if not head:
         raise InputError(f"{what} is empty.")
@@ -42,12 +45,13 @@ def find_table(grid: Iterable[Row], what: str) -> tuple[pd.DataFrame, list[str]]
     notes = [f"{what}: skipped the lines above the header on line {header.line}."] if start else []
     body: list[Row] = []
     for row in chain(head[start + 1 :], rows):
-        if row.cells != header.cells:  # Joined files repeat their header.
+        # Joined files repeat their header.
+        if row.cells != header.cells and (row.filled or len(row.cells) >= header.filled):
             body.append(row)
             check_size(len(body), header.filled, what)
-    if len(body) > 1 and _holds_units(body[0], body[1:]):
+    if len(body) > 1 and body[0].filled and _holds_units(body[0], body[1:]):
         notes.append(f"{what}: skipped the units on line {body.pop(0).line}.")
-    if footer := _footer_length(body, width):
+    if not is_partial and (footer := _footer_length(body, width)):
         notes.append(f"{what}: skipped the total or note from line {body[-footer].line} on.")
         del body[-footer:]
     if not body:

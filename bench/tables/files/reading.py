@@ -37,7 +37,10 @@ class Source:
     notes: list[str] = field(default_factory=list)
 
 
-def read(data: pd.DataFrame | Path | str, encoding: str = "utf-8", sheet: str | None = None) -> Source:
+def read(
+    data: pd.DataFrame | Path | str, encoding: str = "utf-8", sheet: str | None = None, is_partial: bool = False
+) -> Source:
+    """`is_partial` keeps rows of empty cells, which are there to be filled."""
     if isinstance(data, pd.DataFrame):
         return _from_frame(data, "The table")
     path = note_input(Path(data))
@@ -45,11 +48,11 @@ def read(data: pd.DataFrame | Path | str, encoding: str = "utf-8", sheet: str | 
         raise InputError(f"{path} is not a file." if path.exists() else f"{path} does not exist.")
     suffix = path.suffix.lower()
     if suffix in TEXT_SUFFIXES:
-        return _read_text(path, encoding)
+        return _read_text(path, encoding, is_partial)
     if suffix in PARQUET_SUFFIXES:
         return _read_parquet(path)
     if suffix == ".xlsx":
-        return _read_workbook(path, sheet)
+        return _read_workbook(path, sheet, is_partial)
     raise InputError(f"{path.name}: cannot read {suffix or 'such'} files. Save it as .csv, .tsv, .parquet or .xlsx.")
 
 
@@ -86,13 +89,13 @@ def _pick_separator(head: list[str]) -> str:
     return max(SEPARATORS, key=evidence)
 
 
-def _read_text(path: Path, encoding: str) -> Source:
+def _read_text(path: Path, encoding: str, is_partial: bool) -> Source:
     csv.field_size_limit(MAX_CELL_CHARACTERS)
     try:
         with path.open(encoding="utf-8-sig" if encoding == "utf-8" else encoding, newline="") as file:
             separator = _pick_separator(list(islice(file, HEAD_ROWS)))
             file.seek(0)
-            frame, notes = find_table(_parse(file, separator, path.name), path.name)
+            frame, notes = find_table(_parse(file, separator, path.name), path.name, is_partial)
     except (UnicodeError, LookupError) as error:
         raise InputError(
             f"{path.name} cannot be read as {encoding} text. Save it as UTF-8, or name its encoding, "
@@ -111,7 +114,7 @@ def _read_parquet(path: Path) -> Source:
     return _from_frame(frame.reset_index() if any(frame.index.names) else frame, path.name)
 
 
-def _read_workbook(path: Path, sheet: str | None) -> Source:
+def _read_workbook(path: Path, sheet: str | None, is_partial: bool) -> Source:
     try:
         with closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book:
             sheets = {page.title: page for page in book.worksheets if any(any(row) for row in page.values)}
@@ -122,9 +125,11 @@ def _read_workbook(path: Path, sheet: str | None) -> Source:
             page = sheets[sheet or next(iter(sheets))]
             # Many programs store a wrong sheet size, which would cut rows off.
             page.reset_dimensions()
-            frame, notes = find_table(_padded_rows(page.values), path.name)
+            frame, notes = find_table(_padded_rows(page.values), path.name, is_partial)
     except (BadZipFile, KeyError, ParseError) as error:
         raise InputError(f"{path.name} is not a readable xlsx workbook: {error}") from error
+    if is_partial:  # Formatting alone makes empty rows at the end of a sheet.
+        frame = frame.loc[: (frame != "").any(axis=1)[::-1].idxmax()]
     return Source(frame, path.name, notes=notes)
 
 

@@ -198,3 +198,11 @@ def test_a_tiny_column_is_not_drowned_by_a_huge_one_that_bounds_it():
     real = pd.DataFrame({"huge": huge * ~is_zero, "tiny": rng.lognormal(-12, 1, 300) * ~is_zero})
     made = tabfrontier.synth(real, "copula", rules=["huge >= tiny"], quiet=True)
     assert made["tiny"].quantile(0.75) == pytest.approx(real["tiny"].quantile(0.75), rel=0.4)
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
+def test_a_wholly_empty_row_of_the_given_file_is_filled_in_its_place(tmp_path, models, suffix):
+    partial = pd.DataFrame({"plan": [None, "pro", None, None], "count": [None, 2, None, 7], "left": None})
+    (partial.to_csv if suffix == ".csv" else partial.to_excel)(tmp_path / f"partial{suffix}", index=False)
+    made = tabfrontier.sample(models / "boosted", given_file=tmp_path / f"partial{suffix}", quiet=True)
+    assert (len(made), made["plan"][1], made["count"][3]) == (4, "pro", 7)
