@@ -9,6 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import baseline_tables
+import difficl_tables
 import pandas as pd
 import prior_tables
 import rule_tables
@@ -18,7 +19,6 @@ from tabfrontier.analyses.exhibits import display
 from tabfrontier.analyses.exhibits.display import percent
 from tabfrontier.analyses.exhibits.text_tables import TextTable
 
-WEIGHTS = ROOT / "adapters" / "generators" / "difficl" / "weights"
 BLOCK = re.compile(r"(<!-- table: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
 TITLES = {
     "gap": "XGBoost, points below real rows",
@@ -85,23 +85,6 @@ def by_context() -> TextTable:
     return TextTable(["Context", *titles.values()], rows)
 
 
-def pretraining() -> TextTable:
-    records = {path.parent.name: read_json(path) for path in sorted(WEIGHTS.glob("*/pretraining.json"))}
-    rows = [
-        [
-            name,
-            f"{record['preset']['training']['steps']:,}",
-            f"{record['seconds'] / 60:.0f}",
-            *(
-                f"{record['history'][0][key]:.3f} → {record['history'][-1][key]:.3f}"
-                for key in ("loss", "member_gap", "fid")
-            ),
-        ]
-        for name, record in sorted(records.items())
-    ]
-    return TextTable(["Weights", "Steps", "Minutes", "Held-out loss", "Member gap", "FID"], rows)
-
-
 def metrics_speed() -> TextTable:
     record = read_json(RESULTS / "benchmarks" / "metrics_speed.json")
     dcr = record["dcr_overfit"]
@@ -132,8 +115,9 @@ def verdict_rates() -> TextTable:
 TABLES: dict[str, Callable[[], TextTable]] = {
     table.__name__: table
     for table in (
-        *(leaderboard, targets, by_dataset, by_context, pretraining, metrics_speed, verdict_rates),
+        *(leaderboard, targets, by_dataset, by_context, metrics_speed, verdict_rates),
         *baseline_tables.TABLES,
+        *difficl_tables.TABLES,
         *prior_tables.TABLES,
         *rule_tables.TABLES,
     )

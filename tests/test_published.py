@@ -1,4 +1,4 @@
-"""results/ is whole, of today's code, and exactly what its records render to."""
+"""results/ is whole, of today's code with DiffICL's earlier weights, and exactly what its records render to."""
 
 import json
 import shutil
@@ -73,7 +73,9 @@ def test_each_run_has_the_suites_jobs_with_todays_generators(name):
         [job.dataset, job.seed, record.configuration.get("generator")]
         for job, record in zip(manifest.jobs, records, strict=True)
     ]
-    assert (manifest.scale, found) == (profile.scale, json.loads(json.dumps(wanted)))
+    # The records are those of the weights that `compact` named in release 0.1, and the docs say so.
+    today, published = (resolve("difficl", {"weights": name}).revision for name in ("compact", "compact-0.1"))
+    assert (manifest.scale, found) == (profile.scale, json.loads(json.dumps(wanted).replace(today, published)))
 
 
 def test_each_source_was_scored_with_its_own_committed_weights():

@@ -32,9 +32,10 @@ def test_a_comparison_renders_its_scores(tmp_path, cli):
     assert "Recommended: copula." in (tmp_path / "report.html").read_text()
 
 
-def test_a_pretraining_folder_opens():
-    record = PretrainingRecord.load(STORED / "pretraining" / "pretraining.json")
-    assert Model.load(STORED / "pretraining" / "model.safetensors").preset == record.preset
+@pytest.mark.parametrize("version", ["format-1", "format-2"])
+def test_a_pretraining_folder_opens(version):
+    folder = STORED.with_name(version) / "pretraining"
+    assert Model.load(folder / "model.safetensors").preset == PretrainingRecord.load(folder / "pretraining.json").preset
 
 
 def test_a_prior_study_and_a_search_render_their_tables(tmp_path, cli):

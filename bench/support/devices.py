@@ -29,8 +29,8 @@ def flash_attention(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
     """On (batch, heads, sequence, width). CUDA's FlashAttention kernels need half precision, and no mask."""
     if query.is_cuda and key.shape[2] > FLASH_BLOCK and query.requires_grad:
         return functional.scaled_dot_product_attention(query, key, value)
-    parts = (part.bfloat16() if part.is_cuda else part for part in (query, key, value))
-    return functional.scaled_dot_product_attention(*parts).to(query.dtype)
+    dtype = torch.bfloat16 if query.is_cuda else query.dtype
+    return functional.scaled_dot_product_attention(query.to(dtype), key.to(dtype), value.to(dtype)).to(query.dtype)
 
 
 def precise_attention(query: Tensor, memory: Tensor) -> Tensor:

@@ -2,27 +2,26 @@
 
 from typing import Any, NamedTuple
 
-SMALL_NETWORK = {"network.width": 48, "network.layers": 3}
 NO_READERS = {"network.pair_width": 0, "network.shape_width": 0}
 DESIGNS: dict[str, dict[str, Any]] = {
-    "first": SMALL_NETWORK | NO_READERS | {"training.small_share": 0, "training.full_penalty_rows": 1},
-    "small-contexts": SMALL_NETWORK | NO_READERS,
-    "wider": NO_READERS | {"network.width": 128, "network.layers": 6},
-    "dependence": SMALL_NETWORK | {"network.shape_width": 0},
-    "dependence-and-shapes": SMALL_NETWORK,
-    "stronger-penalty": SMALL_NETWORK | {"training.full_penalty_rows": 100},
-    "weaker-penalty": SMALL_NETWORK | {"training.member_penalty": 0.25},
+    "first-design": NO_READERS | {"training.small_share": 0, "training.full_penalty_rows": 1},
+    "small-contexts": NO_READERS,
+    "wider": NO_READERS | {"network.width": 96, "network.layers": 4},
+    "dependence": {"network.shape_width": 0},
+    "shapes": {"network.pair_width": 0},
 }
-DESIGN_BUDGET = {"training.steps": 1_000, "training.evaluate_every": 250}
 SIZES: dict[str, dict[str, Any]] = {
-    "small": {"network.width": 32, "network.layers": 2, "network.pair_width": 16, "network.shape_width": 32},
-    "medium": {},
-    "large": {"network.width": 192, "network.layers": 6, "network.pair_width": 96, "network.shape_width": 192},
+    "narrow": {"network.width": 16, "network.layers": 2, "network.pair_width": 8, "network.shape_width": 24},
+    "compact": {},
+    "wide": {"network.width": 96, "network.layers": 4, "network.pair_width": 48, "network.shape_width": 192},
 }
-BUDGETS = (100, 400, 1_600, 6_400)
+BUDGETS = (8, 24, 72, 216)
 GRID = {f"{size}-{steps}": SIZES[size] | {"training.steps": steps} for steps in BUDGETS for size in SIZES}
-PRETRAININGS = GRID | {name: changes | DESIGN_BUDGET for name, changes in DESIGNS.items()}
-"""Changes to the compact preset."""
+PRETRAININGS = {"large": ("large", {})} | {
+    name: ("compact", {"training.steps": BUDGETS[-1], "training.held_out_episodes": 1} | changes)
+    for name, changes in (GRID | DESIGNS).items()
+}
+"""A preset, and changes to it."""
 
 
 class Entry(NamedTuple):
@@ -43,8 +42,11 @@ class Study(NamedTuple):
     sample_rows: int = 1_000
     on_gpu: bool = False
 
-    def only(self, labels: list[str]) -> "Study":
-        return self._replace(entries={label: entry for label, entry in self.entries.items() if label in labels})
+    def narrowed(self, labels: list[str] | None, seeds: int) -> "Study":
+        kept = {label: entry for label, entry in self.entries.items() if label in (labels or self.entries)}
+        return self._replace(
+            entries={label: each._replace(seeds=min(each.seeds, seeds)) for label, each in kept.items()}
+        )
 
     def tiny(self) -> "Study":
         """The first entry alone, with one step and one seed."""
@@ -66,23 +68,35 @@ def controls(seeds: int) -> dict[str, Entry]:
 
 
 SMALL, HEADLINE = (50, 100, 200), ("membership_auc", "strong_detection_auc")
-NEURAL_STEPS = (250, 500, 1_000, 2_000)
+NEURAL_STEPS = (250, 500, 1_000)
 STUDIES = {
-    "designs": Study(controls(1) | {name: headless(weights=name) for name in DESIGNS}, (50, 200), HEADLINE, True),
-    "scaling": Study({name: headless(weights=name) for name in GRID}, (50, 200), HEADLINE, True),
+    "held-out": Study(
+        {name: headless(weights=name) for name in ("compact", "compact-0.1", *DESIGNS, *GRID)}
+        | {"no-pretraining": headless(pretraining="none")},
+        (100,),
+        HEADLINE,
+        on_held_out=True,
+        sample_rows=500,
+    ),
+    "held-out-full-size": Study(
+        {name: headless(weights=name) for name in ("compact", "compact-0.1")},
+        (None,),
+        (*HEADLINE, "whole_table"),
+        on_held_out=True,
+    ),
     "small-tables": Study({"difficl": headless(5)} | controls(5), SMALL, HEADLINE),
     "frontiers": Study(
         {
-            "difficl": headless(2, (30, 60, 100)),
-            **{name: Entry(name, {}, None, 2) for name in ("boosted", "cart", "arf")},
-            "tabddpm": Entry("tabddpm", {"batch_size": 128}, NEURAL_STEPS, 2),
-            "tvae": Entry("tvae", {"batch_size": 128, "learning_rate": 1e-3}, NEURAL_STEPS, 2),
+            "difficl": headless(5, (30, 60, 100)),
+            **{name: Entry(name, {}, None, 5) for name in ("boosted", "cart", "arf")},
+            "tabddpm": Entry("tabddpm", {"batch_size": 128}, NEURAL_STEPS, 5),
+            "tvae": Entry("tvae", {"batch_size": 128, "learning_rate": 1e-3}, NEURAL_STEPS, 5),
         },
         SMALL,
         (),
     ),
     "full-size": Study(
-        {"difficl": Entry("difficl", seeds=3), "compact-0.1": Entry("difficl", {"weights": "compact-0.1"}, seeds=3)},
+        {"difficl": Entry("difficl", seeds=5), "compact-0.1": Entry("difficl", {"weights": "compact-0.1"}, seeds=5)},
         (None,),
         (*HEADLINE, "detection_auc", "whole_table", "xgboost_augmented"),
         sample_rows=2_500,

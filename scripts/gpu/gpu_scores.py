@@ -9,9 +9,15 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import gpu_tables
+import numpy as np
 import pandas as pd
+import torch
 from gpu_plan import PRETRAININGS, Entry, Study
+from threadpoolctl import threadpool_limits
 
+from tabfrontier.adapters.generators.difficl.compact import normal_scores
+from tabfrontier.adapters.generators.difficl.pretraining.episodes import Batch
+from tabfrontier.adapters.generators.difficl.pretraining.objective import losses, prepare
 from tabfrontier.bench.metrics.detection import detection_auc, strong_detection_auc
 from tabfrontier.bench.metrics.distance import dcr_overfit
 from tabfrontier.bench.metrics.keys import combine
@@ -19,9 +25,10 @@ from tabfrontier.bench.metrics.learners import xgboost
 from tabfrontier.bench.metrics.membership import membership
 from tabfrontier.bench.metrics.utility import Predictor, whole_table_skill
 from tabfrontier.bench.plugins.generator_spec import resolve
-from tabfrontier.bench.synthesis.checkpoints import train
+from tabfrontier.bench.synthesis.checkpoints import Checkpoint, train
 from tabfrontier.bench.tables.split import Split, split
 from tabfrontier.bench.tables.table import Table
+from tabfrontier.bench.tables.training_data import TrainingData
 
 KEY = ["label", "table", "rows", "seed"]
 
@@ -63,20 +70,36 @@ def tables_of(study: Study, out: Path) -> dict[str, Table]:
     return gpu_tables.load(out).held_out() if study.on_held_out else gpu_tables.load(out).datasets
 
 
+def _denoising_loss(checkpoint: Checkpoint, rows: Split) -> float:
+    """Of test rows, given the training rows. Every model gets the same noise."""
+    both = rows.train.stack(rows.test)
+    data = TrainingData(both.values, tuple(len(labels or ()) for labels in both.labels))
+    context, query, _ = normal_scores.encode(data, len(rows.train), 0)
+    batch = Batch(context[None].numpy(), query[None].numpy(), np.array([data.levels], np.float32), False, [])
+    model = checkpoint.generator.model(checkpoint.state)
+    with torch.no_grad():
+        prepared = prepare(model, batch, torch.Generator().manual_seed(0))
+        return float(losses(model, prepared, torch.Generator().manual_seed(1)).unseen)
+
+
 def score(job: Job) -> list[dict[str, Any]]:
-    options = dict(job.entry.options)
+    """A line for each step. Its seconds are the processor's, unless a GPU works, and the first include all training."""
+    options, clock = dict(job.entry.options), time.perf_counter if job.study.on_gpu else time.process_time
     if options.get("weights") in PRETRAININGS:
         options["weights"] = str(job.out / "weights" / options["weights"])
     spec = resolve(job.entry.generator, options, job.entry.steps)
     rows, lines = split(tables_of(job.study, job.out)[job.table], job.seed, job.rows or None), []
+    started = clock()
     for checkpoint in train(spec.build(), rows.train, spec.steps, job.seed):
-        started = time.perf_counter()
         made = checkpoint.sample(job.study.sample_rows, job.seed)
-        seconds = round(checkpoint.train_seconds + time.perf_counter() - started, 2)
+        seconds = round(clock() - started, 2)
         scores = {
             name: MEASURES[name](rows, made, job.seed) for name in ("xgboost", "dcr_overfit", *job.study.measures)
         }
+        if job.study.on_held_out:
+            scores["loss"] = _denoising_loss(checkpoint, rows)
         lines.append(dict(zip(KEY, job, strict=False)) | {"step": checkpoint.step, "seconds": seconds} | scores)
+        started = clock()
     return lines
 
 
@@ -88,17 +111,13 @@ def _score_or_explain(job: Job) -> list[dict[str, Any]] | str:
 
 
 def _start_worker(on_gpu: bool) -> None:
-    from threadpoolctl import threadpool_limits
-
     if not on_gpu:
         os.environ["CUDA_VISIBLE_DEVICES"] = ""
-    import torch
-
     torch.set_num_threads(1)
     threadpool_limits(1)
 
 
-def run(name: str, study: Study, out: Path, processes: int, deadline: float) -> bool:
+def run(name: str, study: Study, out: Path, tables: list[str] | None, processes: int, deadline: float) -> bool:
     """Whether every job is done. The first seed of every table comes before the second of any."""
     path = out / f"{name}.jsonl"
     done = set(pd.read_json(path, lines=True)[KEY].itertuples(index=False, name=None)) if path.exists() else set()
@@ -106,6 +125,7 @@ def run(name: str, study: Study, out: Path, processes: int, deadline: float) -> 
         Job(label, table, rows or 0, seed, entry, study, out)
         for seed in range(max((entry.seeds for entry in study.entries.values()), default=0))
         for table in tables_of(study, out)
+        if study.on_held_out or table in (tables or [table])
         for rows in study.training_rows
         for label, entry in study.entries.items()
         if seed < entry.seeds and (label, table, rows or 0, seed) not in done

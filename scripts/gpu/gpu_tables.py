@@ -15,7 +15,7 @@ from tabfrontier.bench.tables.datasets import load_dataset
 from tabfrontier.bench.tables.table import Table
 
 FILE_NAME = "tables.joblib"
-DESIGN_TABLES, LEAST_ROWS, LEAST_COLUMNS, MOST_COLUMNS, MOST_CLASSES = 24, 500, 8, 52, 10
+DESIGN_TABLES, LEAST_ROWS, LEAST_COLUMNS, MOST_COLUMNS, MOST_CLASSES = 12, 500, 8, 52, 10
 
 
 class Tables(NamedTuple):

@@ -1,4 +1,4 @@
-"""DiffICL's studies that need a GPU. A run stops after --minutes, and the same command goes on from there.
+"""DiffICL's checks and studies for a GPU. A run stops after --minutes, and the same command goes on from there.
 
 Exits with 0 when all is done, 1 when a check fails, 2 without a GPU, and 3 when work is left.
 """
@@ -12,9 +12,9 @@ import time
 from pathlib import Path
 
 import joblib
-from gpu_plan import BUDGETS, PRETRAININGS, STUDIES
+from gpu_plan import PRETRAININGS, STUDIES
 
-USUAL_STEPS = ["check", f"large-{BUDGETS[-1]}", "paper-size"]
+USUAL_STEPS = ["check", "large", "paper-size"]
 TINY_PRETRAINING = {"training.steps": 2, "training.tables_a_batch": 2, "training.held_out_episodes": 1}
 TINY_PRETRAINING |= {"training.max_columns": 4, "sampling.max_context_rows": 60}
 
@@ -45,7 +45,8 @@ def _pretrain_in_turn(names: list[str], out: Path, is_tiny: bool) -> None:
     from tabfrontier.adapters.generators.difficl.pretraining.run import pretrain
 
     for name in names:
-        preset = load_preset("compact").changed(PRETRAININGS[name] | (TINY_PRETRAINING if is_tiny else {}))
+        base, changes = PRETRAININGS[name]
+        preset = load_preset(base).changed(changes | (TINY_PRETRAINING if is_tiny else {}))
         record = pretrain(preset, gpu_tables.load(out).corpora, out / "weights" / name, 0, None, Console(quiet=True))
         print(f"{name}: held-out loss {record.best.loss:.4f} after {record.seconds:.0f} s.", flush=True)
 
@@ -70,6 +71,8 @@ def main(arguments: list[str]) -> int:
     parser.add_argument("--data-dir", type=Path)
     parser.add_argument("--datasets", type=lambda text: text.split(","), help="in place of the 14")
     parser.add_argument("--only", type=lambda text: text.split(","), help="some of a study's entries")
+    parser.add_argument("--seeds", type=int, default=5, help="at most")
+    parser.add_argument("--processor", action="store_true", help="go on without a GPU")
     parser.add_argument("--minutes", type=float, default=9)
     parser.add_argument("--jobs", type=int, default=joblib.cpu_count())
     parser.add_argument("--tiny", action="store_true", help="a rehearsal that needs no GPU")
@@ -83,8 +86,10 @@ def main(arguments: list[str]) -> int:
     import gpu_tables
     import torch
 
-    if not (options.tiny or torch.cuda.is_available()):
-        print("PyTorch sees no CUDA GPU, and these steps need one. --tiny rehearses them.", file=sys.stderr)
+    if not (options.tiny or options.processor or torch.cuda.is_available()):
+        print(
+            "PyTorch sees no CUDA GPU, and these steps need one. --processor runs them all the same.", file=sys.stderr
+        )
         return 2
     options.out.mkdir(parents=True, exist_ok=True)
     gpu_tables.prepare(options.out, options.corpus, options.datasets, options.data_dir)
@@ -94,9 +99,9 @@ def main(arguments: list[str]) -> int:
                 return 1
             continue
         if step in STUDIES:
-            study = STUDIES[step].only(options.only) if options.only else STUDIES[step]
+            study = STUDIES[step].narrowed(options.only, options.seeds)
             study = study.tiny() if options.tiny else study
-            is_done = gpu_scores.run(step, study, options.out, options.jobs, deadline)
+            is_done = gpu_scores.run(step, study, options.out, options.datasets, options.jobs, deadline)
         else:
             is_done = pretrain_side_by_side(step, options.out, options.tiny, deadline)
         if not is_done:

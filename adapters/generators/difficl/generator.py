@@ -90,7 +90,7 @@ class DiffICL(Generator):
         from tabfrontier.adapters.generators.difficl.head import target_head
 
         rng = np.random.default_rng([seed, 4])
-        values = fitting.draw_rows(self._model(state), state, rows, rng)
+        values = fitting.draw_rows(self.model(state), state, rows, rng)
         if "head" in state:
             others = np.delete(values, state["target"], axis=1)
             values[:, state["target"]] = target_head.draw(state["head"], others, rng)
@@ -105,7 +105,7 @@ class DiffICL(Generator):
         from tabfrontier.adapters.generators.difficl.head import target_head
 
         rng = np.random.default_rng([seed, 4])
-        values = fitting.fill_rows(self._model(state), state, given, rng)
+        values = fitting.fill_rows(self.model(state), state, given, rng)
         if "head" in state and (is_drawn := np.isnan(given[:, state["target"]])).any():
             others = np.delete(values[is_drawn], state["target"], axis=1)
             values[is_drawn, state["target"]] = target_head.draw(state["head"], others, rng)
@@ -113,9 +113,9 @@ class DiffICL(Generator):
 
     def save(self, state: Any, folder: Path) -> None:
         """With its network, so that it gives the same rows after the shipped weights have changed."""
-        super().save(state | {"network": self._model(state).arrays(), "preset": self.preset.model_dump()}, folder)
+        super().save(state | {"network": self.model(state).arrays(), "preset": self.preset.model_dump()}, folder)
 
-    def _model(self, state: Any) -> "Model":
+    def model(self, state: Any) -> "Model":
         from tabfrontier.adapters.generators.difficl.model import Model
 
         if "network" in state:

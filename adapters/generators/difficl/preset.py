@@ -77,6 +77,8 @@ class Sampling(Frozen):
 
 
 class Training(Frozen):
+    start_from: str | None = None
+    """Weights of the same network to go on from, in place of random ones."""
     steps: PositiveInt
     episodes_a_step: PositiveInt
     """Batches, each of which has its own shape."""

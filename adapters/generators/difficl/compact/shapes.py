@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from scipy.ndimage import median_filter
 from scipy.special import ndtri, softmax
 from torch import Tensor, nn
 
@@ -18,6 +19,8 @@ WINDOWS = 2 ** np.arange(8)
 FEATURES = 4 * len(WINDOWS) + 17
 IMPOSSIBLE = -1e4
 LEAST_VALUES = 6
+CHASM = 15
+"""Chance all but never makes a gap this many times as wide as those around it."""
 
 
 def has_shape(counts: np.ndarray) -> bool:
@@ -73,6 +76,17 @@ def describe(values: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.nda
     return np.column_stack([*windows, *own]).astype(np.float32), logits.astype(np.float32)
 
 
+def _without_bridges(chances: np.ndarray, values: np.ndarray, rows: int) -> np.ndarray:
+    """The gap between two clusters gets no more than one row's share."""
+    gaps, chances = np.diff(values), chances.reshape(-1, PIECES).copy()
+    sides = chances[:-1, ITSELF + 1 :], chances[1:, :ITSELF]
+    in_rows = rows * (sides[0] + sides[1]).sum(1)
+    excess = np.where(gaps > CHASM * median_filter(gaps, 9, mode="mirror"), in_rows.clip(1), 1)
+    for side in sides:
+        side /= excess[:, None]
+    return chances.ravel()
+
+
 class Lesson(NamedTuple):
     """One column's description, and where its unseen values fell."""
 
@@ -116,7 +130,7 @@ class ShapeReader(nn.Sequential):
         """The values below which these `shares` of new rows are expected."""
         features, logits = describe(values, counts)
         moved = self(torch.from_numpy(features).to(next(self.parameters()).device)).cpu().numpy()
-        chances = softmax((logits + moved).ravel().astype(float))
+        chances = _without_bridges(softmax((logits + moved).astype(float)), values, counts.sum())
         # A value that many rows have keeps exactly its rows, because other columns may depend on it.
         observed = np.outer(counts, np.arange(PIECES) == ITSELF).ravel()
         is_kept = observed >= max(10, 0.1 * counts.sum())

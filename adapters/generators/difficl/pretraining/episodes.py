@@ -55,7 +55,7 @@ def shuffled(table: TrainingData, shape: Shape, permute: bool, rng: np.random.Ge
     # The target stays last, where LimiX expects it.
     target = [] if table.target is None else [table.target]
     kept = [int(column) for column in columns if column != table.target][: shape.columns - len(target)] + target
-    values = table.values[np.ix_(np.concatenate([context, others]), kept)]
+    values = table.values[np.ix_(np.concatenate([context, others]), np.array(kept))]
     return TrainingData(values, tuple(table.levels[column] for column in kept), len(kept) - 1 if target else None)
 
 
@@ -114,7 +114,7 @@ class Episodes:
         real_share = (1 - training.prior_share) * min(1, fits.sum() / ENOUGH_TABLES) if self.priors else 1
         weights = chances * fits / sizes[:, 1] ** 2
         real = rng.binomial(count, real_share)
-        chosen = rng.choice(len(tables), real, p=weights / weights.sum()) if real else []
+        chosen = rng.choice(len(tables), real, p=weights / weights.sum()) if real else np.empty(0, int)
         return [tables[index] for index in chosen] + [
             self._invented(rows, shape.columns, rng) for _ in range(count - real)
         ]

@@ -23,7 +23,7 @@ from tabfrontier.adapters.generators.difficl.preset import Preset
 from tabfrontier.adapters.generators.difficl.pretraining.corpora import Corpus
 from tabfrontier.adapters.generators.difficl.pretraining.episodes import Episodes
 from tabfrontier.adapters.generators.difficl.pretraining.trainer import Trainer, held_out_scores
-from tabfrontier.adapters.generators.difficl.weights_file import FILE_NAME, FORMAT
+from tabfrontier.adapters.generators.difficl.weights_file import FILE_NAME, FORMAT, find_weights
 from tabfrontier.bench.plugins.prior_spec import resolve_prior
 from tabfrontier.bench.runs.store import holding
 from tabfrontier.bench.support.atomic import replacing
@@ -160,7 +160,8 @@ def pretrain(
     with _ranks() as (rank, ranks), nullcontext() if rank else holding(out):
         if ranks > settings.episodes_a_step:
             raise InputError(f"{ranks} ranks need --set training.episodes_a_step={ranks} or more.")
-        model, encoder = Model.untrained(preset, seed), build_encoder(preset, limix)
+        model = Model.load(find_weights(settings.start_from), preset) if settings.start_from else None
+        model, encoder = model or Model.untrained(preset, seed), build_encoder(preset, limix)
         episodes = Episodes(preset, encoder, [list(corpus.training.values()) for corpus in corpora], priors)
         trainer = Trainer(model, episodes, seed, rank, ranks)
         fresh = PretrainingRecord(

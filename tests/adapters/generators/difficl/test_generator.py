@@ -23,9 +23,11 @@ from tabfrontier.bench.synthesis.checkpoints import train
 from tabfrontier.bench.tables.training_data import TrainingData
 
 
-def test_the_shipped_weights_are_small_and_match_the_preset():
-    assert find_weights("compact").stat().st_size < 10e6
-    assert describe(find_weights("compact")).preset == load_preset("compact-0.1")
+@pytest.mark.parametrize("name", ["compact", "compact-0.1"])
+def test_the_shipped_weights_are_small_and_match_the_preset(name):
+    assert find_weights(name).stat().st_size < 10e6
+    shipped, preset = describe(find_weights(name)).preset, load_preset(name)
+    assert (shipped.network, shipped.sampling) == (preset.network, preset.sampling)
 
 
 def test_it_learns_what_no_copula_can_without_hugging_its_rows():

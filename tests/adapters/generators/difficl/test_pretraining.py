@@ -134,7 +134,7 @@ def test_the_papers_path_from_a_corpus_to_rows(tmp_path, cli, command):
 
 def test_the_compact_preset_learns_to_close_the_member_gap_on_a_prior_alone(tmp_path, cli):
     small = ["training.held_out_episodes=4", "training.max_columns=6", "sampling.max_context_rows=200"]
-    small += ["training.tables_a_batch=2", "training.full_penalty_rows=1", "network.width=16", "network.pair_width=8"]
+    small += ["training.tables_a_batch=1", "training.full_penalty_rows=1", "network.width=16", "network.pair_width=8"]
     assert cli("pretrain", "--steps", 40, "--out", tmp_path, *(f"--set={each}" for each in small)).status == 0
     before, after = record(tmp_path)["history"]
     assert after["member_gap"] < 0.8 * before["member_gap"]
@@ -150,6 +150,12 @@ def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, cli, command, 
     assert "holds a run with another seed" in cli(*command, tmp_path / "broken", "--seed", 1).err
     assert "Steps 11 to 20" in cli(*command, tmp_path / "broken").err
     assert_same_weights(tmp_path / "broken", tmp_path / "unbroken")
+
+
+def test_a_run_can_start_from_other_weights(tmp_path, cli, command):
+    cli(*command, tmp_path / "first", "--steps=2")
+    cli(*command, tmp_path / "second", "--steps=1", f"--set=training.start_from={tmp_path / 'first'}")
+    assert record(tmp_path / "second")["history"][0]["loss"] == record(tmp_path / "first")["history"][-1]["loss"]
 
 
 def test_two_ranks_take_the_same_steps_as_one(tmp_path, cli, command):
