@@ -64,9 +64,9 @@ def test_synth_shows_types_and_repeats_with_its_seed(tmp_path, cli, customers_cs
 
 def test_synth_withholds_copies_of_real_rows():
     real = customers(200)
-    (checkpoint,) = train(resolve("cart").build(), load(real).table, [3], 0)
+    (checkpoint,) = train(resolve("cart").build(), load(real).table, [8], 0)
     assert set(checkpoint.sample(500, 0).row_keys()) & set(load(real).table.row_keys())
-    made = tabfrontier.synth(real, "cart", 500, step=3, quiet=True)
+    made = tabfrontier.synth(real, "cart", 500, step=8, quiet=True)
     assert len(made) == 500
     assert made.merge(real).empty
 
