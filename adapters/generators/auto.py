@@ -67,7 +67,7 @@ def choose(data: TrainingData) -> list[str]:
 class Auto(Generator):
     """The boosted chain, joined by DiffICL on small tables. A state has the state of each member that was chosen."""
 
-    knob = "% learned from"
+    knob = "% of the table"
     steps = (30, 60, 100)
     separate_fits = True
     holds_rows = True
