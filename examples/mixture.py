@@ -9,6 +9,7 @@ class Mixture(Generator):
 
     knob = "components"
     steps = (2, 4, 8)
+    separate_fits = True
 
     def __init__(self, ridge=1e-3):
         self.ridge = ridge
