@@ -78,6 +78,20 @@ def full_size() -> TextTable:
     return TextTable(["Measure", "compact", "compact-0.1", "Difference"], rows)
 
 
+def devices() -> TextTable:
+    rows = [
+        [
+            each["path"],
+            f"{each['relative_error']:.1e}",
+            f"{each['seconds']:.2f}",
+            f"{each['processor_seconds']:.2f}",
+            " ".join(each["attention"]),
+        ]
+        for each in read_json(RECORDS / "devices.json")["checks"]
+    ]
+    return TextTable(["Path", "Relative error", "GPU seconds", "One core's seconds", "Attention"], rows)
+
+
 def pretraining() -> TextTable:
     rows = []
     for path in sorted(WEIGHTS.glob("*/*.json"), key=lambda path: (path.parent.name, path.name)):
@@ -89,4 +103,4 @@ def pretraining() -> TextTable:
     return TextTable(["Weights", "Steps", "Minutes", "Held-out loss", "Member gap", "FID"], rows)
 
 
-TABLES = (small_tables, small_frontiers, full_size, pretraining)
+TABLES = (small_tables, small_frontiers, full_size, devices, pretraining)

@@ -15,11 +15,10 @@ SIZES: dict[str, dict[str, Any]] = {
     "compact": {},
     "wide": {"network.width": 96, "network.layers": 4, "network.pair_width": 48, "network.shape_width": 192},
 }
-BUDGETS = (8, 24, 72, 216)
+BUDGETS = (100, 400, 1_600, 6_400)
 GRID = {f"{size}-{steps}": SIZES[size] | {"training.steps": steps} for steps in BUDGETS for size in SIZES}
 PRETRAININGS = {"large": ("large", {})} | {
-    name: ("compact", {"training.steps": BUDGETS[-1], "training.held_out_episodes": 1} | changes)
-    for name, changes in (GRID | DESIGNS).items()
+    name: ("compact", {"training.steps": BUDGETS[-1]} | changes) for name, changes in (GRID | DESIGNS).items()
 }
 """A preset, and changes to it."""
 
