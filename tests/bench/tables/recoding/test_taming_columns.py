@@ -26,7 +26,7 @@ def test_codes_scales_places_and_tails_come_out_as_they_went_in(generator):
         assert rows[name][rows[name] != code].between(ordinary.min(), ordinary.max()).all()
     assert (rows["paid"] / rows["money"].map(WORTH)).between(7, 60).all()
     assert (from_own_site(rows) < 0.5).all()
-    assert rows["reach"].median() == pytest.approx(real["reach"].median(), rel=0.25)
+    assert (rows["reach"] < real["reach"].median()).mean() == pytest.approx(0.5, abs=0.075)  # Three standard errors.
 
 
 @pytest.mark.parametrize("columns", [["north", "east"], ["east", "a", "north"], ["half", "north", "east"]])
