@@ -134,11 +134,12 @@ def test_bad_names_and_options_are_refused_before_any_work(name, options, messag
 
 
 def test_a_pickled_model_opens_only_when_asked(tmp_path):
-    made = tabfrontier.synth(customers(), "sdv:GaussianCopula", 20, save_model=tmp_path / "model", quiet=True)
+    made = tabfrontier.synth(customers(), "sdv:GaussianCopula", 20, 1, save_model=tmp_path / "model", quiet=True)
     with pytest.raises(tabfrontier.InputError, match="can run any code"):
         tabfrontier.sample(tmp_path / "model", 20)
     assert (
-        tabfrontier.sample(tmp_path / "model", 20, generator="sdv", quiet=True)["age"].tolist() == made["age"].tolist()
+        tabfrontier.sample(tmp_path / "model", 20, 1, generator="sdv", quiet=True)["age"].tolist()
+        == made["age"].tolist()
     )
 
 
