@@ -66,6 +66,15 @@ class Distance:
         return numbers, np.ascontiguousarray(codes.T, np.int16)
 
 
+def _won_at_random(distance: Distance, train: Table, holdout: Table, tied: Table) -> float:
+    """The share of ties that training rows win when one of the nearest rows is picked at random.
+
+    It is less than their share of all rows, since every tie has a held-out row in it.
+    """
+    order = np.random.default_rng(0).permutation(len(train) + len(holdout))
+    return float(np.mean(order[distance.nearest(tied, train.stack(holdout).take(order))[1]] < len(train)))
+
+
 def dcr_scores(train: Table, holdout: Table, synthetic: Table) -> dict[str, float]:
     """DCROverfit, and its standard error if people had been dealt to the two sides at random."""
     distance = Distance(train)
@@ -73,12 +82,17 @@ def dcr_scores(train: Table, holdout: Table, synthetic: Table) -> dict[str, floa
     margin = to_holdout - to_train
     members, others = train.person_of_row, holdout.person_of_row
     chance = (members.max() + 1) / (members.max() + others.max() + 2)
-    closer_to_train = np.mean(margin > TIE) + chance * np.mean(np.abs(margin) <= TIE)
+    nearer, tied = np.mean(margin > TIE), np.abs(margin) <= TIE
+    won_ties = chance
+    if tied.any() and len(train) != len(holdout):
+        won_ties = _won_at_random(distance, train, holdout, synthetic.take(tied))
+    overfit, fair = (min(1.0, (1 - nearer - share * tied.mean()) / (1 - chance)) for share in (chance, won_ties))
     # All the rows that are closest to one person change sides together.
     closest = np.where(margin > 0, members[train_row], members.max() + 1 + others[holdout_row])
     shares = np.bincount(closest[np.abs(margin) > TIE]) / len(synthetic)
     return {
-        "dcr_overfit": float(min(1.0, (1 - closer_to_train) / (1 - chance))),
+        "dcr_overfit": float(overfit),
+        "dcr_overfit_fair_ties": float(fair),
         "dcr_overfit_error": float(np.sqrt(chance / (1 - chance) * np.sum(shares**2))),
     }
 

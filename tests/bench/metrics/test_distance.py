@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from invented import curved, table
 
 from tabfrontier.bench.metrics import distance as distance_module
-from tabfrontier.bench.metrics.distance import Distance, dcr_overfit, exact_copies
+from tabfrontier.bench.metrics.distance import Distance, dcr_overfit, dcr_scores, exact_copies
 
 
 def plain_distance(train, a, b):
@@ -77,3 +77,14 @@ def test_fresh_rows_pass_and_copies_fail_at_any_holdout_size(holdout_rows):
 def test_exact_copies_match_gaps_and_signed_zeros():
     train = table([0.0, 1.0], [np.nan, 2.0])
     assert exact_copies(train, table([-0.0, 1.0, 1.0, 0.0], [-np.nan, 2.0, np.nan, 2.0])) == 0.5
+
+
+def test_fresh_rows_of_categories_are_not_overfit_once_ties_are_fair():
+    def flags(rows, seed):
+        return table(*np.random.default_rng(seed).integers(2, size=(16, rows)), categorical=range(16))
+
+    train, fresh = flags(1_000, 0), flags(3_000, 1)
+    short, equal = (dcr_scores(train, flags(rows, 2), fresh) for rows in (500, 1_000))
+    assert short["dcr_overfit"] < 0.93 < 0.95 < short["dcr_overfit_fair_ties"]
+    assert equal["dcr_overfit"] == equal["dcr_overfit_fair_ties"]
+    assert dcr_scores(train, flags(500, 2), train)["dcr_overfit_fair_ties"] < 0.05

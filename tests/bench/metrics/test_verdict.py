@@ -58,3 +58,9 @@ def test_the_error_of_dcr_overfit_is_its_spread_over_random_splits():
     # The score is capped at 1, so only its lower half shows the spread.
     spread = np.sqrt(2 * np.mean([(1 - each["dcr_overfit"]) ** 2 for each in found]))
     assert 0.9 * spread < found[0]["dcr_overfit_error"] < 2 * spread
+
+
+def test_the_verdict_reads_dcr_overfit_with_fair_ties_where_a_record_has_it():
+    biased = CLEAN | {"dcr_overfit": 0.7}
+    assert judge(biased).outcome == judge(biased | {"dcr_overfit_fair_ties": math.nan}).outcome == "leaks"
+    assert judge(biased | {"dcr_overfit_fair_ties": 0.97}).outcome == "no-leak-found"
