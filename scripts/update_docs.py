@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+import auto_tables
 import baseline_tables
 import difficl_tables
 import pandas as pd
@@ -116,6 +117,7 @@ TABLES: dict[str, Callable[[], TextTable]] = {
     table.__name__: table
     for table in (
         *(leaderboard, targets, by_dataset, by_context, metrics_speed, verdict_rates),
+        *auto_tables.TABLES,
         *baseline_tables.TABLES,
         *difficl_tables.TABLES,
         *prior_tables.TABLES,
