@@ -14,12 +14,16 @@ from tabfrontier.bench.priors.draws import plan_draws
 STORED = ROOT / "tests" / "stored" / "format-1"
 
 
+FIRST_MODELS = ["cart", "copula", "tvae", "ctgan", "difficl", "arf", "ctabgan-plus", "tabddpm", "tabdiff", "tabsyn"]
+SECOND_MODELS = ["aim", "auto", "auto-small", "cart", "copula"]
+
+
 @pytest.mark.parametrize(
-    "generator", ["cart", "copula", "tvae", "ctgan", "difficl", "arf", "ctabgan-plus", "tabddpm", "tabdiff", "tabsyn"]
+    "name", [*(f"format-1/{name}" for name in FIRST_MODELS), *(f"format-2/{name}" for name in SECOND_MODELS)]
 )
-def test_a_saved_model_gives_its_rows(tmp_path, generator):
-    tabfrontier.sample(STORED / generator, rows=20, seed=1, out=tmp_path / "made.csv", quiet=True)
-    made, expected = read_text(tmp_path / "made.csv"), read_text(STORED / f"{generator}.csv")
+def test_a_saved_model_gives_its_rows(tmp_path, name):
+    tabfrontier.sample(STORED.parent / name, rows=20, seed=1, out=tmp_path / "made.csv", quiet=True)
+    made, expected = read_text(tmp_path / "made.csv"), read_text(STORED.parent / f"{name}.csv")
     assert list(made) == list(expected)
     # Another processor may round a few cells the other way.
     assert (made == expected).to_numpy().mean() > 0.9
