@@ -58,7 +58,9 @@ def with_columns_shuffled(table: Table, seed: int) -> Table:
 def draw(dataset: Dataset, seed: int, with_target: bool = False, protects: bool = True) -> Release:
     train = split(dataset.table, seed).train
     job = Job(dataset, resolve("auto"), seed, handling=Handling(protects=protects, finds_rules=True))
-    drawn = job.scored_rows(*job.releasers(train if with_target else replace(train, target=None), [STEP]))
+    drawn = job.sampling.scored_rows(
+        *job.sampling.releasers(train if with_target else replace(train, target=None), [STEP])
+    )
     return drawn._replace(table=replace(drawn.table, target=train.target))
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from tabfrontier._arguments import make_selection
-from tabfrontier._console import make_console, say, show_columns
+from tabfrontier._console import make_console, say
 from tabfrontier._defaults import DEFAULT_GENERATORS, DEFAULT_SEEDS
 from tabfrontier.analyses.render import report
 from tabfrontier.analyses.stats.column_summaries import summarise_columns
@@ -31,6 +31,7 @@ from tabfrontier.bench.synthesis.delivery import Delivery
 from tabfrontier.bench.synthesis.handling import Handling
 from tabfrontier.bench.synthesis.protection.labels import pool_rare_labels
 from tabfrontier.bench.synthesis.release import Release
+from tabfrontier.bench.tables.columns.description import describe_columns
 from tabfrontier.bench.tables.columns.inference import Data, ReadOptions, load
 from tabfrontier.bench.tables.datasets import Dataset
 from tabfrontier.bench.tables.limits import check_output_size
@@ -92,7 +93,7 @@ def compare(
     name = "table" if isinstance(data, pd.DataFrame) else Path(data).stem
     plan = Plan(f"Synthetic rows for {name}", [Dataset(name, loaded.table)], specs, all_metrics=True, handling=handling)
     console = make_console(quiet)
-    show_columns(console, loaded)
+    say(console, describe_columns(loaded))
 
     with tempfile.TemporaryDirectory() if out is None else nullcontext(str(out)) as place, holding(Path(place)):
         folder = Path(place)

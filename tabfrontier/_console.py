@@ -2,12 +2,8 @@
 
 import sys
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from rich.console import Console
-
-if TYPE_CHECKING:
-    from tabfrontier.bench.tables.columns.inference import Loaded
 
 
 def make_console(quiet: bool = False, stderr: bool = True) -> Console:
@@ -22,9 +18,3 @@ def say(console: Console, lines: Iterable[str]) -> None:
         console.print(
             "".join(letter if letter.isprintable() or letter == "\xa0" else ascii(letter)[1:-1] for letter in line)
         )
-
-
-def show_columns(console: Console, loaded: "Loaded") -> None:
-    from tabfrontier.bench.tables.columns.description import describe_columns
-
-    say(console, describe_columns(loaded))

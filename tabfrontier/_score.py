@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from threadpoolctl import threadpool_limits
 
 from tabfrontier._arguments import check_seed
-from tabfrontier._console import make_console, show_columns
+from tabfrontier._console import make_console, say
 from tabfrontier.bench.metrics.holdout import check_holdout
 from tabfrontier.bench.metrics.identifiers import find_copied_identifiers
 from tabfrontier.bench.runs.records.generators import MANIFEST
@@ -15,6 +15,7 @@ from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.support.outputs import check_output
 from tabfrontier.bench.support.progress import counting, showing
 from tabfrontier.bench.tables.columns.alike import Alike, load_alike
+from tabfrontier.bench.tables.columns.description import describe_columns
 from tabfrontier.bench.tables.columns.inference import Data, ReadOptions
 from tabfrontier.bench.tables.datasets import check_target
 from tabfrontier.bench.tables.limits import MIN_ROWS_TO_TRAIN, require_rows
@@ -65,7 +66,7 @@ def examine(
     with nullcontext() if out is None else holding(Path(out)):
         tables = load_alike(train, holdout, synthetic, target, ReadOptions(**reading))
         _check(tables)
-        show_columns(console := make_console(quiet), tables.train)
+        say(console := make_console(quiet), describe_columns(tables.train))
         identifiers = find_copied_identifiers(tables)
         tables = _without_text(tables)
 

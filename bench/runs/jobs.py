@@ -17,8 +17,9 @@ from tabfrontier.bench.support.errors import GeneratorError
 from tabfrontier.bench.support.names import safe_name
 from tabfrontier.bench.support.stored import key_of
 from tabfrontier.bench.synthesis.handling import Handling
-from tabfrontier.bench.synthesis.release import Release, Releaser
+from tabfrontier.bench.synthesis.release import Release
 from tabfrontier.bench.tables.datasets import Dataset
+from tabfrontier.bench.tables.rules.rule_set import RuleSet
 from tabfrontier.bench.tables.split import split
 from tabfrontier.bench.tables.table import Table
 
@@ -76,12 +77,6 @@ class Job(Work[Record]):
         assert self.generator
         return Sampling(self.dataset, self.generator, self.seed, self.sample_rows, self.train_rows, self.handling)
 
-    def releasers(self, real: Table, steps: Sequence[int]) -> list[Releaser]:
-        return self.sampling.releasers(real, steps)
-
-    def scored_rows(self, releaser: Releaser) -> Release:
-        return self.sampling.scored_rows(releaser)
-
     def stages(self) -> Stages:
         return self.sampling.then(self.score) if self.generator else super().stages()
 
@@ -135,10 +130,11 @@ def _measure(job: Job, drawn: Sequence[Sample]) -> dict[str, Any]:
             )
         )
     balanced = Selection().pick([scores.validation for scores in scored])
+    rules = RuleSet.find(rows.train)
     for index, (scores, sample) in enumerate(zip(scored, samples, strict=True)):
         if job.all_metrics or index == balanced or scores.step in job.generator.all_metrics_at:
             scoring = time.perf_counter()
-            scores.test |= rounded(suite.detail_scores(rows.train, rows.test, sample, job.seed))
+            scores.test |= rounded(suite.detail_scores(rows.train, rows.test, sample, job.seed, rules))
             scores.score_seconds = round(scores.score_seconds + time.perf_counter() - scoring, 3)
     return {"checkpoints": scored, "split_rows": sizes}
 
@@ -152,8 +148,8 @@ def release_scored_checkpoint(job: Job, step: int, scored_digest: str, rows: int
     assert spec is not None
     real = split(job.dataset.table, job.seed, job.train_rows).train
     steps = spec.steps if spec.repeatable else (step,)
-    releaser = job.releasers(real, steps)[steps.index(step)]
-    if spec.repeatable and sample_digest(job.scored_rows(releaser).table) != scored_digest:
+    releaser = job.sampling.releasers(real, steps)[steps.index(step)]
+    if spec.repeatable and sample_digest(job.sampling.scored_rows(releaser).table) != scored_digest:
         raise GeneratorError(
             "The same seed gave other rows than those that were scored. If packages or hardware have changed, "
             "use a new output folder; otherwise run `tabfrontier check`."

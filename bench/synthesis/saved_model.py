@@ -98,9 +98,9 @@ class SavedModel:
         with decoding(folder):
             columns, state = plain_data.load(folder / "columns.npz"), adapter.load(folder / "generator")
             if saved.format == 1:
-                columns |= {"fine": (), "real": None, **Wrapping.plain(layout).to_plain()}
+                columns |= {"fine": (), "real": None, "by_chance": 0.0, **Wrapping.plain(layout).to_plain()}
             codec, wrapping = Codec.from_plain(columns["codec"]), Wrapping.from_plain(columns, layout)
             guard = RowGuard(columns["private"], columns["is_coarse"], columns["fine"])
             real = columns["real"] and replace(layout, **columns["real"])
         checkpoint = Checkpoint(adapter, codec, wrapping, saved.step, state)
-        return cls(spec, checkpoint, saved.table, guard, real, columns.get("by_chance", 0.0))
+        return cls(spec, checkpoint, saved.table, guard, real, columns["by_chance"])

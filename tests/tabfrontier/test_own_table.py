@@ -26,7 +26,7 @@ def test_compare_writes_rows_from_the_very_checkpoint_that_it_recommends(tmp_pat
     assert result.reason.startswith(f"Recommended: Mixture at {result.step} components.")
     source, schema, table = load(real, "left")
     job = Job(Dataset("table", table), resolve(name), 0, handling=Handling(protects=True, finds_rules=True))
-    (releaser,) = job.releasers(split(table, 0).train, [result.step])
+    (releaser,) = job.sampling.releasers(split(table, 0).train, [result.step])
     pd.testing.assert_frame_equal(result.synthetic, schema.as_typed(releaser.release(90, 0).table, 0, source.frame))
     assert f"Verdict: {result.verdict}." in result.reason
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "synthetic.csv"), result.synthetic)
