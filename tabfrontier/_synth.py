@@ -67,6 +67,7 @@ def synth(
 
     `reading` overrides inference: lists of columns as `categorical`, `numeric`, `dates`, `identifiers` and `public`,
     and `person`, `decimal`, `date_order`, `encoding` and `sheet`. With `keep_rows=False`, rows go only to `out`.
+    The command's repeated options are `options={...}`, `rules=[...]` and `given={...}`. `quiet=True` hides progress.
     """
     check_seed(seed)
     check_output_size(rows, columns=1)

@@ -49,7 +49,10 @@ def _pick_members(sizes: np.ndarray, picks: np.ndarray, columns: int, rng: np.ra
 
 
 class Arf(Generator):
-    """Adversarial random forests: leaves within which columns are independent, each with its own marginals."""
+    """Adversarial random forests: leaves within which columns are independent, each with its own marginals.
+
+    It uses scikit-learn's forests, with categories split by their frequency, as `arfpy` does not run on current NumPy.
+    """
 
     knob = "rows a leaf"
     steps = (5, 10, 20, 40)

@@ -1,4 +1,8 @@
-"""The four methods as generators. PyTorch and each method's module load on first use."""
+"""The four methods as generators. PyTorch and each method's module load on first use.
+
+Unlike the originals, all four keep the learning rate constant and pick no best epoch, so that a checkpoint does not
+depend on the last one asked for. No layer of a denoiser is narrower than the encoded row, or noise could not pass.
+"""
 
 import tomllib
 from collections.abc import Mapping, Sequence
@@ -86,26 +90,42 @@ class _Neural(Generator):
 
 
 class TabDdpm(_Neural):
-    """TabDDPM: Gaussian diffusion for numbers and multinomial diffusion for categories."""
+    """TabDDPM: Gaussian diffusion for numbers and multinomial diffusion for categories.
+
+    Here categories enter as 0 and 1, since their logarithms would swamp the numbers. The estimate of a clean number is
+    clipped, or wide tables diverge. The original tunes its layers for each dataset.
+    """
 
     method = "tabddpm"
     steps = (1000, 2000, 3000, 4000, 5000, 8000, 10000)  # type: ignore[assignment]
 
 
 class TabSyn(_Neural):
-    """TabSyn: diffusion in the latent space of a transformer autoencoder."""
+    """TabSyn: diffusion in the latent space of a transformer autoencoder.
+
+    Here the autoencoder trains for a fixed number of steps, so that one serves every checkpoint. Its beta follows the
+    training rows' loss, where the original's follows the test rows'. Latents are scaled to the spread that EDM assumes.
+    """
 
     method = "tabsyn"
 
 
 class TabDiff(_Neural):
-    """TabDiff: joint diffusion of numbers and masked categories, with a learned schedule a column."""
+    """TabDiff: joint diffusion of numbers and masked categories, with a learned schedule for each column.
+
+    Here the moving average and the loss weights go by step, not by epoch, or early checkpoints would be partly random.
+    A masked cell's loss also passes its gradient to the schedule, whose gradient would otherwise be biased.
+    """
 
     method = "tabdiff"
 
 
 class CtabGanPlus(_Neural):
-    """CTAB-GAN+: a convolutional Wasserstein GAN with information and downstream losses."""
+    """CTAB-GAN+: a convolutional Wasserstein GAN with information and downstream losses.
+
+    Here mixed and long-tailed columns are detected, not listed by the user. The critic follows WGAN-GP, which the paper
+    names, and not the original code. The downstream loss predicts a numeric target's value, not its offset in a mode.
+    """
 
     method = "ctabgan-plus"
     default_step = 2000
