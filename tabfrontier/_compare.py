@@ -27,10 +27,10 @@ from tabfrontier.bench.runs.store import Store, holding
 from tabfrontier.bench.support.errors import GeneratorError
 from tabfrontier.bench.support.outputs import check_output
 from tabfrontier.bench.support.progress import counting, showing
-from tabfrontier.bench.synthesis.delivery import Delivery
 from tabfrontier.bench.synthesis.handling import Handling
 from tabfrontier.bench.synthesis.protection.labels import pool_rare_labels
-from tabfrontier.bench.synthesis.release import Release
+from tabfrontier.bench.synthesis.release.delivery import Delivery
+from tabfrontier.bench.synthesis.release.releaser import Release
 from tabfrontier.bench.tables.columns.description import describe_columns
 from tabfrontier.bench.tables.columns.inference import Data, ReadOptions, load
 from tabfrontier.bench.tables.datasets import Dataset

@@ -18,8 +18,7 @@ from tabfrontier.bench.tables.columns.alike import Alike, load_alike
 from tabfrontier.bench.tables.columns.description import describe_columns
 from tabfrontier.bench.tables.columns.inference import Data, ReadOptions
 from tabfrontier.bench.tables.datasets import check_target
-from tabfrontier.bench.tables.limits import MIN_ROWS_TO_TRAIN, require_rows
-from tabfrontier.bench.tables.people import require_people
+from tabfrontier.bench.tables.limits import MIN_ROWS_TO_TRAIN, require_people, require_rows
 
 if TYPE_CHECKING:
     from tabfrontier.bench.metrics.assessment import Assessment

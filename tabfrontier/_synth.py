@@ -14,10 +14,10 @@ from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.support.outputs import check_output, is_within
 from tabfrontier.bench.support.progress import showing
 from tabfrontier.bench.support.wording import counted
-from tabfrontier.bench.synthesis.delivery import Delivery
 from tabfrontier.bench.synthesis.private.budget import DEFAULT_DELTA
 from tabfrontier.bench.synthesis.private.training import train_privately
-from tabfrontier.bench.synthesis.request import Request
+from tabfrontier.bench.synthesis.release.delivery import Delivery
+from tabfrontier.bench.synthesis.release.request import Request
 from tabfrontier.bench.synthesis.saved_model import SavedModel, check_model_folder
 from tabfrontier.bench.synthesis.whole_table import synthesise
 from tabfrontier.bench.tables.columns.inference import Data, ReadOptions, load

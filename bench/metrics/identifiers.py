@@ -7,11 +7,11 @@ import numpy as np
 from tabfrontier.bench.metrics.hits import TELLING, chance_among_pairs, chance_of
 from tabfrontier.bench.tables.columns.alike import Alike
 from tabfrontier.bench.tables.columns.cells import as_text
-from tabfrontier.bench.tables.columns.contacts import holds_contact
-from tabfrontier.bench.tables.columns.copied import Copied, copied_identifiers
 from tabfrontier.bench.tables.columns.inference import Loaded
 from tabfrontier.bench.tables.columns.schema import match_column
 from tabfrontier.bench.tables.limits import ENOUGH_PEOPLE
+from tabfrontier.bench.tables.people.contacts import holds_contact
+from tabfrontier.bench.tables.people.copied import Copied, copied_identifiers
 
 MOST_CONTACTS_BY_CHANCE = 0.05
 

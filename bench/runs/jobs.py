@@ -17,7 +17,7 @@ from tabfrontier.bench.support.errors import GeneratorError
 from tabfrontier.bench.support.names import safe_name
 from tabfrontier.bench.support.stored import key_of
 from tabfrontier.bench.synthesis.handling import Handling
-from tabfrontier.bench.synthesis.release import Release
+from tabfrontier.bench.synthesis.release.releaser import Release
 from tabfrontier.bench.tables.datasets import Dataset
 from tabfrontier.bench.tables.rules.rule_set import RuleSet
 from tabfrontier.bench.tables.split import split

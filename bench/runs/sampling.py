@@ -19,10 +19,10 @@ from tabfrontier.bench.support.clock import Stopwatch
 from tabfrontier.bench.support.packages import package_versions
 from tabfrontier.bench.support.stored import key_of
 from tabfrontier.bench.synthesis.checkpoints import train
-from tabfrontier.bench.synthesis.drawing import KeepsCopying
 from tabfrontier.bench.synthesis.handling import Handling
 from tabfrontier.bench.synthesis.protection.guard import RowGuard
-from tabfrontier.bench.synthesis.release import Release, Releaser
+from tabfrontier.bench.synthesis.release.drawing import KeepsCopying
+from tabfrontier.bench.synthesis.release.releaser import Release, Releaser
 from tabfrontier.bench.tables.datasets import Dataset
 from tabfrontier.bench.tables.public import is_public
 from tabfrontier.bench.tables.split import split

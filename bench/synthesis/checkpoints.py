@@ -13,8 +13,8 @@ import pandas as pd
 from tabfrontier.bench.plugins.generator import Generator
 from tabfrontier.bench.support.errors import GeneratorError
 from tabfrontier.bench.support.seeding import seeded
-from tabfrontier.bench.synthesis.given import Given
 from tabfrontier.bench.synthesis.handling import Handling, Wrapping
+from tabfrontier.bench.synthesis.on_demand.given import Given
 from tabfrontier.bench.tables.codec import Codec
 from tabfrontier.bench.tables.table import Table
 from tabfrontier.bench.tables.training_data import has_stray_codes

@@ -17,7 +17,7 @@ from tabfrontier.bench.support.stored import Stored
 from tabfrontier.bench.synthesis.checkpoints import Checkpoint
 from tabfrontier.bench.synthesis.handling import Wrapping
 from tabfrontier.bench.synthesis.protection.guard import RowGuard
-from tabfrontier.bench.synthesis.release import Releaser
+from tabfrontier.bench.synthesis.release.releaser import Releaser
 from tabfrontier.bench.tables.codec import Codec
 from tabfrontier.bench.tables.columns.schema import Schema
 from tabfrontier.bench.tables.table import Table

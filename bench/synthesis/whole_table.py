@@ -9,15 +9,15 @@ from tabfrontier.bench.plugins.generator_spec import GeneratorSpec
 from tabfrontier.bench.support.errors import GeneratorError
 from tabfrontier.bench.support.progress import counting
 from tabfrontier.bench.synthesis.checkpoints import train
-from tabfrontier.bench.synthesis.conditions import Conditions
-from tabfrontier.bench.synthesis.delivery import Delivery
 from tabfrontier.bench.synthesis.handling import Handling
+from tabfrontier.bench.synthesis.on_demand.conditions import Conditions
 from tabfrontier.bench.synthesis.private.generator import PrivateGenerator
 from tabfrontier.bench.synthesis.protection.guard import RowGuard
 from tabfrontier.bench.synthesis.protection.labels import pool_rare_labels
 from tabfrontier.bench.synthesis.protection.trial import LEAST_PEOPLE, part_by_chance
-from tabfrontier.bench.synthesis.release import Releaser
-from tabfrontier.bench.synthesis.request import Request, Tell
+from tabfrontier.bench.synthesis.release.delivery import Delivery
+from tabfrontier.bench.synthesis.release.releaser import Releaser
+from tabfrontier.bench.synthesis.release.request import Request, Tell
 from tabfrontier.bench.synthesis.saved_model import SavedModel
 from tabfrontier.bench.tables.columns.description import describe_columns
 from tabfrontier.bench.tables.columns.inference import Loaded

@@ -18,8 +18,7 @@ from tabfrontier.bench.support.names import safe_name
 from tabfrontier.bench.tables.columns.inference import ReadOptions, infer
 from tabfrontier.bench.tables.fetching import INDEX_COLUMNS, Registered, fetch, is_fetched, registry
 from tabfrontier.bench.tables.files.reading import Source, read
-from tabfrontier.bench.tables.limits import MIN_ROWS_TO_SPLIT, MIN_ROWS_TO_TRAIN, require_rows
-from tabfrontier.bench.tables.people import require_people
+from tabfrontier.bench.tables.limits import MIN_ROWS_TO_SPLIT, MIN_ROWS_TO_TRAIN, require_people, require_rows
 from tabfrontier.bench.tables.split import split
 from tabfrontier.bench.tables.table import Table
 

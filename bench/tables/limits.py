@@ -1,7 +1,10 @@
 """The sizes that tabfrontier accepts. Anything larger is refused before any work is done."""
 
+import numpy as np
+
 from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.support.wording import counted
+from tabfrontier.bench.tables.table import Table
 
 MAX_ROWS = 1_000_000
 MAX_COLUMNS = 1_000
@@ -32,3 +35,11 @@ def check_output_size(rows: int | None, columns: int) -> None:
 def require_rows(rows: int, least: int, what: str) -> None:
     if rows < least:
         raise InputError(f"{what} has {counted(rows, 'row')}; at least {least} are needed.")
+
+
+def require_people(table: Table, least: int, what: str) -> None:
+    if table.people is not None and (count := len(np.unique(table.people))) < least:
+        raise InputError(
+            f"{what} is about {count} {'person' if count == 1 else 'people'}; at least {least} are needed. "
+            "If that count is wrong, name the column that says who a row is about with --person."
+        )

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from tabfrontier.bench.support.errors import InputError
-from tabfrontier.bench.tables.columns.evidence import Holds
 from tabfrontier.bench.tables.columns.inference import (
     Data,
     Loaded,
@@ -19,13 +18,14 @@ from tabfrontier.bench.tables.columns.inference import (
 )
 from tabfrontier.bench.tables.columns.labels import LabelSpelling
 from tabfrontier.bench.tables.columns.reader import CellReader
-from tabfrontier.bench.tables.columns.relations import Relations, count_distinct
 from tabfrontier.bench.tables.columns.schema import find_column, match_column
 from tabfrontier.bench.tables.columns.spelling import RARE, Counts
-from tabfrontier.bench.tables.columns.survey import Survey
 from tabfrontier.bench.tables.limits import ENOUGH_PEOPLE
-from tabfrontier.bench.tables.people import key_codes
-from tabfrontier.bench.tables.repeated_records import find_repeated_records, on_their_own
+from tabfrontier.bench.tables.people.evidence import Holds
+from tabfrontier.bench.tables.people.keys import key_codes
+from tabfrontier.bench.tables.people.relations import Relations, count_distinct
+from tabfrontier.bench.tables.people.repeated_records import find_repeated_records, on_their_own
+from tabfrontier.bench.tables.people.survey import Survey
 from tabfrontier.bench.tables.table import Table
 
 _ANSWERS = {

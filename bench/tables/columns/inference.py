@@ -16,12 +16,11 @@ from tabfrontier.bench.tables.columns.numbers import DecimalMark, NumberSpelling
 from tabfrontier.bench.tables.columns.reader import CellReader
 from tabfrontier.bench.tables.columns.schema import Column, Schema, find_column
 from tabfrontier.bench.tables.columns.spelling import Counts
-from tabfrontier.bench.tables.columns.survey import Survey, survey
-from tabfrontier.bench.tables.columns.text_evidence import private_cells
 from tabfrontier.bench.tables.columns.times import DateOrder, TimeSpelling
 from tabfrontier.bench.tables.files.reading import Source, read
-from tabfrontier.bench.tables.limits import MAX_CATEGORIES, MAX_CLASSES, MIN_ROWS_TO_TRAIN
-from tabfrontier.bench.tables.people import require_people
+from tabfrontier.bench.tables.limits import MAX_CATEGORIES, MAX_CLASSES, MIN_ROWS_TO_TRAIN, require_people
+from tabfrontier.bench.tables.people.survey import Survey, survey
+from tabfrontier.bench.tables.people.text_evidence import private_cells
 from tabfrontier.bench.tables.table import Table
 
 Data: TypeAlias = pd.DataFrame | Path | str

@@ -5,10 +5,10 @@ import re
 import pandas as pd
 
 from tabfrontier.bench.tables.columns import hints
-from tabfrontier.bench.tables.columns.contacts import EMAIL
 from tabfrontier.bench.tables.columns.identifiers import FEW
 from tabfrontier.bench.tables.columns.numbers import looks_like_codes
 from tabfrontier.bench.tables.columns.reader import CellReader
+from tabfrontier.bench.tables.people.contacts import EMAIL
 
 MOST_CLASSES_INFERRED = 10
 

@@ -6,8 +6,9 @@ import pytest
 from invented import data_folder, read_text, table
 
 import tabfrontier
-from tabfrontier.bench.synthesis import delivery, drawing, handling
-from tabfrontier.bench.synthesis.keepable import keepable
+from tabfrontier.bench.synthesis import handling
+from tabfrontier.bench.synthesis.release import delivery, drawing
+from tabfrontier.bench.synthesis.release.keepable import keepable
 from tabfrontier.bench.tables.recoding.recoding import Recoding
 from tabfrontier.bench.tables.rules.rule_set import RuleSet
 

@@ -7,8 +7,8 @@ from invented import customers
 
 from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.tables.columns.alike import load_alike
-from tabfrontier.bench.tables.columns.copied import copied_identifiers
 from tabfrontier.bench.tables.columns.inference import ReadOptions
+from tabfrontier.bench.tables.people.copied import copied_identifiers
 
 TRAIN, HOLDOUT, MADE = (customers(120, seed) for seed in range(3))
 

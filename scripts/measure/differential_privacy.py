@@ -7,17 +7,17 @@ import json
 import sys
 import time
 from itertools import product
+from pathlib import Path
 
 import pandas as pd
 from machine import describe_machine
-from published import RESULTS
 from sklearn.metrics import roc_auc_score
 from xgboost import XGBClassifier
 
 from tabfrontier.bench.plugins.generator_spec import resolve
 from tabfrontier.bench.synthesis.private.training import train_privately
 
-RECORD = RESULTS / "benchmarks" / "differential_privacy.json"
+RECORD = Path(__file__).parents[2] / "results" / "benchmarks" / "differential_privacy.json"
 TEST_ROWS, REPEATS = 10_000, 3
 SETTINGS = ((2_000, 1), (2_000, 5), (30_000, 1))
 

@@ -9,8 +9,8 @@ import pandas as pd
 
 from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.synthesis.checkpoints import Checkpoint
-from tabfrontier.bench.synthesis.given import Given
 from tabfrontier.bench.synthesis.handling import Wrapping
+from tabfrontier.bench.synthesis.on_demand.given import Given
 from tabfrontier.bench.tables.columns.cells import as_text
 from tabfrontier.bench.tables.columns.inference import Data, Loaded, ReadOptions
 from tabfrontier.bench.tables.columns.labels import LabelSpelling

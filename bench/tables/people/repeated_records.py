@@ -9,8 +9,8 @@ import pandas as pd
 from scipy import special
 
 from tabfrontier.bench.tables.columns.identifiers import FEW
-from tabfrontier.bench.tables.columns.relations import DAY, SAMPLE, Relations, count_distinct, joint
 from tabfrontier.bench.tables.limits import ENOUGH_PEOPLE
+from tabfrontier.bench.tables.people.relations import DAY, SAMPLE, Relations, count_distinct, joint
 
 SINGLE_ANCHORS = 8
 PAIRED_ANCHORS = 4

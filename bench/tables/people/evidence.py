@@ -4,10 +4,11 @@ from collections.abc import Callable, Collection
 from enum import IntEnum
 from typing import NamedTuple
 
-from tabfrontier.bench.tables.columns import contacts, hints
+from tabfrontier.bench.tables.columns import hints
 from tabfrontier.bench.tables.columns.identifiers import FEW
 from tabfrontier.bench.tables.columns.spelling import Counts
 from tabfrontier.bench.tables.limits import ENOUGH_PEOPLE, MAX_CATEGORIES
+from tabfrontier.bench.tables.people import contacts
 
 PROBE = 60
 

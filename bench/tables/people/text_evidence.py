@@ -3,8 +3,12 @@
 import re
 from collections import Counter
 
-from tabfrontier.bench.tables.columns import contacts, hints, names
-from tabfrontier.bench.tables.columns.evidence import (
+from tabfrontier.bench.tables.columns import hints
+from tabfrontier.bench.tables.columns.identifiers import FEW, NUMBERED
+from tabfrontier.bench.tables.columns.spelling import RARE, Counts
+from tabfrontier.bench.tables.limits import ENOUGH_PEOPLE, MAX_CATEGORIES, MIN_ROWS_TO_TRAIN
+from tabfrontier.bench.tables.people import contacts, names
+from tabfrontier.bench.tables.people.evidence import (
     Finding,
     Holds,
     as_key,
@@ -14,10 +18,7 @@ from tabfrontier.bench.tables.columns.evidence import (
     share,
     spread,
 )
-from tabfrontier.bench.tables.columns.identifiers import FEW, NUMBERED
-from tabfrontier.bench.tables.columns.relations import Relations
-from tabfrontier.bench.tables.columns.spelling import RARE, Counts
-from tabfrontier.bench.tables.limits import ENOUGH_PEOPLE, MAX_CATEGORIES, MIN_ROWS_TO_TRAIN
+from tabfrontier.bench.tables.people.relations import Relations
 
 MANY = 100
 

@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from tabfrontier.bench.tables.columns.cells import as_text
-from tabfrontier.bench.tables.columns.contacts import EMAIL, LONG_NUMBER, holds_contact
 from tabfrontier.bench.tables.columns.identifiers import NUMBERED
 from tabfrontier.bench.tables.columns.inference import Loaded
-from tabfrontier.bench.tables.columns.names import is_known_name
 from tabfrontier.bench.tables.columns.spelling import RARE
-from tabfrontier.bench.tables.people import placeholders
+from tabfrontier.bench.tables.people.contacts import EMAIL, LONG_NUMBER, holds_contact
+from tabfrontier.bench.tables.people.keys import placeholders
+from tabfrontier.bench.tables.people.names import is_known_name
 from tabfrontier.bench.tables.table import Table
 
 Tokens = tuple[str, ...]

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from tabfrontier.bench.support.errors import GeneratorError, InputError
-from tabfrontier.bench.synthesis import totals
 from tabfrontier.bench.synthesis.checkpoints import Checkpoint
-from tabfrontier.bench.synthesis.given import Given
-from tabfrontier.bench.synthesis.keepable import keepable
+from tabfrontier.bench.synthesis.on_demand import totals
+from tabfrontier.bench.synthesis.on_demand.given import Given
+from tabfrontier.bench.synthesis.release.keepable import keepable
 from tabfrontier.bench.tables.table import Table
 
 BLOCK_ROWS, BLOCK_CELLS, LEAST_SPARE_ROWS = 50_000, 3_000_000, 100

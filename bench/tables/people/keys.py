@@ -6,22 +6,12 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.tables.columns import hints
-from tabfrontier.bench.tables.columns.evidence import Finding, Holds
 from tabfrontier.bench.tables.columns.identifiers import FEW
-from tabfrontier.bench.tables.columns.relations import Relations, count_distinct
 from tabfrontier.bench.tables.columns.spelling import GAP_MARKERS, Counts
-from tabfrontier.bench.tables.repeated_records import People, find_repeated_records, on_their_own
-from tabfrontier.bench.tables.table import Table
-
-
-def require_people(table: Table, least: int, what: str) -> None:
-    if table.people is not None and (count := len(np.unique(table.people))) < least:
-        raise InputError(
-            f"{what} is about {count} {'person' if count == 1 else 'people'}; at least {least} are needed. "
-            "If that count is wrong, name the column that says who a row is about with --person."
-        )
+from tabfrontier.bench.tables.people.evidence import Finding, Holds
+from tabfrontier.bench.tables.people.relations import Relations, count_distinct
+from tabfrontier.bench.tables.people.repeated_records import People, find_repeated_records, on_their_own
 
 
 def placeholders(cells: Counts) -> set[str]:

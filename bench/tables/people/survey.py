@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tabfrontier.bench.tables.columns.evidence import Finding, Holds
 from tabfrontier.bench.tables.columns.hints import hints_person
 from tabfrontier.bench.tables.columns.identifiers import FEW, IdentifierSpelling, usual_sizes
-from tabfrontier.bench.tables.columns.number_evidence import judge_numbers
 from tabfrontier.bench.tables.columns.reader import CellReader
-from tabfrontier.bench.tables.columns.relations import Relations
-from tabfrontier.bench.tables.columns.text_evidence import judge_text
-from tabfrontier.bench.tables.people import by_key, find_people, key_codes
-from tabfrontier.bench.tables.repeated_records import People
+from tabfrontier.bench.tables.people.evidence import Finding, Holds
+from tabfrontier.bench.tables.people.keys import by_key, find_people, key_codes
+from tabfrontier.bench.tables.people.number_evidence import judge_numbers
+from tabfrontier.bench.tables.people.relations import Relations
+from tabfrontier.bench.tables.people.repeated_records import People
+from tabfrontier.bench.tables.people.text_evidence import judge_text
 
 
 @dataclass(frozen=True)

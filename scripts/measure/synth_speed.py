@@ -46,7 +46,7 @@ def side_by_side(earlier: Sequence[str], table: Path, rows: int, repeats: int, f
 def cost_of_given(model: Path) -> dict[str, float]:
     """Times 1,000 free rows, from a model that is already loaded."""
     # Imported late: a child's peak memory starts at its parent's.
-    from tabfrontier.bench.synthesis.request import Request
+    from tabfrontier.bench.synthesis.release.request import Request
     from tabfrontier.bench.synthesis.saved_model import SavedModel
 
     saved = SavedModel.load(model)

@@ -27,14 +27,14 @@ from tabfrontier.bench.runs.jobs import Job
 from tabfrontier.bench.studies.generators import GeneratorStudy
 from tabfrontier.bench.support.atomic import write_text
 from tabfrontier.bench.synthesis.handling import Handling
-from tabfrontier.bench.synthesis.release import Release
+from tabfrontier.bench.synthesis.release.releaser import Release
 from tabfrontier.bench.tables.datasets import Dataset, load_dataset
 from tabfrontier.bench.tables.limits import ENOUGH_PEOPLE
 from tabfrontier.bench.tables.rules.rule_set import RuleSet
 from tabfrontier.bench.tables.split import split
 from tabfrontier.bench.tables.table import Table
 
-RECORD = Path(__file__).parents[1] / "results" / "benchmarks" / "auto_scores.json"
+RECORD = Path(__file__).parents[2] / "results" / "benchmarks" / "auto_scores.json"
 STEP = 100
 
 

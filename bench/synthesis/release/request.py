@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 
 from tabfrontier.bench.support.progress import counting
-from tabfrontier.bench.synthesis.conditions import Conditions
-from tabfrontier.bench.synthesis.delivery import Delivery
-from tabfrontier.bench.synthesis.release import Release, Releaser
+from tabfrontier.bench.synthesis.on_demand.conditions import Conditions
+from tabfrontier.bench.synthesis.release.delivery import Delivery
+from tabfrontier.bench.synthesis.release.releaser import Release, Releaser
 from tabfrontier.bench.synthesis.saved_model import SavedModel
 from tabfrontier.bench.tables.columns.inference import Data, ReadOptions
 from tabfrontier.bench.tables.columns.schema import Schema

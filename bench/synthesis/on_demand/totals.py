@@ -3,7 +3,7 @@
 import numpy as np
 
 from tabfrontier.bench.synthesis.checkpoints import Checkpoint
-from tabfrontier.bench.synthesis.given import Given
+from tabfrontier.bench.synthesis.on_demand.given import Given
 from tabfrontier.bench.tables.recoding.derived import Compute
 from tabfrontier.bench.tables.recoding.recoding import Recoding
 from tabfrontier.bench.tables.table import Table

@@ -19,7 +19,7 @@ from tabfrontier.bench.tables.corpora.entries import as_parquet
 from tabfrontier.bench.tables.corpora.whole_table import whole_table
 from tabfrontier.bench.tables.files.reading import Source
 
-sys.path.append(str(Path(__file__).parents[1] / "tests" / "kit"))
+sys.path.append(str(Path(__file__).parents[2] / "tests" / "kit"))
 from plain_features import plain_features
 
 SHAPE, CORPUS_SHAPE, CORPUS_SIZES = (512, 20), (512, 8), (1_000, 10_000)

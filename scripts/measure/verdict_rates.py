@@ -21,7 +21,7 @@ from tabfrontier.bench.tables.datasets import load_dataset, registry
 from tabfrontier.bench.tables.split import Split, split
 from tabfrontier.bench.tables.table import Table
 
-RECORD = Path(__file__).parents[1] / "results" / "benchmarks" / "verdict_rates.json"
+RECORD = Path(__file__).parents[2] / "results" / "benchmarks" / "verdict_rates.json"
 SEEDS, SAMPLE_ROWS, SHORT = 5, 2_500, 100
 GENERATORS = {
     "copula": ("copula", {}),

@@ -5,8 +5,11 @@ import re
 import numpy as np
 from scipy import special
 
-from tabfrontier.bench.tables.columns import contacts, hints
-from tabfrontier.bench.tables.columns.evidence import (
+from tabfrontier.bench.tables.columns import hints
+from tabfrontier.bench.tables.columns.identifiers import FEW
+from tabfrontier.bench.tables.columns.spelling import Counts
+from tabfrontier.bench.tables.people import contacts
+from tabfrontier.bench.tables.people.evidence import (
     PROBE,
     Finding,
     Holds,
@@ -16,9 +19,7 @@ from tabfrontier.bench.tables.columns.evidence import (
     share,
     spread,
 )
-from tabfrontier.bench.tables.columns.identifiers import FEW
-from tabfrontier.bench.tables.columns.relations import Relations
-from tabfrontier.bench.tables.columns.spelling import Counts
+from tabfrontier.bench.tables.people.relations import Relations
 
 _BARE = re.compile(r"[0-9][0-9\s]*(\.0)?|[0-9]{1,3}([.,'][0-9]{3}){4,}")
 """A currency or a thousands mark shows an amount, unless a spreadsheet has put marks into a card number."""

@@ -11,9 +11,9 @@ from scipy import special
 from tabfrontier.bench.metrics.near_rows import NearRows
 from tabfrontier.bench.support.progress import track
 from tabfrontier.bench.synthesis.checkpoints import Checkpoint
-from tabfrontier.bench.synthesis.drawing import Drawing, KeepsCopying, Test, block_rows
-from tabfrontier.bench.synthesis.given import Given
+from tabfrontier.bench.synthesis.on_demand.given import Given
 from tabfrontier.bench.synthesis.protection.guard import RowGuard
+from tabfrontier.bench.synthesis.release.drawing import Drawing, KeepsCopying, Test, block_rows
 from tabfrontier.bench.tables.table import Table
 
 LEAST_CHECKED_ROWS, MOST_CHECKED_ROWS = 2_500, 5_000

@@ -1,0 +1,1 @@
+"""Rows in which the user has fixed some cells, with `--given` or `--given-file`."""
