@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from machine import describe_machine, use_one_thread
+from measuring import record_path, save_record, use_one_thread
 
 from tabfrontier.adapters.generators.wrapped.synthcity import REQUIREMENTS, Synthcity
 from tabfrontier.bench.metrics.detection import detection_auc
@@ -81,7 +81,7 @@ def main() -> None:
     printed = subprocess.run(command, input=json.dumps(pairs), stdout=subprocess.PIPE, text=True, check=True).stdout
     for run, (alpha, beta) in zip(runs, json.loads(printed.splitlines()[-1]), strict=True):
         run |= {"their_alpha_precision": round(alpha, 4), "their_beta_recall": round(beta, 4)}
-    print(json.dumps({"format": 1, **describe_machine("torch"), "theirs": REQUIREMENTS, "runs": runs}, indent=1))
+    save_record(record_path(__file__), ["torch"], theirs=REQUIREMENTS, runs=runs)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from machine import describe_machine
+from measuring import record_path, save_record
 
 from tabfrontier.bench.metrics.detection import strong_detection_auc
 from tabfrontier.bench.metrics.keys import combine
@@ -25,7 +25,6 @@ from tabfrontier.bench.metrics.verdict import judge
 from tabfrontier.bench.plugins.generator_spec import resolve
 from tabfrontier.bench.runs.jobs import Job
 from tabfrontier.bench.studies.generators import GeneratorStudy
-from tabfrontier.bench.support.atomic import write_text
 from tabfrontier.bench.synthesis.handling import Handling
 from tabfrontier.bench.synthesis.release.releaser import Release
 from tabfrontier.bench.tables.datasets import Dataset, load_dataset
@@ -34,7 +33,6 @@ from tabfrontier.bench.tables.rules.rule_set import RuleSet
 from tabfrontier.bench.tables.split import split
 from tabfrontier.bench.tables.table import Table
 
-RECORD = Path(__file__).parents[2] / "results" / "benchmarks" / "auto_scores.json"
 STEP = 100
 
 
@@ -49,10 +47,7 @@ def with_rare_labels_pooled(table: Table) -> Table:
 
 def with_columns_shuffled(table: Table, seed: int) -> Table:
     """So that the target cannot be guessed from its place."""
-    order = np.random.default_rng(seed).permutation(len(table.names)).tolist()
-    names, labels = tuple(table.names[i] for i in order), tuple(table.labels[i] for i in order)
-    times = tuple(sorted(map(order.index, table.times)))
-    return Table(table.values[:, order], names, labels, order.index(table.target), times)
+    return table.take_columns(np.random.default_rng(seed).permutation(len(table.names)).tolist())
 
 
 def draw(dataset: Dataset, seed: int, with_target: bool = False, protects: bool = True) -> Release:
@@ -130,7 +125,7 @@ def main() -> None:
     parser.add_argument("--data-dir", type=Path)
     parser.add_argument("--datasets", nargs="+", default=GeneratorStudy.load("cpu").datasets)
     parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--out", type=Path, default=RECORD)
+    parser.add_argument("--out", type=Path, default=record_path(__file__))
     options = parser.parse_args()
     stored = json.loads(options.out.read_text())["runs"] if options.out.exists() else []
     runs = {(run["dataset"], run["seed"]): run for run in stored}
@@ -142,8 +137,8 @@ def main() -> None:
         table = with_columns_shuffled(with_rare_labels_pooled(dataset.table), seed)
         scores = measure(replace(dataset, table=table), seed)
         run |= {score: round(float(value), 6) for score, value in scores.items() if not is_interval(score)}
-        record = {"summary": summarise(list(runs.values())), "runs": list(runs.values())}
-        write_text(options.out, json.dumps({"format": 1, **describe_machine("lightgbm", "torch"), **record}, indent=1))
+        so_far = list(runs.values())
+        save_record(options.out, ["lightgbm", "torch"], summary=summarise(so_far), runs=so_far)
         print(key, name, seed, file=sys.stderr)
 
 

@@ -1,23 +1,18 @@
-"""Measures what `synth --epsilon` keeps of Adult with nothing declared, into results/benchmarks/.
+"""What `synth --epsilon` keeps of Adult, with nothing declared."""
 
-Usage: python scripts/differential_privacy.py DATA_DIR/adult.csv
-"""
-
-import json
-import sys
+import argparse
 import time
 from itertools import product
 from pathlib import Path
 
 import pandas as pd
-from machine import describe_machine
+from measuring import record_path, save_record
 from sklearn.metrics import roc_auc_score
 from xgboost import XGBClassifier
 
 from tabfrontier.bench.plugins.generator_spec import resolve
 from tabfrontier.bench.synthesis.private.training import train_privately
 
-RECORD = Path(__file__).parents[2] / "results" / "benchmarks" / "differential_privacy.json"
 TEST_ROWS, REPEATS = 10_000, 3
 SETTINGS = ((2_000, 1), (2_000, 5), (30_000, 1))
 
@@ -31,8 +26,10 @@ def auc(train: pd.DataFrame, test: pd.DataFrame) -> float:
     return roc_auc_score(test.iloc[:, -1] == wanted, model.predict_proba(features[len(train) :])[:, 1])
 
 
-def main(path: str) -> None:
-    adult = pd.read_csv(path).sample(frac=1, random_state=0)
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("adult", type=Path, help="adult.csv, with the target last")
+    adult = pd.read_csv(parser.parse_args().adult).sample(frac=1, random_state=0)
     test, records = adult[-TEST_ROWS:], []
     for (rows, epsilon), generator, repeat in product(SETTINGS, ("mst", "aim"), range(REPEATS)):
         real, started = adult[:rows], time.process_time()
@@ -42,9 +39,9 @@ def main(path: str) -> None:
         scores = {"auc": auc(made, test), "real_auc": auc(real, test), "empty_columns": made.isna().all().sum()}
         records.append({"rows": rows, "epsilon": epsilon, "generator": generator, **scores, "core_seconds": seconds})
     runs = pd.DataFrame(records).round(3)
-    RECORD.write_text(json.dumps({**describe_machine("opendp"), "runs": runs.to_dict("list")}) + "\n")
+    save_record(record_path(__file__), ["opendp"], runs=runs.to_dict("list"))
     print(runs.groupby(["rows", "epsilon", "generator"]).mean().round(3))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main()

@@ -1,12 +1,11 @@
 """Seconds to fit and sample 2,500 rows: difficl against tvae at 2,000 steps. Run it on a quiet machine."""
 
 import argparse
-import json
 import sys
 import time
 from pathlib import Path
 
-from machine import describe_machine, use_one_thread
+from measuring import record_path, save_record, use_one_thread
 
 from tabfrontier.bench.plugins.generator_spec import resolve
 from tabfrontier.bench.studies.generators import GeneratorStudy
@@ -36,7 +35,7 @@ def main() -> None:
         rows = split(load_dataset(name, folder).table, seed=0).train
         timings[name] = {generator: seconds(generator, rows, step) for generator, step in STEPS.items()}
         print(name, timings[name], file=sys.stderr)
-    print(json.dumps({"format": 1, **describe_machine("torch", "ctgan"), "seconds": timings}, indent=1))
+    save_record(record_path(__file__), ["torch", "ctgan"], seconds=timings)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from machine import describe_machine, use_one_thread
+from measuring import ROOT, record_path, save_record, use_one_thread
 
 from tabfrontier.bench.priors.features import signature
 from tabfrontier.bench.support.cache import CACHE_VARIABLE
@@ -19,7 +19,7 @@ from tabfrontier.bench.tables.corpora.entries import as_parquet
 from tabfrontier.bench.tables.corpora.whole_table import whole_table
 from tabfrontier.bench.tables.files.reading import Source
 
-sys.path.append(str(Path(__file__).parents[2] / "tests" / "kit"))
+sys.path.append(str(ROOT / "tests" / "kit"))
 from plain_features import plain_features
 
 SHAPE, CORPUS_SHAPE, CORPUS_SIZES = (512, 20), (512, 8), (1_000, 10_000)
@@ -71,10 +71,4 @@ def memory(rng: np.random.Generator) -> list[dict[str, float]]:
 if __name__ == "__main__":
     use_one_thread()
     rng = np.random.default_rng(0)
-    record = {
-        "format": 1,
-        **describe_machine("pandas", "scipy"),
-        "milliseconds": milliseconds(rng),
-        "memory": memory(rng),
-    }
-    print(json.dumps(record, indent=1))
+    save_record(record_path(__file__), ["pandas", "scipy"], milliseconds=milliseconds(rng), memory=memory(rng))

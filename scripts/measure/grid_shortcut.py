@@ -1,14 +1,13 @@
 """The grid's shared draws against the naive path, which draws every table afresh through the tabicl package.
 
-It resumes, and prints its record. Times are processor times. Run it on a quiet machine, after the grid.
+It resumes. Times are processor times. Run it on a quiet machine, after the grid.
 """
 
 import argparse
-import json
 from dataclasses import replace
 from pathlib import Path
 
-from machine import describe_machine
+from measuring import record_path, save_record
 from rich.console import Console
 
 from tabfrontier.analyses.load.searches import read_searches
@@ -50,7 +49,7 @@ def main() -> None:
         {"options": each, "shared": shared, "naive": naive[number::CONFIGURATIONS]}
         for number, (each, shared) in enumerate(zip(options, chosen[MEASURES].to_dict("records"), strict=True))
     ]
-    print(json.dumps({"format": 1, **describe_machine("tabicl"), "runs": runs}, indent=1))
+    save_record(record_path(__file__), ["tabicl"], runs=runs)
 
 
 if __name__ == "__main__":

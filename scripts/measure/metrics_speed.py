@@ -1,17 +1,14 @@
 """DCROverfit's speed against SDMetrics, and the memory of `score`, on Adult. Run it on a quiet machine."""
 
 import argparse
-import json
-import os
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
 import pandas as pd
-from machine import describe_machine
+from measuring import cost_of, record_path, save_record
 from threadpoolctl import threadpool_limits
 
 from tabfrontier.bench.metrics.distance import dcr_overfit
@@ -60,13 +57,7 @@ def measure_score(adult: pd.DataFrame, rows: int) -> dict[str, float]:
         for name, part in parts.items():
             part.to_csv(f"{folder}/{name}.csv", index=False)
             command += [f"--{name}", f"{folder}/{name}.csv"]
-        started = time.perf_counter()
-        child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        sys.exit(f"score failed on {rows} rows.")
-    peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return {"training_rows": rows, "peak_gib": peak_bytes / 2**30, "seconds": time.perf_counter() - started}
+        return {"training_rows": rows, **cost_of(command, Path(folder))}
 
 
 def main() -> None:
@@ -76,7 +67,7 @@ def main() -> None:
     memory = [measure_score(adult, rows) for rows in TRAINING_ROWS]
     with threadpool_limits(1):
         dcr = time_dcr(adult)
-    print(json.dumps({"format": 1, **describe_machine("sdmetrics"), "dcr_overfit": dcr, "score": memory}, indent=1))
+    save_record(record_path(__file__), ["sdmetrics"], dcr_overfit=dcr, score=memory)
     if dcr["speed_up"] < LEAST_SPEED_UP or memory[-1]["peak_gib"] > MOST_GIB:
         sys.exit("A target was missed.")
 

@@ -2,7 +2,6 @@
 
 import argparse
 import hashlib
-import json
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -10,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from machine import describe_machine
+from measuring import record_path, save_record
 from threadpoolctl import threadpool_limits
 
 from tabfrontier.bench.plugins.generator_spec import resolve
@@ -94,7 +93,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", nargs="+", type=Path, help="Folders or zips of tables.")
     parser.add_argument("--design", action="store_true", help="Use the tables that the thresholds were chosen on.")
-    parser.add_argument("--out", type=Path, default=Path("results/benchmarks/rules_on_corpora.json"))
+    parser.add_argument("--out", type=Path, default=record_path(__file__))
     arguments = parser.parse_args()
     threadpool_limits(1)
     results = {
@@ -111,9 +110,8 @@ def main() -> None:
         "speed": [
             {"rows": rows, "columns": columns, "seconds": seconds_to_find(rows, columns)} for rows, columns in sizes
         ],
-        "machine": describe_machine("scipy"),
     }
-    arguments.out.write_text(json.dumps(record, indent=1) + "\n")
+    save_record(arguments.out, ["scipy"], **record)
 
 
 if __name__ == "__main__":

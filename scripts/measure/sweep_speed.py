@@ -1,9 +1,8 @@
 """Seconds for a sweep of six checkpoints, against one fit to the last. Run it on a quiet machine."""
 
-import json
 import time
 
-from machine import describe_machine, use_one_thread
+from measuring import record_path, save_record, use_one_thread
 
 from tabfrontier.bench.plugins.generator_spec import resolve
 from tabfrontier.bench.studies.generators import GeneratorStudy
@@ -28,7 +27,7 @@ def main() -> None:
             started = time.process_time()
             train(generator, rows, STEPS if kind == "sweep" else STEPS[-1:], seed=0)
             timings[name][kind].append(round(time.process_time() - started, 3))
-    print(json.dumps({"format": 1, **describe_machine("torch", "ctgan"), "steps": STEPS, "seconds": timings}, indent=1))
+    save_record(record_path(__file__), ["torch", "ctgan"], steps=STEPS, seconds=timings)
 
 
 if __name__ == "__main__":

@@ -1,11 +1,8 @@
 """The default `synth` beside an earlier release's, its memory and the cost of given rows. It needs a quiet machine."""
 
 import argparse
-import json
-import os
 import shlex
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -15,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import joblib
-from machine import describe_machine
+from measuring import cost_of, record_path, save_record
 
 OURS = (sys.executable, "-m", "tabfrontier")
 GIVEN = ({"race": "Amer-Indian-Eskimo"}, {"age": 60}, {"education": "5th-6th"})
@@ -24,21 +21,10 @@ LEAST_SPEED_UPS = {"1,000 rows from 1,000": 1, "100,000 rows from all": 5}
 MOST_GIB, MOST_GIVEN_COST = 1, 3
 
 
-def run(command: Sequence[Any], folder: Path) -> dict[str, float]:
-    started = time.perf_counter()
-    with subprocess.Popen(list(map(str, command)), cwd=folder, stdout=subprocess.DEVNULL) as child:
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        sys.exit(f"{shlex.join(map(str, command))} failed.")
-    peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    seconds = {"seconds": time.perf_counter() - started, "core_seconds": usage.ru_utime + usage.ru_stime}
-    return {key: round(value, 2) for key, value in (seconds | {"peak_gib": peak_bytes / 2**30}).items()}
-
-
 def side_by_side(earlier: Sequence[str], table: Path, rows: int, repeats: int, folder: Path) -> dict[str, Any]:
     """The run of median time, of those made in turns."""
     arguments = ["synth", table, "--rows", rows, "--out", "made.csv"]
-    turns = [[run([*command, *arguments], folder) for command in (earlier, OURS)] for _ in range(repeats)]
+    turns = [[cost_of([*command, *arguments], folder) for command in (earlier, OURS)] for _ in range(repeats)]
     theirs, ours = (sorted(runs, key=lambda each: each["seconds"])[repeats // 2] for runs in zip(*turns, strict=True))
     return {"earlier": theirs, "now": ours, "speed_up": round(theirs["seconds"] / ours["seconds"], 2)}
 
@@ -73,12 +59,12 @@ def main() -> None:
         speed = {name: side_by_side(options.earlier, *case, folder) for name, case in cases}
         million = [*OURS, "synth", adult, "--rows", 1_000_000, "--out", "made.csv"]
         memory = {
-            "auto": run([*million, "--save-model", "model"], folder),
-            "copula": run([*million, "--generator", "copula"], folder),
+            "auto": cost_of([*million, "--save-model", "model"], folder),
+            "copula": cost_of([*million, "--generator", "copula"], folder),
         }
         given = cost_of_given(folder / "model")
     record = {"cores": joblib.cpu_count(), "speed": speed, "million_rows": memory, "cost_of_given": given}
-    print(json.dumps({"format": 1, **describe_machine("lightgbm"), **record}, indent=1))
+    save_record(record_path(__file__), ["lightgbm"], **record)
     if (
         any(speed[name]["speed_up"] < least for name, least in LEAST_SPEED_UPS.items())
         or max(each["peak_gib"] for each in memory.values()) > MOST_GIB

@@ -9,19 +9,18 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
+from measuring import record_path, save_record
 from threadpoolctl import threadpool_limits
 
 from tabfrontier.bench.metrics.near_copies import Exposure
 from tabfrontier.bench.metrics.suite import privacy_averages
 from tabfrontier.bench.metrics.verdict import judge
 from tabfrontier.bench.plugins.generator_spec import resolve
-from tabfrontier.bench.support.atomic import write_text
 from tabfrontier.bench.synthesis.checkpoints import train
-from tabfrontier.bench.tables.datasets import load_dataset, registry
+from tabfrontier.bench.tables.datasets import load_dataset, paper_datasets
 from tabfrontier.bench.tables.split import Split, split
 from tabfrontier.bench.tables.table import Table
 
-RECORD = Path(__file__).parents[2] / "results" / "benchmarks" / "verdict_rates.json"
 SEEDS, SAMPLE_ROWS, SHORT = 5, 2_500, 100
 GENERATORS = {
     "copula": ("copula", {}),
@@ -54,16 +53,15 @@ def measure(table: Table, train_rows: int | None) -> dict:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data-dir", type=Path, help="a folder with the datasets, instead of the fetched copies")
-    parser.add_argument("--out", type=Path, default=RECORD)
+    parser.add_argument("--out", type=Path, default=record_path(__file__))
     arguments = parser.parse_args()
     done = json.loads(arguments.out.read_text())["datasets"] if arguments.out.exists() else {}
-    for name in (name for name in registry() if name != "adult"):
+    for name in paper_datasets():
         for label, train_rows in ((name, None), (f"{name}@{SHORT}", SHORT)):
             if label not in done:
                 with threadpool_limits(1):
                     done[label] = measure(load_dataset(name, arguments.data_dir).table, train_rows)
-                lines = ",\n".join(f" {json.dumps(key)}: {json.dumps(each)}" for key, each in done.items())
-                write_text(arguments.out, f'{{"format": 1, "datasets": {{\n{lines}\n}}}}\n')
+                save_record(arguments.out, ["scikit-learn"], datasets=done)
                 print(label, flush=True)
 
 
