@@ -1,3 +1,5 @@
+"""`score`: the verdict on rows from any tool."""
+
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path

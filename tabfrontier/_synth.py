@@ -1,3 +1,5 @@
+"""`synth` and `sample`: rows from one generator, or from a saved model."""
+
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -21,7 +23,7 @@ from tabfrontier.bench.synthesis.release.request import Request
 from tabfrontier.bench.synthesis.saved_model import SavedModel, check_model_folder
 from tabfrontier.bench.synthesis.whole_table import synthesise
 from tabfrontier.bench.tables.columns.inference import Data, ReadOptions, load
-from tabfrontier.bench.tables.files.reading import SUFFIXES
+from tabfrontier.bench.tables.files.opening import SUFFIXES
 from tabfrontier.bench.tables.limits import check_output_size
 
 
@@ -35,10 +37,14 @@ def _destination(out: Path | str | None, model: Path | str | None, *inputs: obje
 
 
 def _hand_over(delivery: Delivery, out: Path | None, keep_rows: bool, console: Console) -> pd.DataFrame:
-    if out is not None:
+    frame = pd.DataFrame(columns=list(delivery.schema.columns))
+    if keep_rows:
+        frame = delivery.frame(out)
+    elif out is not None:
         delivery.write(out)
+    if out is not None:
         say(console, [f"Wrote {counted(len(delivery.table), 'row')} to {out}."])
-    return delivery.frame() if keep_rows else pd.DataFrame(columns=list(delivery.schema.columns))
+    return frame
 
 
 def synth(
@@ -87,7 +93,7 @@ def synth(
             model, delivery = synthesise(loaded, spec, step, rules, no_rules, request, save_model is not None, tell)
         else:
             delta = DEFAULT_DELTA if delta is None else delta
-            trained = train_privately(data, spec, epsilon, delta, schema, request.reading.person, request.reading)
+            trained = train_privately(data, spec, epsilon, delta, schema, request.reading)
             tell([*trained.notes, *trained.guarantee])
             model = trained.model
             delivery = request.fulfil(model, tell, trained.rows)

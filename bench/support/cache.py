@@ -1,3 +1,5 @@
+"""The one folder for all that is cached."""
+
 import os
 from pathlib import Path
 

@@ -1,3 +1,5 @@
+"""A short hash of a file, which tells when it has changed."""
+
 import hashlib
 from pathlib import Path
 

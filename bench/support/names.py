@@ -1,3 +1,5 @@
+"""A user's text as the name of a file."""
+
 import re
 
 

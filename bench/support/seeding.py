@@ -1,3 +1,5 @@
+"""Makes the work of libraries repeatable, whichever global generator they draw from."""
+
 import random
 import sys
 from collections.abc import Iterator

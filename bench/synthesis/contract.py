@@ -25,7 +25,7 @@ def _table(rows: int, columns: list[int], target: int | None) -> Table:
     values = np.column_stack([size, np.exp(size + rng.normal(size=rows)), visits, np.arange(rows) % 3, size > 0])
     names = ("size", "spend", "visits", "plan", "left")
     labels = (None, None, None, ("basic", "plus", "pro"), ("no", "yes"))
-    return Table(values[:, columns], tuple(names[i] for i in columns), tuple(labels[i] for i in columns), target)
+    return replace(Table(values, names, labels).take_columns(columns), target=target)
 
 
 def _require(holds: bool, problem: str) -> None:

@@ -78,7 +78,7 @@ class Fingerprint:
         rows = np.setdiff1d(_row_keys(hashes), _chance_keys(hashes, 10))
         return cls(rows, _column_keys(table), _flag_shares(table))
 
-    def _shares_flags(self, shares: np.ndarray, rows: int) -> bool:
+    def shares_flags(self, shares: np.ndarray, rows: int) -> bool:
         if len(self.flag_shares) < 20 or abs(len(shares) - len(self.flag_shares)) > 2:
             return False
         ours, theirs = (np.quantile(each, np.linspace(0, 1, 20)) for each in (self.flag_shares, shares))
@@ -93,12 +93,14 @@ def find_copy(table: Table, known: dict[str, Fingerprint]) -> str | None:
     rows, by_chance = _row_keys(hashes), _chance_keys(hashes, 1)
     columns, shares = _column_keys(table), _flag_shares(table)
     for name, fingerprint in known.items():
-        found, expected = (len(np.intersect1d(keys, fingerprint.rows, True)) for keys in (rows, by_chance))
-        same_columns = len(np.intersect1d(columns, fingerprint.columns, True))
+        found, expected = (
+            len(np.intersect1d(keys, fingerprint.rows, assume_unique=True)) for keys in (rows, by_chance)
+        )
+        same_columns = len(np.intersect1d(columns, fingerprint.columns, assume_unique=True))
         if (
             found >= LEAST_ROWS + 3 * expected
             or same_columns >= LEAST_COLUMNS
-            or fingerprint._shares_flags(shares, len(table))
+            or fingerprint.shares_flags(shares, len(table))
         ):
             return name
     return None

@@ -2,9 +2,13 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+
+DAY = 86_400
+"""In seconds, as a table holds times."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,17 @@ class Table:
 
     def take(self, rows: np.ndarray | slice) -> "Table":
         return replace(self, values=self.values[rows], people=None if self.people is None else self.people[rows])
+
+    def take_columns(self, columns: Sequence[int]) -> "Table":
+        """These columns in this order. There is no target unless it is among them."""
+        return replace(
+            self,
+            values=self.values[:, list(columns)],
+            names=tuple(self.names[index] for index in columns),
+            labels=tuple(self.labels[index] for index in columns),
+            target=next((place for place, index in enumerate(columns) if index == self.target), None),
+            times=tuple(place for place, index in enumerate(columns) if index in self.times),
+        )
 
     def stack(self, other: "Table") -> "Table":
         return self.with_values(np.vstack([self.values, other.values]))

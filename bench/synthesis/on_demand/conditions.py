@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tabfrontier.bench.support.errors import InputError
+from tabfrontier.bench.support.wording import first_few
 from tabfrontier.bench.synthesis.checkpoints import Checkpoint
 from tabfrontier.bench.synthesis.handling import Wrapping
 from tabfrontier.bench.synthesis.on_demand.given import Given
@@ -173,7 +174,7 @@ def _codes(reader: CellReader, name: str, column: LabelSpelling, unpooled: Label
         if codes.get(cell, 0) < len(column.labels):
             continue
         if real_codes[cell] >= len(unpooled.labels):
-            shown = ", ".join(column.labels[:MOST_LABELS_SHOWN]) + ", ..." * (len(column.labels) > MOST_LABELS_SHOWN)
+            shown = first_few(column.labels, MOST_LABELS_SHOWN)
             reader.refuse(name, cell, f"is no label that five or more people have. The labels are: {shown}")
         codes[cell] = column.labels.index(RARE)
     return codes

@@ -8,6 +8,11 @@ import pandas as pd
 from tabfrontier.bench.tables.table import Table
 
 
+def _keys(values: np.ndarray) -> np.ndarray:
+    """A hash of each row. Adding zero makes -0.0 equal 0.0."""
+    return pd.util.hash_pandas_object(pd.DataFrame(values + 0.0), index=False).to_numpy()
+
+
 @dataclass(frozen=True)
 class Given:
     rows: Table
@@ -32,13 +37,10 @@ class Given:
         parts = {name: getattr(self, name)[rows] for name in ("known", "filled", "places")}
         return replace(self, rows=self.rows.take(rows), **parts)
 
-    def _keys(self, values: np.ndarray) -> np.ndarray:
-        return pd.util.hash_pandas_object(pd.DataFrame(values + 0.0), index=False).to_numpy()
-
     def conditions(self) -> np.ndarray:
         """(rows,): equal where two rows ask for the same."""
-        return self._keys(np.where(self.known, self.rows.values, np.inf))
+        return _keys(np.where(self.known, self.rows.values, np.inf))
 
     def conditions_met(self, rows: Table) -> list[np.ndarray]:
         """For each set of fixed columns, the condition that each of `rows` meets."""
-        return [self._keys(np.where(known, rows.values, np.inf)) for known in np.unique(self.known, axis=0)]
+        return [_keys(np.where(known, rows.values, np.inf)) for known in np.unique(self.known, axis=0)]

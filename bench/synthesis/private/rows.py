@@ -6,7 +6,6 @@ The usual reader weighs all lines to find the separator, the header and a footer
 import csv
 import datetime
 import warnings
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -22,7 +21,16 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from tabfrontier.bench.support.errors import InputError
-from tabfrontier.bench.tables.files.reading import MAX_CELL_CHARACTERS, PARQUET_SUFFIXES, SEPARATORS, TEXT_SUFFIXES
+from tabfrontier.bench.tables.files.opening import (
+    PARQUET_SUFFIXES,
+    SEPARATORS,
+    TEXT_SUFFIXES,
+    check_names_differ,
+    checked_suffix,
+    chosen_sheet,
+    open_text,
+    with_named_index,
+)
 from tabfrontier.bench.tables.limits import check_size
 
 
@@ -47,20 +55,13 @@ class Rows:
 def read_rows(data: pd.DataFrame | Path | str, encoding: str = "utf-8", sheet: str | None = None) -> Rows:
     if isinstance(data, pd.DataFrame):
         return _from_grid("The table", _frame_grid(data))
-    path = Path(data)
-    if not path.is_file():
-        raise InputError(f"{path} is not a file." if path.exists() else f"{path} does not exist.")
-    suffix = path.suffix.lower()
+    suffix = checked_suffix(path := Path(data))
+    if suffix in TEXT_SUFFIXES:
+        return _read_text(path, encoding)
     try:
-        if suffix in TEXT_SUFFIXES:
-            return _read_text(path, encoding)
-        if suffix in PARQUET_SUFFIXES:
-            return _read_parquet(path)
-        if suffix == ".xlsx":
-            return _read_workbook(path, sheet)
+        return _read_parquet(path) if suffix in PARQUET_SUFFIXES else _read_workbook(path, sheet)
     except (pa.ArrowException, BadZipFile, KeyError, ParseError):
         raise InputError(f"{path.name} is not a readable {suffix} file.") from None
-    raise InputError(f"{path.name}: cannot read {suffix or 'such'} files. Save it as .csv, .tsv, .parquet or .xlsx.")
 
 
 def _text(cell: Any) -> str:
@@ -89,8 +90,7 @@ def _from_grid(name: str, grid: Iterable[Sequence[Any] | None], separator: str |
         header.pop()
     if not header:
         raise InputError(f"{name}: with --epsilon, the first line must hold the column names.")
-    if repeated := [column for column, count in Counter(header).items() if count > 1]:
-        raise InputError(f"{name}: more than one column is named {repeated[0]!r}. Rename them.")
+    check_names_differ(header, name)
     check_size(0, len(header), name)
     kept, skipped = [], 0
     for line in lines:
@@ -103,9 +103,8 @@ def _from_grid(name: str, grid: Iterable[Sequence[Any] | None], separator: str |
 
 
 def _read_text(path: Path, encoding: str) -> Rows:
-    csv.field_size_limit(MAX_CELL_CHARACTERS)
     try:
-        with path.open(encoding="utf-8-sig" if encoding == "utf-8" else encoding, errors="replace", newline="") as file:
+        with open_text(path, encoding, errors="replace") as file:
             lines = file.readlines()
     except (LookupError, UnicodeError):
         raise InputError(f"{path.name} cannot be read as {encoding} text.") from None
@@ -131,7 +130,7 @@ def _records(lines: list[str], separator: str) -> Iterator[list[str] | None]:
 
 def _read_parquet(path: Path) -> Rows:
     frame = pq.read_table(path).to_pandas(integer_object_nulls=True, timestamp_as_object=True)
-    return _from_grid(path.name, _frame_grid(frame.reset_index() if any(frame.index.names) else frame))
+    return _from_grid(path.name, _frame_grid(with_named_index(frame)))
 
 
 def _read_workbook(path: Path, sheet: str | None) -> Rows:
@@ -139,10 +138,7 @@ def _read_workbook(path: Path, sheet: str | None) -> Rows:
         warnings.catch_warnings(action="ignore"),  # openpyxl's warnings quote cells.
         closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book,
     ):
-        sheets = {page.title: page for page in book.worksheets}
-        if sheet not in sheets and (sheet is not None or len(sheets) > 1):
-            raise InputError(f"{path.name} has the sheets {', '.join(sheets)}. Pick one with --sheet.")
-        page = sheets[sheet or next(iter(sheets))]
+        page = book[chosen_sheet([each.title for each in book.worksheets], sheet, path.name)]
         page.reset_dimensions()
         # A workbook leaves out a row's last cells when they are empty.
         width = len(next(page.values, ()))

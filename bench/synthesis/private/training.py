@@ -20,6 +20,7 @@ from tabfrontier.bench.synthesis.private.rows import Rows, read_rows
 from tabfrontier.bench.synthesis.protection.guard import RowGuard
 from tabfrontier.bench.synthesis.saved_model import SavedModel
 from tabfrontier.bench.tables.codec import Codec
+from tabfrontier.bench.tables.columns.description import lines_by_kind
 from tabfrontier.bench.tables.columns.identifiers import IdentifierSpelling
 from tabfrontier.bench.tables.columns.inference import Data, ReadOptions
 from tabfrontier.bench.tables.columns.numbers import parse_numbers
@@ -46,18 +47,17 @@ def train_privately(
     epsilon: float,
     delta: float = DEFAULT_DELTA,
     schema: Path | str | None = None,
-    person: str | None = None,
     options: ReadOptions | None = None,
 ) -> PrivateModel:
-    """All that is returned or raised is (epsilon, delta)-private for a row, or for a `person` with all their rows."""
+    """All that is returned or raised is (epsilon, delta)-private for a row, or for a person with all their rows."""
     generator, options = spec.build(), options or ReadOptions()
     if not isinstance(generator, PrivateGenerator):
         raise InputError(f"{spec.label} can give no guarantee. With --epsilon, use --generator mst or aim.")
     table = read_rows(data, options.encoding, options.sheet)
     declared = _declarations(table, schema, options)
+    person = None if options.person is None else find_column(options.person, table.header, table.name)
     if person is not None:
-        person = find_column(person, table.header, table.name)
-        table, declared[person] = table.one_per_person(person), Declared(type="identifier")
+        table = table.one_per_person(person)
     modelled = [name for name in table.header if declared[name].type != "identifier"]
     if not modelled:
         raise InputError(f"{table.name}: every column is an identifier; there is nothing to learn.")
@@ -134,11 +134,7 @@ def _count_rows(table: Rows, budget: Budget) -> int:
 
 def _findings(public: Schema, columns: dict[str, Described]) -> list[str]:
     lost = [name for name, column in columns.items() if column is LOST]
-    kinds = {name: kind for name, kind in public.kinds.items() if name not in lost}
-    notes = [
-        f"  {kind + ':':12}{', '.join(name for name in kinds if kinds[name] == kind)}"
-        for kind in dict.fromkeys(kinds.values())
-    ]
+    notes = lines_by_kind({name: kind for name, kind in public.kinds.items() if name not in lost})
     notes += [note for column in columns.values() for note in column.notes]
     if lost:
         notes += [f"These are written empty, as too few of their cells are alike: {', '.join(lost)}."]

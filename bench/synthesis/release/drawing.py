@@ -45,7 +45,7 @@ def _pair(wanted: np.ndarray, offered: np.ndarray) -> tuple[np.ndarray, np.ndarr
 
 
 class Drawing:
-    """Of one block of rows."""
+    """Fills one block of wanted rows, in rounds. Each round draws rows, tests them, and keeps those that suit."""
 
     def __init__(self, checkpoint: Checkpoint, wanted: Given, tests: Mapping[str, Test]) -> None:
         self._checkpoint, self._wanted = checkpoint, wanted
@@ -56,8 +56,8 @@ class Drawing:
         self._is_direct = checkpoint.generator.can_fill and bool(wanted.known.any() or wanted.filled.any())
         if self._is_direct and not wanted.is_from_file:
             self._tests[LEFT_THE_RANGE] = self._leaves_the_range
-        self._conditions, self._pending = wanted.conditions(), np.arange(len(wanted))
-        self._values = wanted.rows.values.copy()
+        self._values, self._pending = wanted.rows.values.copy(), np.arange(len(wanted))
+        """The block's rows so far, and the places of those that are still wanted."""
         self.refused: Counter[str] = Counter()
         """How many drawn rows failed each test."""
 
@@ -81,14 +81,11 @@ class Drawing:
 
     def _offer(self, size: int, seed: int, is_patient: bool) -> Table:
         """Draws `size` rows, and gives the good ones to the wanted rows that they suit."""
-        slots = np.resize(self._pending, size)
-        asked = self._wanted.take(slots)
+        asked = self._wanted.take(np.resize(self._pending, size))
         if self._is_direct:
             rows, known = totals.fill(self._checkpoint, asked, seed), asked.known
-            conditions_met = [self._conditions[slots]]
         else:
             rows, known = self._checkpoint.sample(size, seed), np.zeros_like(asked.known)
-            conditions_met = self._wanted.take(self._pending).conditions_met(rows)
         if not (self._are_rules_settled or known.any()) and size >= LEAST_SPARE_ROWS:
             self.rules, self._are_rules_settled = keepable(self.rules, rows), True
         is_good = self._passes_tests(rows, known)
@@ -96,13 +93,27 @@ class Drawing:
             # The codec sees to it that numbers are filled.
             is_unfilled = (np.isnan(rows.values) & asked.filled & rows.categorical).any(axis=1)
             is_good &= ~(is_unfilled | self._checkpoint.wrapping.recoding.strays(rows, known))
-        for met in conditions_met:
-            good = np.flatnonzero(is_good)
-            places, taken = _pair(self._conditions[self._pending], met[good])
-            self._values[self._pending[places]] = rows.values[good[taken]]
-            self._pending = np.delete(self._pending, places)
-            is_good[good[taken]] = False
+        if self._wanted.known.any():
+            self._take_matching(rows, is_good, asked)
+        else:
+            good = np.flatnonzero(is_good)[: len(self._pending)]
+            self._take(np.arange(len(good)), rows.values[good])
         return rows
+
+    def _take_matching(self, rows: Table, is_good: np.ndarray, asked: Given) -> None:
+        """A row that was drawn directly meets the condition that it was drawn for. Any other may meet one by luck."""
+        pending = self._wanted.take(self._pending)
+        conditions = pending.conditions()
+        for met in [asked.conditions()] if self._is_direct else pending.conditions_met(rows):
+            good = np.flatnonzero(is_good)
+            places, taken = _pair(conditions, met[good])
+            self._take(places, rows.values[good[taken]])
+            conditions, is_good[good[taken]] = np.delete(conditions, places), False
+
+    def _take(self, places: np.ndarray, values: np.ndarray) -> None:
+        """`places` count among the pending rows."""
+        self._values[self._pending[places]] = values
+        self._pending = np.delete(self._pending, places)
 
     def _passes_tests(self, rows: Table, known: np.ndarray) -> np.ndarray:
         is_good = np.ones(len(rows), bool)
@@ -117,7 +128,7 @@ class Drawing:
         return self._checkpoint.wrapping.out_of_range(rows, FORCED_SLACK) & ~known
 
     def _leaves_the_range(self, rows: Table, known: np.ndarray) -> np.ndarray:
-        return self._cells_out_of_range(rows, known).sum(axis=1) > 0
+        return self._cells_out_of_range(rows, known).any(axis=1)
 
     def _failure(self, last: Table, drawn: int) -> Exception:
         """`last` is the last round's rows."""

@@ -9,6 +9,7 @@ import pandas as pd
 from pydantic import BaseModel, Field
 
 from tabfrontier.bench.support.errors import InputError
+from tabfrontier.bench.support.wording import first_few
 from tabfrontier.bench.tables.columns.cells import labels_like, like
 from tabfrontier.bench.tables.columns.identifiers import IdentifierSpelling, deal_keys
 from tabfrontier.bench.tables.columns.labels import LabelSpelling, recoded
@@ -30,8 +31,7 @@ def match_column(wanted: object, names: Iterable[str]) -> str | None:
 def find_column(wanted: object, names: Iterable[str], what: str) -> str:
     names = list(names)
     if (name := match_column(wanted, names)) is None:
-        listed = ", ".join(names[:30]) + (", ..." if len(names) > 30 else "")
-        raise InputError(f"{what} has no column {str(wanted)!r}. Its columns are: {listed}")
+        raise InputError(f"{what} has no column {str(wanted)!r}. Its columns are: {first_few(names, 30)}")
     return name
 
 
@@ -65,21 +65,15 @@ class Schema(BaseModel):
             tuple(index for index, column in enumerate(columns) if column.kind == "time"),
         )
 
-    def pooled(self, name: str, codes: Collection[int]) -> tuple["Schema", np.ndarray]:
-        """With these codes of a category as one label, `(rare)`; and the new code of each old one."""
-        column = self.columns[name]
-        assert column.kind == "category"
-        if not len(codes):
-            return self, np.arange(len(column.spellings))
-        column, recode = column.pooled(codes)
-        return self.model_copy(update={"columns": self.columns | {name: column}}), recode
-
     def pooled_table(self, table: Table, codes: Mapping[str, Collection[int]]) -> tuple["Schema", Table]:
-        """`pooled` for several columns, with the table in the new codes."""
-        schema, values = self, dict(zip(table.names, table.values.T, strict=True))
+        """With these codes of each named category as one label, `(rare)`; and the table in the new codes."""
+        columns, values = dict(self.columns), dict(zip(table.names, table.values.T, strict=True))
         for name, its_codes in codes.items():
-            schema, recode = schema.pooled(name, its_codes)
+            column = columns[name]
+            assert column.kind == "category"
+            columns[name], recode = column.pooled(its_codes)
             values[name] = recoded(values[name], recode)
+        schema = self.model_copy(update={"columns": columns})
         return schema, replace(schema.table(values), people=table.people)
 
     def as_text(self, table: Table, seed: int, start: int = 0) -> pd.DataFrame:
@@ -96,18 +90,15 @@ class Schema(BaseModel):
             }
         )
 
-    def as_typed(
-        self, table: Table, seed: int, original: pd.DataFrame | None = None, start: int = 0, total: int | None = None
-    ) -> pd.DataFrame:
-        """In the types of `original`; without one, in the plain types that Parquet and workbooks have.
+    def as_typed(self, table: Table, seed: int, original: pd.DataFrame | None = None) -> pd.DataFrame:
+        """In the types of `original`; without one, in the plain types that Parquet and workbooks have."""
+        return self.with_types(self.as_text(table, seed), table, original, len(table))
 
-        With `total`, the number of rows in all blocks, every block gets types that hold the last block's identifiers.
-        """
-        text = self.as_text(table, seed, start)
+    def with_types(self, text: pd.DataFrame, table: Table, original: pd.DataFrame | None, total: int) -> pd.DataFrame:
+        """`as_typed`, for a block that is already spelled. Its types can hold the identifiers of `total` rows."""
         if original is not None:
             pairs = zip(self.columns.items(), original, strict=True)
-            rows = total or start + len(table)
-            typed = [_like(original[its], text[name], column, rows) for (name, column), its in pairs]
+            typed = [_like(original[its], text[name], column, total) for (name, column), its in pairs]
             return pd.concat(typed, axis=1).set_axis(original.columns, axis=1)
         frame = text.where(text != "", None)
         for name, values in zip(table.names, table.values.T, strict=True):

@@ -15,7 +15,8 @@ import pyarrow.parquet as pq
 
 from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.support.outputs import note_input
-from tabfrontier.bench.tables.files.reading import PARQUET_SUFFIXES, SUFFIXES, Source, read
+from tabfrontier.bench.tables.files.opening import PARQUET_SUFFIXES, SUFFIXES
+from tabfrontier.bench.tables.files.reading import Source, read
 from tabfrontier.bench.tables.limits import check_size
 
 INDEX = "index.csv"

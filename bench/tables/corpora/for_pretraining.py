@@ -1,7 +1,6 @@
 """A corpus as pretraining wants it: all in memory, and without the columns of names and keys."""
 
 import zipfile
-from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 import numpy as np
@@ -14,7 +13,7 @@ from tabfrontier.bench.support.progress import track
 from tabfrontier.bench.tables.columns.identifiers import FEW
 from tabfrontier.bench.tables.columns.inference import ReadOptions, infer
 from tabfrontier.bench.tables.corpora.entries import Entry, local_entries, read_content
-from tabfrontier.bench.tables.files.reading import PARQUET_SUFFIXES
+from tabfrontier.bench.tables.files.opening import PARQUET_SUFFIXES
 from tabfrontier.bench.tables.table import Table
 
 
@@ -22,9 +21,7 @@ def without_keys(table: Table, spared: int | None = None) -> Table:
     """Text that seldom repeats is names or keys, and is left out unless it is the column `spared`."""
     most = max(FEW, len(table) / 10)
     kept = [index for index, labels in enumerate(table.labels) if index == spared or len(labels or ()) <= most]
-    names, labels = tuple(table.names[index] for index in kept), tuple(table.labels[index] for index in kept)
-    target = kept.index(table.target) if table.target in kept else None
-    return replace(table, values=table.values[:, kept], names=names, labels=labels, target=target)
+    return table.take_columns(kept)
 
 
 def _as_table(frame: pd.DataFrame, target: str | None) -> Table:

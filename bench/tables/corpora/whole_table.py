@@ -9,7 +9,8 @@ from tabfrontier.bench.tables.columns.cells import as_text
 from tabfrontier.bench.tables.columns.labels import LabelSpelling
 from tabfrontier.bench.tables.columns.reader import CellReader
 from tabfrontier.bench.tables.columns.spelling import split_gaps
-from tabfrontier.bench.tables.files.reading import PARQUET_SUFFIXES, Source
+from tabfrontier.bench.tables.files.opening import PARQUET_SUFFIXES
+from tabfrontier.bench.tables.files.reading import Source
 from tabfrontier.bench.tables.table import Table
 
 LEAST_NUMBER_SHARE = 0.9

@@ -1,7 +1,6 @@
 """Finds the table in a grid of cells: past titles, empty rows and empty columns, and above any footer."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import chain, dropwhile, islice, pairwise
 from typing import Any, NamedTuple
@@ -10,6 +9,7 @@ import pandas as pd
 
 from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.tables.columns.spelling import GAP_MARKERS
+from tabfrontier.bench.tables.files.opening import check_names_differ
 from tabfrontier.bench.tables.limits import check_size
 
 HEAD_ROWS = 100
@@ -118,8 +118,7 @@ def _name_columns(frame: pd.DataFrame, names: list[str], what: str) -> pd.DataFr
             if not name and kept:
                 raise InputError(f"{what}: column {index + 1} has values but no name in the header.")
             kept[index] = name
-    if repeated := [name for name, count in Counter(kept.values()).items() if count > 1]:
-        raise InputError(f"{what}: more than one column is named {repeated[0]!r}. Rename them.")
+    check_names_differ(kept.values(), what)
     return frame[list(kept)].set_axis(list(kept.values()), axis=1)
 
 

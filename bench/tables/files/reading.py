@@ -17,15 +17,18 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from tabfrontier.bench.support.errors import InputError
-from tabfrontier.bench.support.outputs import note_input
 from tabfrontier.bench.tables.files.grid import HEAD_ROWS, Row, find_table
+from tabfrontier.bench.tables.files.opening import (
+    PARQUET_SUFFIXES,
+    SEPARATORS,
+    TEXT_SUFFIXES,
+    check_names_differ,
+    checked_suffix,
+    chosen_sheet,
+    open_text,
+    with_named_index,
+)
 from tabfrontier.bench.tables.limits import check_size
-
-SEPARATORS = ",;\t|"
-TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt")
-PARQUET_SUFFIXES = (".parquet", ".pq")
-SUFFIXES = (*TEXT_SUFFIXES, *PARQUET_SUFFIXES, ".xlsx")
-MAX_CELL_CHARACTERS = 10_000_000
 
 
 @dataclass(frozen=True)
@@ -43,25 +46,17 @@ def read(
     """`is_partial` keeps rows of empty cells, which are there to be filled."""
     if isinstance(data, pd.DataFrame):
         return _from_frame(data, "The table")
-    path = note_input(Path(data))
-    if not path.is_file():
-        raise InputError(f"{path} is not a file." if path.exists() else f"{path} does not exist.")
-    suffix = path.suffix.lower()
+    suffix = checked_suffix(path := Path(data))
     if suffix in TEXT_SUFFIXES:
         return _read_text(path, encoding, is_partial)
-    if suffix in PARQUET_SUFFIXES:
-        return _read_parquet(path)
-    if suffix == ".xlsx":
-        return _read_workbook(path, sheet, is_partial)
-    raise InputError(f"{path.name}: cannot read {suffix or 'such'} files. Save it as .csv, .tsv, .parquet or .xlsx.")
+    return _read_parquet(path) if suffix in PARQUET_SUFFIXES else _read_workbook(path, sheet, is_partial)
 
 
 def _from_frame(frame: pd.DataFrame, name: str) -> Source:
     check_size(len(frame), len(frame.columns), name)
     if frame.empty:
         raise InputError(f"{name} is empty.")
-    if (names := frame.columns.map(str)).has_duplicates:
-        raise InputError(f"{name}: more than one column is named {names[names.duplicated()][0]!r}.")
+    check_names_differ(map(str, frame.columns), name)
     return Source(frame.set_axis(pd.RangeIndex(1, len(frame) + 1, name="row")), name)
 
 
@@ -90,9 +85,8 @@ def _pick_separator(head: list[str]) -> str:
 
 
 def _read_text(path: Path, encoding: str, is_partial: bool) -> Source:
-    csv.field_size_limit(MAX_CELL_CHARACTERS)
     try:
-        with path.open(encoding="utf-8-sig" if encoding == "utf-8" else encoding, newline="") as file:
+        with open_text(path, encoding) as file:
             separator = _pick_separator(list(islice(file, HEAD_ROWS)))
             file.seek(0)
             frame, notes = find_table(_parse(file, separator, path.name), path.name, is_partial)
@@ -111,7 +105,7 @@ def _read_parquet(path: Path) -> Source:
             frame = file.read().to_pandas(integer_object_nulls=True)
     except pa.ArrowException as error:
         raise InputError(f"{path.name} is not a readable Parquet file: {error}") from error
-    return _from_frame(frame.reset_index() if any(frame.index.names) else frame, path.name)
+    return _from_frame(with_named_index(frame), path.name)
 
 
 def _read_workbook(path: Path, sheet: str | None, is_partial: bool) -> Source:
@@ -120,9 +114,7 @@ def _read_workbook(path: Path, sheet: str | None, is_partial: bool) -> Source:
             sheets = {page.title: page for page in book.worksheets if any(any(row) for row in page.values)}
             if not sheets:
                 raise InputError(f"{path.name} is empty.")
-            if sheet not in sheets and (sheet is not None or len(sheets) > 1):
-                raise InputError(f"{path.name} has the sheets {', '.join(sheets)}. Pick one with --sheet.")
-            page = sheets[sheet or next(iter(sheets))]
+            page = sheets[chosen_sheet(sheets, sheet, path.name)]
             # Many programs store a wrong sheet size, which would cut rows off.
             page.reset_dimensions()
             frame, notes = find_table(_padded_rows(page.values), path.name, is_partial)

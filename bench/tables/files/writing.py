@@ -17,7 +17,7 @@ from openpyxl.writer.excel import ExcelWriter
 
 from tabfrontier.bench.support.atomic import replacing
 from tabfrontier.bench.support.progress import track
-from tabfrontier.bench.tables.files.reading import PARQUET_SUFFIXES, TEXT_SUFFIXES
+from tabfrontier.bench.tables.files.opening import PARQUET_SUFFIXES, TEXT_SUFFIXES
 
 UNDATED = datetime(1980, 1, 1)
 

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from tabfrontier.bench.tables.columns.cells import as_text
 from tabfrontier.bench.tables.columns.identifiers import NUMBERED
@@ -30,8 +29,6 @@ MOST_LUCK = 1e-3
 class Copied(NamedTuple):
     real_rows: np.ndarray
     """The rows whose value was found."""
-    other_rows: np.ndarray
-    """The rows in which it was."""
     values: int
     """How many different values were found."""
 
@@ -56,25 +53,16 @@ def copied_identifiers(real: Loaded, other: Loaded) -> dict[str, Copied]:
     for tokens in sought:
         lengths[tokens[0]].add(len(tokens))
     found: dict[str, set[str]] = defaultdict(set)
-    holding = {name: np.zeros(len(other.source.frame), bool) for name in texts}
     measured = {name for name, kind in other.schema.kinds.items() if kind in ("number", "time")}
     for its_name, original in other.source.frame.items() if sought else ():
         if str(its_name) in measured:
             continue
-        codes, cells = pd.factorize(as_text(original))
-        places: dict[str, list[int]] = defaultdict(list)
-        for code, cell in enumerate(cells):
+        for cell in as_text(original).unique():
             for tokens in _phrases(cell, lengths):
                 for name, value in sought.get(tokens, ()):
                     if _is_distinctive(tokens) or (name == str(its_name) and tokens == _tokens(cell)):
                         found[name].add(value)
-                        places[name].append(code)
-        for name, its_codes in places.items():
-            holding[name] |= np.isin(codes, its_codes)
-    return {
-        name: Copied(np.flatnonzero(texts[name].isin(values)), np.flatnonzero(holding[name]), len(values))
-        for name, values in found.items()
-    }
+    return {name: Copied(np.flatnonzero(texts[name].isin(values)), len(values)) for name, values in found.items()}
 
 
 def _is_pooled(table: Table, name: str) -> np.ndarray:

@@ -37,7 +37,8 @@ def judge_numbers(name: str, cells: Counts, relations: Relations) -> Finding | N
         return finding
     are_round = len(numbers) >= 5 and np.mean(numbers % 10 == 0) > 0.6
     are_years = 1800 <= numbers[0] <= numbers[-1] <= 2100
-    if sum([are_round or are_years, hints.hints_quantity(name)]) > is_hinted:
+    signs_of_a_quantity = sum([are_round or are_years, hints.hints_quantity(name)])
+    if signs_of_a_quantity > (1 if is_hinted else 0):
         return None
 
     many, is_unique = len(cells) >= FEW, len(cells) == sum(cells.values())
@@ -112,5 +113,5 @@ def _judge_short_key(name: str, cells: Counts, relations: Relations) -> Finding 
         along = along[~np.isnan(along)]
         is_cycle = any(np.mean(along[lag:] == along[:-lag]) > 0.9 for lag in range(1, min(13, len(along))))
         if len(along) > FEW and not is_cycle and np.var(np.diff(along)) > np.var(along):
-            return as_key(name, cells, False)
+            return as_key(name, cells, is_sure=False)
     return None

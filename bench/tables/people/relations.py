@@ -9,12 +9,12 @@ import pandas as pd
 from scipy import special
 
 from tabfrontier.bench.tables.columns.hints import hints_age
+from tabfrontier.bench.tables.table import DAY
 
 SAMPLE = 2_000
 STEADY = 0.85
 """How far from chance to always the rows of a group must agree. Real records have slips and changes."""
 SIGNIFICANCE = 1e-3
-DAY = 86_400
 YEAR = 365 * DAY
 
 

@@ -10,7 +10,8 @@ from scipy import special
 
 from tabfrontier.bench.tables.columns.identifiers import FEW
 from tabfrontier.bench.tables.limits import ENOUGH_PEOPLE
-from tabfrontier.bench.tables.people.relations import DAY, SAMPLE, Relations, count_distinct, joint
+from tabfrontier.bench.tables.people.relations import SAMPLE, Relations, count_distinct, joint
+from tabfrontier.bench.tables.table import DAY
 
 SINGLE_ANCHORS = 8
 PAIRED_ANCHORS = 4

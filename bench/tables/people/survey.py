@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tabfrontier.bench.support.wording import first_few
 from tabfrontier.bench.tables.columns.hints import hints_person
 from tabfrontier.bench.tables.columns.identifiers import FEW, IdentifierSpelling, usual_sizes
 from tabfrontier.bench.tables.columns.reader import CellReader
@@ -70,7 +71,7 @@ class Survey:
                 "If they are harmless, list the column in --public."
             )
         if self.people is not None and self.people.count < self.relations.rows:
-            listed = ", ".join(self.people.columns[:6]) + (", ..." if len(self.people.columns) > 6 else "")
+            listed = first_few(self.people.columns, 6)
             reason = "going by {}" if self.key is not None else "since rows agree in {} more often than chance allows"
             notes.append(
                 f"The {self.relations.rows:,} rows are about {self.people.count:,} people, {reason.format(listed)}. "
@@ -149,7 +150,7 @@ def _codes(reader: CellReader, name: str, gaps: Collection[str]) -> np.ndarray:
 
 def _is_code_of_a_label(name: str, found: Mapping[str, Finding], relations: Relations) -> bool:
     """A doubtful key that goes one to one with ordinary labels, such as products, is their code."""
-    if found[name] != Finding(Holds.KEYS, False) or hints_person(name) or relations.describes_a_person(name):
+    if found[name] != Finding(Holds.KEYS, is_sure=False) or hints_person(name) or relations.describes_a_person(name):
         return False
     labels = [other for other in relations.steady(name) if other not in found and other not in relations.values]
     return any(relations.distinct[label] >= 0.9 * relations.distinct[name] for label in labels)

@@ -45,14 +45,14 @@ def judge_text(name: str, cells: Counts, relations: Relations) -> Finding | None
     if len(cells) > FEW:
         return _judge_repeating_text(name, cells, probe, relations)
     if has_key_name(name, cells):
-        return as_key(name, cells, True)
+        return as_key(name, cells, is_sure=True)
     are_plain_words = share(lambda cell: cell.isalpha() and cell.istitle(), probe) > 0.5
     if len(cells) < MIN_ROWS_TO_TRAIN or are_plain_words or hints.hints_thing(name):
         return None
     has_birth_date = any(
         other in relations.times and relations.is_like_birth(other) for other in relations.steady(name)
     )
-    return Finding(Holds.KEYS, False) if has_birth_date else None
+    return Finding(Holds.KEYS, is_sure=False) if has_birth_date else None
 
 
 def _judge_repeating_text(name: str, cells: Counts, probe: list[str], relations: Relations) -> Finding | None:
@@ -65,13 +65,19 @@ def _judge_repeating_text(name: str, cells: Counts, probe: list[str], relations:
             return as_key(f"{name} {tag}", cells, has_key_name(name, cells))
     elif not hints.hints_thing(name):
         if _are_like_names(cells, probe) or share(names.is_user_name, probe) >= 0.5:
-            return Finding(Holds.NAMES, False)
+            return Finding(Holds.NAMES, is_sure=False)
         is_personal = relations.describes_a_person(name) and not _are_like_products(cells, probe)
         if is_personal or share(_is_address_or_plate, probe) >= 0.7:
-            return Finding(Holds.KEYS, False)
+            return Finding(Holds.KEYS, is_sure=False)
         if has_key_name(name, cells) or share(names.is_name_word, probe) >= 0.8:
-            return Finding(Holds.KEYS if hints.hints_person(name) or hints.hints_code(name) else Holds.TEXT, False)
-    return Finding(Holds.TEXT, False) if common_share(cells) < 0.2 or len(cells) > MAX_CATEGORIES else None
+            return Finding(
+                Holds.KEYS if hints.hints_person(name) or hints.hints_code(name) else Holds.TEXT, is_sure=False
+            )
+    return Finding(Holds.TEXT, is_sure=False) if common_share(cells) < 0.2 or len(cells) > MAX_CATEGORIES else None
+
+
+def _holds_a_name_word(cell: str) -> bool:
+    return any(map(names.is_name_word, names.words_of(cell)))
 
 
 def _are_like_names(cells: Counts, probe: list[str]) -> bool:
@@ -80,16 +86,13 @@ def _are_like_names(cells: Counts, probe: list[str]) -> bool:
         return False
     used = [word for cell in cells for word in names.words_of(cell)]
     is_varied = len(set(used)) >= (0.9 * len(used) if len(cells) < MANY else 0.5 * len(cells))
-    return is_varied or share(lambda cell: any(map(names.is_name_word, names.words_of(cell))), probe) >= 0.8
+    return is_varied or share(_holds_a_name_word, probe) >= 0.8
 
 
 def _are_like_products(cells: Counts, probe: list[str]) -> bool:
     """A few words in many combinations, as in "Table oak". Their whole prices can look like ages."""
     used = {word for cell in cells for word in names.words_of(cell)}
-    return (
-        len(used) < len(cells) / 2
-        and share(lambda cell: any(map(names.is_name_word, names.words_of(cell))), probe) < 0.8
-    )
+    return len(used) < len(cells) / 2 and share(_holds_a_name_word, probe) < 0.8
 
 
 def _has_nine_digits(cell: str) -> bool:

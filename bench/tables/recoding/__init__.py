@@ -1,1 +1,5 @@
-"""Changes of columns round a generator: one keeps rules, and one tames columns as they really come."""
+"""Changes of columns that are made before a generator learns, and undone on its rows.
+
+A `Recoding` is a list of `Step`s. `keeping.py` fits the steps that keep rules, such as leaving out a total, and
+`shaping.py` those that tame awkward columns, such as hiding the code -999.
+"""

@@ -4,10 +4,11 @@ from typing import Literal
 
 import numpy as np
 
-from tabfrontier.bench.tables.recoding.step import Bounds, Given, Step, out_of_bounds
-from tabfrontier.bench.tables.rules.cells import DAY, Cells, same
+from tabfrontier.bench.tables.recoding.step import Bounds, PartialRows, Step, out_of_bounds
+from tabfrontier.bench.tables.rules.cells import Cells, same
 from tabfrontier.bench.tables.rules.kinds import Comparison, Lookup, OneHot
 from tabfrontier.bench.tables.rules.precision import round_to
+from tabfrontier.bench.tables.table import DAY
 
 
 class Derived(Step, frozen=True):
@@ -50,17 +51,17 @@ class Compute(Derived, frozen=True):
             value = np.where(stays | np.isnan(value), drawn, value)
         cells[self.column] = value
 
-    def strays(self, cells: Cells, given: Given | None) -> np.ndarray:
+    def strays(self, cells: Cells, given: PartialRows | None) -> np.ndarray:
         return out_of_bounds(self.column, self.bounds, cells, given)
 
-    def infer(self, given: Given, rng: np.random.Generator | None) -> None:
+    def infer(self, given: PartialRows, rng: np.random.Generator | None) -> None:
         for name in self.units:
             rows = given.all_known(*(other for other in self.reads if other != name)) & ~given.known[name]
             if rows.any():
                 value = self.solve(name, given.cells)
                 given.learn(name, rows & ~np.isnan(value), value)
 
-    def meet(self, drawn: Cells, given: Given, held: set[str]) -> None:
+    def meet(self, drawn: Cells, given: PartialRows, held: set[str]) -> None:
         cells = drawn.copy()
         given.impose(cells, *self.reads)
         rows = given.known[self.column] & self.rule.broken(cells)
@@ -96,11 +97,11 @@ class Balance(Compute, frozen=True):
         for name, part in zip(self.reads, parts.T, strict=True):
             cells[name] = np.where(np.isnan(part), cells[name], round_to(part, self.units[name]))
 
-    def strays(self, cells: Cells, given: Given | None) -> np.ndarray:
+    def strays(self, cells: Cells, given: PartialRows | None) -> np.ndarray:
         known = given.known if given else dict.fromkeys(self.reads, np.False_)
         return np.any([(cells[name] < 0) & ~known[name] for name in self.reads], axis=0)
 
-    def meet(self, drawn: Cells, given: Given, held: set[str]) -> None:
+    def meet(self, drawn: Cells, given: PartialRows, held: set[str]) -> None:
         """The parts that are not given share what is left."""
         known = np.column_stack([given.known[name] for name in self.reads])
         parts = np.where(known, 0, np.column_stack([drawn[name] for name in self.reads]))
@@ -131,7 +132,7 @@ class LookUp(Derived, frozen=True):
         otherwise = cells[self.column] if self.is_modelled else np.nan
         cells[self.column] = np.where(positions < 0, otherwise, cells.encode(self.column, self.rule.values)[positions])
 
-    def infer(self, given: Given, rng: np.random.Generator | None) -> None:
+    def infer(self, given: PartialRows, rng: np.random.Generator | None) -> None:
         cells, key = given.cells, self.rule.key
         values, positions = cells.encode(self.column, self.rule.values), self.rule.positions(cells)
         given.learn(self.column, given.known[key] & (positions >= 0), values[positions])
@@ -182,7 +183,7 @@ class Merge(Step, frozen=True):
         for index, (name, on) in enumerate(zip(self.reads, np.array(self.on, float), strict=True)):
             cells[name] = np.where(which == index, on, cells.encode(name, [self.rule.off]))
 
-    def infer(self, given: Given, rng: np.random.Generator | None) -> None:
+    def infer(self, given: PartialRows, rng: np.random.Generator | None) -> None:
         known = np.column_stack([given.known[name] for name in self.reads])
         one_is_on = (self.rule.on(given.cells) & known).any(axis=1)
         one_is_left = ~one_is_on & ((~known).sum(axis=1) == 1) & self.rule.exactly
@@ -191,5 +192,5 @@ class Merge(Step, frozen=True):
                 name, one_is_on | one_is_left, np.where(one_is_on, given.cells.encode(name, [self.rule.off]), on)
             )
 
-    def inner_known(self, given: Given) -> np.ndarray:
+    def inner_known(self, given: PartialRows) -> np.ndarray:
         return given.all_known(*self.reads)

@@ -65,7 +65,8 @@ def _swap(applies: np.ndarray, forbids: np.ndarray, rng: np.random.Generator) ->
 
 def _draw_allowed(applies: np.ndarray, forbids: np.ndarray, source: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Cells that the same rules forbid are alike: first one such class is drawn, and then a cell of it."""
-    _, first, alike, sizes = np.unique(forbids.view(f"V{forbids.shape[1]}")[:, 0], True, True, True)
+    classes = forbids.view(f"V{forbids.shape[1]}")[:, 0]
+    _, first, alike, sizes = np.unique(classes, return_index=True, return_inverse=True, return_counts=True)
     by_class, starts = np.argsort(alike, kind="stable"), np.cumsum(sizes) - sizes
     for rows in np.array_split(np.arange(len(applies)), 1 + applies.size * len(sizes) // BLOCK_CELLS):
         totals = np.cumsum(sizes * ~(applies[rows, None] & forbids[first]).any(axis=2), axis=1)

@@ -4,7 +4,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from tabfrontier.bench.tables.recoding.step import Bounds, Given, Step, out_of_bounds
+from tabfrontier.bench.tables.recoding.step import Bounds, PartialRows, Step, out_of_bounds
 from tabfrontier.bench.tables.rules.calendars import Calendar
 from tabfrontier.bench.tables.rules.cells import Cells
 from tabfrontier.bench.tables.rules.precision import round_to
@@ -76,10 +76,10 @@ class Offset(Step, frozen=True):
         stays = np.isnan(drawn) | (np.isnan(outer) & bool(self.beside))
         cells[self.column] = np.where(stays, cells[self.column], outer)
 
-    def strays(self, cells: Cells, given: Given | None) -> np.ndarray:
+    def strays(self, cells: Cells, given: PartialRows | None) -> np.ndarray:
         return out_of_bounds(self.column, self.bounds, cells, given) & bool(self.anchors)
 
-    def meet(self, drawn: Cells, given: Given, held: set[str]) -> None:
+    def meet(self, drawn: Cells, given: PartialRows, held: set[str]) -> None:
         """An end that is given, and a start that is not: the start moves, so that the drawn duration stays."""
         wanted, end = self._measured(given.cells, self.column), self._measured(drawn, self.column)
         for name, unit in self.anchors.items():

@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from tabfrontier.bench.tables.limits import ENOUGH_PEOPLE
-from tabfrontier.bench.tables.recoding.step import Given, Step
+from tabfrontier.bench.tables.recoding.step import PartialRows, Step
 from tabfrontier.bench.tables.rules.cells import Cells
 from tabfrontier.bench.tables.rules.precision import roughly
 from tabfrontier.bench.tables.rules.search.evidence import Evidence
@@ -44,7 +44,7 @@ class Place(Step, frozen=True):
         for name in self.pair:
             cells[name] = np.where(nowhere, np.nan, cells[name])
 
-    def inner_known(self, given: Given) -> np.ndarray:
+    def inner_known(self, given: PartialRows) -> np.ndarray:
         return given.all_known(*self.pair)
 
 

@@ -13,7 +13,7 @@ from tabfrontier.bench.tables.recoding.offsets import Offset
 from tabfrontier.bench.tables.recoding.places import Place
 from tabfrontier.bench.tables.recoding.scales import Rescale
 from tabfrontier.bench.tables.recoding.special_values import HideCodes
-from tabfrontier.bench.tables.recoding.step import Given
+from tabfrontier.bench.tables.recoding.step import PartialRows
 from tabfrontier.bench.tables.rules.cells import Cells
 from tabfrontier.bench.tables.table import Table
 
@@ -95,7 +95,7 @@ class Recoding:
     def from_plain(cls, steps: list[dict[str, Any]], outer: Table) -> "Recoding":
         return cls(outer, _STEPS.validate_python(steps))
 
-    def _stages(self, given: Given, rng: np.random.Generator | None) -> list[Given]:
+    def _stages(self, given: PartialRows, rng: np.random.Generator | None) -> list[PartialRows]:
         """What is known before each step, and after the last."""
         for step in (*reversed(self.steps), *self.steps, *reversed(self.steps)):
             if set(step.reads) <= set(given.known):
@@ -107,7 +107,7 @@ class Recoding:
             step.forward_given(given)
         return [*stages, given]
 
-    def _meet(self, drawn: Cells, wanted: Given, held: set[str]) -> Given:
+    def _meet(self, drawn: Cells, wanted: PartialRows, held: set[str]) -> PartialRows:
         """With more cells given, so that the rows can have the wanted ones. Columns in `held` do not move."""
         moved = wanted.copy()
         for step in self.steps:
@@ -115,7 +115,7 @@ class Recoding:
                 step.meet(drawn, moved, held)
         return moved
 
-    def _back(self, table: Table, rng: np.random.Generator, stages: list[Given] | None) -> Cells:
+    def _back(self, table: Table, rng: np.random.Generator, stages: list[PartialRows] | None) -> Cells:
         cells, outer = Cells.of(table), Cells.of(self.outer)
         cells.labels |= outer.labels
         cells.times |= outer.times
@@ -131,6 +131,6 @@ class Recoding:
         return self.outer.with_values(np.column_stack([cells[name] for name in self.outer.names]))
 
 
-def _given(table: Table, known: np.ndarray) -> Given:
+def _given(table: Table, known: np.ndarray) -> PartialRows:
     cells = Cells.of(table.with_values(np.where(known, table.values, np.nan)))
-    return Given(cells, dict(zip(table.names, known.T, strict=True)))
+    return PartialRows(cells, dict(zip(table.names, known.T, strict=True)))

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from tabfrontier.bench.tables.limits import ENOUGH_PEOPLE
-from tabfrontier.bench.tables.recoding.step import Bounds, Given, Step
+from tabfrontier.bench.tables.recoding.step import Bounds, PartialRows, Step
 from tabfrontier.bench.tables.rules.cells import Cells
 from tabfrontier.bench.tables.rules.precision import roughly, round_to, unit_of
 from tabfrontier.bench.tables.rules.search.evidence import Evidence
@@ -69,7 +69,7 @@ class Rescale(Step, frozen=True):
             values[unit == each] = round_to(values[unit == each], each)
         cells[self.column] = values
 
-    def strays(self, cells: Cells, given: Given | None) -> np.ndarray:
+    def strays(self, cells: Cells, given: PartialRows | None) -> np.ndarray:
         outside = self.bounds.excludes(cells[self.column]) if self.bounds else np.zeros(cells.rows, bool)
         on_another_scale = self.inner_bounds.excludes(self._inner(cells)) if self.inner_bounds else False
         if given is None:

@@ -12,16 +12,16 @@ from tabfrontier.bench.tables.rules.precision import roundest
 
 
 @dataclass
-class Given:
-    """Partial rows. An unknown cell is NaN, and so is a cell that is known to be a gap."""
+class PartialRows:
+    """An unknown cell is NaN, and so is a cell that is known to be a gap."""
 
     cells: Cells
     known: dict[str, np.ndarray]
 
-    def copy(self) -> "Given":
-        return Given(self.cells.copy(), dict(self.known))
+    def copy(self) -> "PartialRows":
+        return PartialRows(self.cells.copy(), dict(self.known))
 
-    def only(self, names: set[str]) -> "Given":
+    def only(self, names: set[str]) -> "PartialRows":
         fewer = self.copy()
         for name in set(self.known) - names:
             fewer.cells[name], fewer.known[name] = np.full(self.cells.rows, np.nan), np.zeros(self.cells.rows, bool)
@@ -66,20 +66,20 @@ class Step(BaseModel, frozen=True):
     def back(self, cells: Cells, rng: np.random.Generator) -> None:
         """From inner columns to outer ones."""
 
-    def strays(self, cells: Cells, given: Given | None) -> np.ndarray:
+    def strays(self, cells: Cells, given: PartialRows | None) -> np.ndarray:
         """Outer rows that real ones make hard to believe, and that drawing again can change."""
         return np.zeros(cells.rows, bool)
 
-    def infer(self, given: Given, rng: np.random.Generator | None) -> None:
+    def infer(self, given: PartialRows, rng: np.random.Generator | None) -> None:
         """Adds the outer cells that follow from the given ones."""
 
-    def meet(self, drawn: Cells, given: Given, held: set[str]) -> None:
+    def meet(self, drawn: Cells, given: PartialRows, held: set[str]) -> None:
         """Where `drawn` does not fit the given cell of `column`, gives another cell the value that makes it fit."""
 
-    def inner_known(self, given: Given) -> np.ndarray:
+    def inner_known(self, given: PartialRows) -> np.ndarray:
         return given.all_known(*self.reads) | (given.known[self.column] & np.isnan(given.cells[self.column]))
 
-    def forward_given(self, given: Given) -> None:
+    def forward_given(self, given: PartialRows) -> None:
         known = self.inner_known(given) if self.writes else np.zeros(0, bool)
         self.forward(given.cells)
         for name in self.writes:
@@ -104,7 +104,7 @@ class Bounds(BaseModel, frozen=True):
         return ((column < self.low) | (column > self.high)) & ~np.isin(column, self.codes)
 
 
-def out_of_bounds(name: str, bounds: dict[str, Bounds], cells: Cells, given: Given | None) -> np.ndarray:
+def out_of_bounds(name: str, bounds: dict[str, Bounds], cells: Cells, given: PartialRows | None) -> np.ndarray:
     """Rows in which the computed column is out of range or, where it was given, a column that moved to meet it."""
     strays = bounds[name].excludes(cells[name])
     if given is None:

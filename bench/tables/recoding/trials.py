@@ -20,9 +20,7 @@ class Trial:
         rows = np.flatnonzero(~np.isnan([evidence.number(name) for name in rule.columns]).any(axis=0))
         rows = rows[:: 1 + len(rows) // TRIAL_ROWS]
         self.rule = rule
-        self.real = replace(
-            evidence.cells, values={name: evidence.cells[name][rows] for name in rule.columns}, rows=len(rows)
-        )
+        self.real = evidence.cells.part(rule.columns, rows)
         self.is_possible = len(rows) >= LEAST_ROWS
 
     def run(self, step: Step | None) -> tuple[float, float]:

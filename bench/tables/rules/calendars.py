@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import BaseModel, Field
 
-from tabfrontier.bench.tables.rules.cells import DAY
-from tabfrontier.bench.tables.rules.words import listed
+from tabfrontier.bench.support.wording import listed
+from tabfrontier.bench.tables.table import DAY
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 MONTHS: tuple[str, ...] = ("January", "February", "March", "April", "May", "June")

@@ -7,11 +7,10 @@ from typing import TypeAlias
 import numpy as np
 
 from tabfrontier.bench.tables.columns.numbers import parse_numbers
-from tabfrontier.bench.tables.table import Table
+from tabfrontier.bench.tables.table import DAY, Table
 
 Value: TypeAlias = str | float | None
 """A label, a number, a time in seconds, or a gap."""
-DAY = 86_400
 
 
 def same(one: np.ndarray, other: np.ndarray | float) -> np.ndarray:
@@ -58,8 +57,9 @@ class Cells:
     def copy(self) -> "Cells":
         return replace(self, values=dict(self.values), labels=dict(self.labels), times=set(self.times))
 
-    def take(self, rows: np.ndarray) -> "Cells":
-        return replace(self, values={name: column[rows] for name, column in self.values.items()}, rows=len(rows))
+    def part(self, names: Iterable[str], rows: np.ndarray) -> "Cells":
+        """Some rows of some columns."""
+        return replace(self.copy(), values={name: self[name][rows] for name in names}, rows=len(rows))
 
     def unused(self, name: str) -> str:
         """A name for a new column."""

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from tabfrontier.bench.tables.rules.cells import DAY
+from tabfrontier.bench.tables.table import DAY
 
 
 def _count(seconds: np.ndarray, what: str, since: str | None = None) -> np.ndarray:

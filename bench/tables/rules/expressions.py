@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 from pydantic import BaseModel
 
-from tabfrontier.bench.tables.rules.cells import DAY
 from tabfrontier.bench.tables.rules.dates import part_of
 from tabfrontier.bench.tables.rules.words import spell
+from tabfrontier.bench.tables.table import DAY
 
 FLOAT_ERROR = 1e-13
 

@@ -11,7 +11,7 @@ from tabfrontier.bench.tables.rules.calendars import Calendar
 from tabfrontier.bench.tables.rules.cells import Cells, Value, same
 from tabfrontier.bench.tables.rules.dates import part_of
 from tabfrontier.bench.tables.rules.expressions import Estimate, Expression
-from tabfrontier.bench.tables.rules.words import listed, spell
+from tabfrontier.bench.tables.rules.words import listed_briefly, spell
 
 Relation = Literal["=", "!=", ">=", ">"]
 _IN_WORDS = {"=": "=", "!=": "never equals", ">=": "is at least", ">": "is more than"}
@@ -157,7 +157,7 @@ class Condition(BaseModel, frozen=True):
             for word, at in ((below, self.below), (above, self.above))
             if at is not None
         ]
-        return listed([spell(value, self.is_time) for value in self.values] + limits, "or")
+        return listed_briefly([spell(value, self.is_time) for value in self.values] + limits, "or")
 
 
 class Never(BaseRule, frozen=True):
@@ -201,7 +201,7 @@ class OneHot(BaseRule, frozen=True):
 
     def words(self) -> str:
         amount = "exactly" if self.exactly else "at most"
-        return f"{amount} one of {listed(self.members, 'and')} is not {spell(self.off)}"
+        return f"{amount} one of {listed_briefly(self.members, 'and')} is not {spell(self.off)}"
 
 
 class OnCalendar(BaseRule, frozen=True):

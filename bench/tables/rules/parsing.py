@@ -5,13 +5,16 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple, NoReturn
 
+import numpy as np
+
 from tabfrontier.bench.support.errors import InputError
-from tabfrontier.bench.tables.columns.schema import find_column
+from tabfrontier.bench.tables.columns.schema import find_column, match_column
 from tabfrontier.bench.tables.columns.times import parse_times
 from tabfrontier.bench.tables.rules import expressions
-from tabfrontier.bench.tables.rules.cells import DAY, Cells
+from tabfrontier.bench.tables.rules.cells import Cells
 from tabfrontier.bench.tables.rules.expressions import Expression
 from tabfrontier.bench.tables.rules.kinds import Comparison, Condition, LabelComparison, Never, Relation, Rule
+from tabfrontier.bench.tables.table import DAY
 
 MAX_CHARACTERS = 20_000
 MAX_DEPTH = 30
@@ -86,10 +89,7 @@ class _Parser:
         return rule
 
     def _column_named(self, token: Token) -> str | None:
-        try:
-            return find_column(token.bare, self.cells.values, "") if token.kind in ("word", "quoted") else None
-        except InputError:
-            return None
+        return match_column(token.bare, self.cells.values) if token.kind in ("word", "quoted") else None
 
     def _of_labels(self, name: str, other: Token, equal: bool) -> Rule:
         labels = self.cells.labels[name]
@@ -158,6 +158,6 @@ class _Parser:
                 self.refuse(f"write the date {token.bare} as year-month-day")
             return expressions.number(times[token.bare] / DAY)
         name = find_column(token.bare, self.cells.values, f"Cannot use the rule {self.text!r}: the modelled table")
-        if name in self.cells.labels and not (self.cells.number(name) == self.cells.number(name)).any():
+        if name in self.cells.labels and np.isnan(self.cells.number(name)).all():
             self.refuse(f"{name} holds labels, which can only be compared with = or !=")
         return expressions.column(name)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tabfrontier.bench.support.wording import listed
 from tabfrontier.bench.tables.rules.cells import Value
 
 MOST_LISTED = 8
@@ -19,7 +20,7 @@ def spell(value: Value, is_time: bool = False) -> str:
     return f"{value:.12g}"
 
 
-def listed(words: Sequence[str], joint: str) -> str:
+def listed_briefly(words: Sequence[str], joint: str) -> str:
     if len(words) > MOST_LISTED:
         words = [*words[: MOST_LISTED - 2], f"{len(words) - MOST_LISTED + 2} others"]
-    return f"{', '.join(words[:-1])} {joint} {words[-1]}" if len(words) > 1 else words[0]
+    return listed(words, joint)

@@ -69,9 +69,9 @@ def test_real_identifiers_are_found_wherever_they_stand(tmp_path):
     made.loc[9, "note"] = f"Write to u20@example.org, card {cards[30].replace(' ', '')}."
     found = alike(tmp_path / "train.csv", synthetic=made)
     copied = copied_identifiers(found.train, found.synthetic)
-    assert {name: (list(its.real_rows), list(its.other_rows), its.values) for name, its in copied.items()} == {
-        "mail": ([17, 20], [3, 9], 2),
-        "card": ([30], [9], 1),
+    assert {name: (list(its.real_rows), its.values) for name, its in copied.items()} == {
+        "mail": ([17, 20], 2),
+        "card": ([30], 1),
     }
     assert found.train.lines[17] == 21
     fresh = alike(train, synthetic=found.train.schema.as_text(found.synthetic.table, 0))
@@ -86,4 +86,4 @@ def test_hidden_free_text_is_found_too():
         MADE.assign(note=["Ask Anna Meyer", *notes[3:], "none", "none"]),
     )
     assert found.synthetic.table.labels[-1] == ("none", "(rare)")
-    assert list(copied_identifiers(found.train, found.synthetic)["note"].other_rows) == [0]
+    assert list(copied_identifiers(found.train, found.synthetic)["note"].real_rows) == [0, 1, 2]

@@ -78,6 +78,11 @@ def test_an_empty_workbook_is_refused(tmp_path):
         load(tmp_path / "book.xlsx")
 
 
+@pytest.mark.parametrize("encoding", ["UTF-8", "utf8"])
+def test_a_byte_order_mark_is_no_part_of_a_name_however_utf_8_is_spelled(tmp_path, encoding):
+    assert load_text(tmp_path, "\ufeff" + CLEAN, "left", encoding=encoding).table.digest() == EXPECTED
+
+
 def test_another_encoding_must_be_named(tmp_path):
     text = CLEAN.replace("basic", "básico").encode("cp1252")
     with pytest.raises(InputError, match="--encoding"):

@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from tabfrontier.bench.tables.limits import ENOUGH_PEOPLE
-from tabfrontier.bench.tables.rules.cells import DAY, Value
+from tabfrontier.bench.tables.rules.cells import Value
 from tabfrontier.bench.tables.rules.kinds import Condition, Never
 from tabfrontier.bench.tables.rules.precision import roundest
 from tabfrontier.bench.tables.rules.search.evidence import PEOPLE_FOR_A_LIMIT, Evidence, needed
 from tabfrontier.bench.tables.rules.search.lookups import support_of_lookup
 from tabfrontier.bench.tables.rules.search.pairs import FEW_NUMBERS, support_of_absence
+from tabfrontier.bench.tables.table import DAY
 
 PROBES = 60
 

@@ -6,11 +6,11 @@ import numpy as np
 
 from tabfrontier.bench.tables.limits import ENOUGH_PEOPLE
 from tabfrontier.bench.tables.rules.calendars import Calendar, Monthly, Weekly
-from tabfrontier.bench.tables.rules.cells import DAY
 from tabfrontier.bench.tables.rules.dates import PARTS, part_of
 from tabfrontier.bench.tables.rules.expressions import Expression, column
 from tabfrontier.bench.tables.rules.kinds import Comparison, OnCalendar
 from tabfrontier.bench.tables.rules.search.evidence import Evidence, needed
+from tabfrontier.bench.tables.table import DAY
 
 WORKING_WEEKS = ((0, 1, 2, 3, 4), (0, 1, 2, 3, 6), (0, 1, 2, 3, 4, 5))
 
@@ -61,6 +61,6 @@ def find_date_parts(evidence: Evidence) -> Iterator[Comparison]:
                 support = -counts @ np.log(counts / len(judged))
                 is_proven = support >= needed(len(times) * len(PARTS) * len(others)) and not np.nan_to_num(excess).any()
                 if is_proven and not (
-                    part == "date" and np.array_equal(evidence.cells[name], evidence.cells[time], True)
+                    part == "date" and np.array_equal(evidence.cells[name], evidence.cells[time], equal_nan=True)
                 ):
                     yield rule

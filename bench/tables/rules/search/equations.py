@@ -66,9 +66,8 @@ def tightest(evidence: Evidence, equations: Sequence[Comparison]) -> tuple[Compa
 
     If none holds, it gives the one that comes closest, and False.
     """
-    cells = evidence.cells.copy()
-    sample = cells.copy()
-    sample.values = {name: cells[name][evidence.sample[:200]] for rule in equations for name in rule.columns}
+    cells = evidence.cells
+    sample = cells.part({name for rule in equations for name in rule.columns}, evidence.sample[:200])
     closest, fewest = equations[0], np.inf
     for looseness in range(3):
         for equation in equations:
@@ -106,10 +105,9 @@ def _rounding(evidence: Evidence, rule: Comparison, looseness: int) -> dict[str,
 
 def _is_supported(evidence: Evidence, rule: Comparison, columns: int) -> bool:
     """Every column must matter: shuffling it breaks the rule for enough people, and for most in the best column."""
-    cells = evidence.cells.copy()
-    judged = ~np.isnan(rule.excess(cells).value)
+    judged = ~np.isnan(rule.excess(evidence.cells).value)
     rows = evidence.voters[judged[evidence.voters]][: len(evidence.sample)]
-    cells.values = {name: cells[name][rows] for name in rule.columns}
+    cells = evidence.cells.part(rule.columns, rows)
     broken = []
     for name in rule.columns:
         shuffled = cells.copy()

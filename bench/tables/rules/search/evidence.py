@@ -7,10 +7,10 @@ import pandas as pd
 
 from tabfrontier.bench.tables.columns.spelling import RARE
 from tabfrontier.bench.tables.limits import ENOUGH_PEOPLE
-from tabfrontier.bench.tables.rules.cells import DAY, Cells
+from tabfrontier.bench.tables.rules.cells import Cells
 from tabfrontier.bench.tables.rules.codes import find_codes
 from tabfrontier.bench.tables.rules.precision import unit_of
-from tabfrontier.bench.tables.table import Table
+from tabfrontier.bench.tables.table import DAY, Table
 
 SAMPLE_ROWS = 2_000
 LUCK = 1e-3

@@ -168,7 +168,7 @@ def test_blocks_share_no_identifier_and_have_one_type():
         {"id": np.arange(1, 61, dtype=np.int8), "patient_id": np.arange(60) // 3, "y": rng().random(60)}
     )
     source, schema, table = load(frame)
-    blocks = [schema.as_typed(table, 0, source.frame, start, 180) for start in (0, 60, 120)]
+    blocks = [schema.with_types(schema.as_text(table, 0, start), table, source.frame, 180) for start in (0, 60, 120)]
     assert len({block["id"].dtype for block in blocks}) == 1
     made = pd.concat(blocks)
     assert made["id"].is_unique

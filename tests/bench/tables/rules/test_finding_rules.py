@@ -7,9 +7,9 @@ import pytest
 from ruled import days, faults, found, loans, typed
 
 from tabfrontier.bench.tables.rules.calendars import Monthly, Weekly
-from tabfrontier.bench.tables.rules.cells import DAY
 from tabfrontier.bench.tables.rules.dates import part_of
 from tabfrontier.bench.tables.rules.rule_set import RuleSet
+from tabfrontier.bench.tables.table import DAY
 
 ROWS = 400
 
