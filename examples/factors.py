@@ -1,8 +1,9 @@
 import numpy as np
 
-from tabfrontier import TrainingData
+from tabfrontier import Parameter, TrainingData, prior
 
 
+@prior(space={"skew": Parameter(0.1, 1.5)})
 def draw(rows, columns, rng, factors=2, skew=0.5):
     """A few hidden factors drive skewed numbers and one class."""
     hidden = rng.normal(size=(rows, factors))

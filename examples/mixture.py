@@ -1,7 +1,7 @@
 import numpy as np
 from sklearn.mixture import GaussianMixture
 
-from tabfrontier import Generator
+from tabfrontier import Generator, Parameter
 
 
 class Mixture(Generator):
@@ -10,6 +10,7 @@ class Mixture(Generator):
     knob = "components"
     steps = (2, 4, 8)
     separate_fits = True
+    space = {"ridge": Parameter(1e-4, 1e-1, log=True)}
 
     def __init__(self, ridge=1e-3):
         self.ridge = ridge

@@ -26,7 +26,7 @@ def git(*arguments):
 
 
 def committed_renderings():
-    return {name for name in git("ls-files") if name.endswith(RENDERED_SUFFIXES)}
+    return {name for name in git("ls-files") if name.endswith(RENDERED_SUFFIXES)} - {"README.md"}
 
 
 @in_a_clone

@@ -1,4 +1,4 @@
-"""docs/joining.md against the published records. scikit-learn ships the one dataset that this needs."""
+"""The manual's "Ranking it", against the published records. scikit-learn ships the one dataset that this needs."""
 
 import re
 import shlex
@@ -18,8 +18,9 @@ from tabfrontier.bench.tables.fetching import registry
 JOIN = ["run", "--against", "published", "--out", "out"]
 
 
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+def blocks(language):
+    section = (ROOT / "docs" / "generators.md").read_text().partition("## Ranking it")[2].partition("\n## ")[0]
+    return re.findall(rf"```{language}\n(.*?)```", section, re.DOTALL)
 
 
 @pytest.fixture(autouse=True)
@@ -33,10 +34,10 @@ def mirror(tmp_path, monkeypatch):
 
 
 def test_the_pages_commands_lead_to_a_latex_table(cli):
-    Path("mixture.py").write_text(blocks("adding-a-generator.md", "python")[0])
+    shutil.copy(ROOT / "examples" / "mixture.py", ".")
     narrowing = {"data": ["wdbc"], "run": ["--seeds", 1, "--jobs", 1], "report": []}
     results = []
-    for _, *words in map(shlex.split, "".join(blocks("joining.md", "sh")).splitlines()):
+    for _, *words in map(shlex.split, "".join(blocks("sh")).splitlines()):
         datasets = ["--datasets", "wdbc"] * (words[0] == "run" and "--datasets" not in words)
         results.append(cli(*words, *narrowing[words[0]], *datasets))
     assert [each.status for each in results] == [0] * 4
@@ -47,7 +48,7 @@ def test_the_pages_commands_lead_to_a_latex_table(cli):
     assert "0.8 XGBoost" in again.out
     assert r"\textbf{" in Path("out/mixture/tables/standing.tex").read_text()
     if shutil.which("pdflatex"):
-        body = blocks("joining.md", "latex")[0]
+        body = blocks("latex")[0]
         Path("paper.tex").write_text(
             rf"\documentclass{{article}}\usepackage{{graphicx}}\begin{{document}}{body}\end{{document}}"
         )

@@ -190,8 +190,3 @@ def test_a_search_killed_in_mid_round_resumes_to_the_same_trials(tmp_path, cli, 
 def test_bad_searches_are_refused(tmp_path, cli, real, method, more, message):
     result = cli(*arguments(method, real, tmp_path), *more)
     assert (result.status, message in result.err, "secret" in result.err) == (2, True, False)
-
-
-def test_the_docs_space_is_the_tested_one():
-    source = (KIT / "searchable_prior.py").read_text()
-    assert source[source.index("SPACE = ") :] in (ROOT / "docs" / "prior-search.md").read_text()

@@ -19,7 +19,7 @@ from tabfrontier.bench.runs.cluster import QueueSettings, queue_cluster
 from tabfrontier.bench.runs.executors import Executor
 from tabfrontier.bench.support.errors import InputError
 
-EXAMPLE = re.search(r"```toml\n(.*?)```", (ROOT / "docs" / "clusters.md").read_text(), re.DOTALL)[1]
+EXAMPLE = re.search(r"```toml\n(.*?)```", (ROOT / "docs" / "running.md").read_text(), re.DOTALL)[1]
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
 

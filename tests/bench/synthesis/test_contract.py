@@ -20,7 +20,7 @@ def test_our_adapters_keep_the_contract(name):
 
 
 def test_the_docs_example_is_the_tested_file_and_keeps_the_contract(cli):
-    assert EXAMPLE.read_text() in (ROOT / "docs" / "adding-a-generator.md").read_text()
+    assert EXAMPLE.read_text() in (ROOT / "docs" / "generators.md").read_text()
     result = cli("check", f"{EXAMPLE}:Mixture", "--option", "ridge=0.01")
     assert (result.status, result.out.count("ok  "), result.out.count("FAILED")) == (0, 7, 0)
 

@@ -1,0 +1,145 @@
+"""The figures that the docs quote, from the committed records."""
+
+import json
+from collections import Counter
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tabfrontier.analyses.exhibits.display import board_table, coverage, difference
+from tabfrontier.analyses.exhibits.text_tables import TextTable
+from tabfrontier.analyses.load.searches import read_searches
+from tabfrontier.analyses.stats.findings import Findings, analyse
+
+RESULTS = Path(__file__).parents[2] / "results"
+
+
+@cache
+def _main() -> Findings:
+    return analyse(RESULTS)
+
+
+def _measured(name: str) -> Any:
+    return json.loads((RESULTS / "benchmarks" / f"{name}.json").read_text(encoding="utf-8"))
+
+
+def _span(values: Any, places: int = 1) -> str:
+    return " to ".join(dict.fromkeys(f"{each:.{places}f}" for each in (min(values), max(values))))
+
+
+def headline() -> str:
+    means = _measured("auto_scores")["summary"]["mean"]
+    return (
+        f"{means['xgboost_below_real']:.1f} points below one trained on real rows, and a classifier can still tell "
+        f"those rows from real ones with an AUC of {means['strong_detection_auc'] / 100:.2f}"
+    )
+
+
+def leaderboard() -> str:
+    run, board = _main().run, _main().boards[0]
+    keys = ("xgboost", "whole_table", "detection_auc", "membership_auc")
+    return f"{coverage(run, board)}\n\n{board_table(run, board, keys).markdown()}"
+
+
+def _called_leaks(rows: str) -> str:
+    whole = (each for each in _measured("verdict_rates")["datasets"].values() if not each["is_cut"])
+    verdicts = Counter(verdict for each in whole for verdict in each["verdicts"][rows])
+    return f"{verdicts['leaks']} of {verdicts.total()}"
+
+
+def false_alarms() -> str:
+    return _called_leaks("fresh real rows")
+
+
+def leaks_found() -> str:
+    return _called_leaks("near-copy")
+
+
+def privacy_cost() -> str:
+    runs = pd.DataFrame(_measured("differential_privacy")["runs"])
+    table = runs.pivot_table("auc", ["rows", "epsilon"], "generator")
+    table["Real rows"] = runs.groupby(["rows", "epsilon"])["real_auc"].mean()
+    return TextTable.of_frame(table, ["Rows", "Epsilon"], "{:.2f}".format).markdown()
+
+
+def _leads(against: str, key: str) -> dict[int, pd.Series]:
+    """For each size of table, DiffICL's mean lead on each dataset."""
+    lines = pd.read_json(RESULTS / "difficl" / "small-tables.jsonl", lines=True)
+    wide = lines.pivot(index=["rows", "table", "seed"], columns="label", values=key)
+    leads = (wide["difficl"] - wide[against]).dropna().groupby(["rows", "table"]).mean()
+    return dict(list(leads.groupby("rows")))
+
+
+def pretraining_gain() -> str:
+    return _span([-100 * each.mean() for each in _leads("no-pretraining", "strong_detection_auc").values()], 0)
+
+
+def pretraining_effects() -> str:
+    keys = {"xgboost": "XGBoost ↑", "strong_detection_auc": "Strong detection ↓", "membership_auc": "Membership AUC ↓"}
+    rows = [
+        [against, str(size), *(difference(_leads(against, key)[size]) for key in keys)]
+        for against in ("no-pretraining", "own-table")
+        for size in (50, 100, 200)
+    ]
+    return TextTable(["Against", "Rows", *keys.values()], rows).markdown()
+
+
+def tabicl_auc() -> str:
+    return _span([search.summary.default.fresh.auc for search in read_searches(RESULTS / "priors")], 2)
+
+
+def searched_auc() -> str:
+    searches = read_searches(RESULTS / "priors")
+    return f"{min(winner.fresh.auc for search in searches for winner in search.summary.winners):.2f}"
+
+
+def synth_speed() -> str:
+    record = _measured("synth_speed")
+    times = record["speed"]["100,000 rows from all"]
+    return (
+        f"{times['now']['seconds']:.0f} s on two cores, where commit c4df3f7 takes {times['earlier']['seconds']:.0f} s. "
+        f"A million rows need {record['million_rows']['auto']['peak_gib']:.1f} GiB"
+    )
+
+
+def metrics_speed() -> str:
+    record = _measured("metrics_speed")
+    return (
+        f"{record['dcr_overfit']['speed_up_with_typing']:.0f} times as fast as SDMetrics', and `score` needs "
+        f"{_span([each['peak_gib'] for each in record['score']])} GiB"
+    )
+
+
+def rule_shares() -> str:
+    found = _measured("rules_on_corpora")["corpora"]["all"]
+    return (
+        f"{found['tables_with_rules']:,} of {found['tables']:,} corpus tables have rules. There, "
+        f"{found['mean_broken_share_with_rules']:.1%} of held-out rows break one, as do "
+        f"{found['copula_broken_share']:.0%} of `copula`'s rows and {found['recoded_copula_broken_share']:.0%} of "
+        "`copula+rules`'s"
+    )
+
+
+def sweep_cost() -> str:
+    seconds = _measured("sweep_speed")["seconds"].values()
+    return _span([np.median(np.divide(each["sweep"], each["last"])) for each in seconds], 2)
+
+
+def synthcity_speed() -> str:
+    seconds = pd.DataFrame(_measured("against_synthcity")["runs"]).pivot_table("train_seconds", "dataset", "generator")
+    return _span(seconds["synthcity"] / seconds["ours in single precision"])
+
+
+def features_speed() -> str:
+    return f"{_measured('features_speed')['milliseconds']['ours']:.1f} ms"
+
+
+def shortcut_error() -> str:
+    runs = _measured("grid_shortcut")["runs"]
+    shared = [run["shared"]["auc"] - run["naive"][0]["auc"] for run in runs]
+    twice = [run["naive"][0]["auc"] - run["naive"][1]["auc"] for run in runs if len(run["naive"]) == 2]
+    errors = [np.sqrt(np.mean(np.square(each))) for each in (shared, twice)]
+    return f"{errors[0]:.3f} from fresh draws, which differ by {errors[1]:.3f} from each other"
