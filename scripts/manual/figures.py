@@ -30,12 +30,12 @@ def _span(values: Any, places: int = 1) -> str:
     return " to ".join(dict.fromkeys(f"{each:.{places}f}" for each in (min(values), max(values))))
 
 
-def headline() -> str:
-    means = _measured("auto_scores")["summary"]["mean"]
-    return (
-        f"{means['xgboost_below_real']:.1f} points below one trained on real rows, and a classifier can still tell "
-        f"those rows from real ones with an AUC of {means['strong_detection_auc'] / 100:.2f}"
-    )
+def auto_shortfall() -> str:
+    return f"{_measured('auto_scores')['summary']['mean']['xgboost_below_real']:.1f}"
+
+
+def auto_detection() -> str:
+    return f"{_measured('auto_scores')['summary']['mean']['strong_detection_auc'] / 100:.2f}"
 
 
 def leaderboard() -> str:
@@ -98,11 +98,9 @@ def searched_auc() -> str:
 
 def synth_speed() -> str:
     record = _measured("synth_speed")
-    times = record["speed"]["100,000 rows from all"]
-    return (
-        f"{times['now']['seconds']:.0f} s on two cores, where commit c4df3f7 takes {times['earlier']['seconds']:.0f} s. "
-        f"A million rows need {record['million_rows']['auto']['peak_gib']:.1f} GiB"
-    )
+    now, earlier = (record["speed"]["100,000 rows from all"][each]["seconds"] for each in ("now", "earlier"))
+    memory = record["million_rows"]["auto"]["peak_gib"]
+    return f"{now:.0f} s on two cores, where commit c4df3f7 takes {earlier:.0f} s. A million rows need {memory:.1f} GiB"
 
 
 def metrics_speed() -> str:

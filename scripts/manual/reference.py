@@ -2,6 +2,7 @@
 
 import inspect
 import tomllib
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -37,10 +38,10 @@ def commands() -> str:
     """Options that `--help` shows in a panel are listed once, under the panel's name."""
     lines, panels = [], {}
     for name, command in _leaves(get_command(app)):
-        usage, optional = [name], []
+        usage, optional, sizes = [name], [], Counter(each.rich_help_panel for each in command.params)
         for each in command.params:
             flag = each.opts[0] if each.opts[0].startswith("--") else each.name.upper()
-            if each.rich_help_panel:
+            if each.rich_help_panel and sizes[each.rich_help_panel] > 1:
                 its_commands, its_flags = panels.setdefault(each.rich_help_panel, ({}, {}))
                 its_commands[name] = its_flags[flag] = None
             else:
@@ -48,7 +49,7 @@ def commands() -> str:
         usage += [f"[{' '.join(optional)}]"] * bool(optional)
         lines.append(f"- `{' '.join(usage)}`<br>{_summary(command.help)}")
     lines += ["", "Further options come in groups:", ""]
-    lines += [f"- {title}, in {_quoted(names)}: `{' '.join(flags)}`" for title, (names, flags) in panels.items()]
+    lines += [f"- **{title}** ({_quoted(names)}): `{' '.join(flags)}`" for title, (names, flags) in panels.items()]
     return "\n".join(lines)
 
 
@@ -77,9 +78,7 @@ def generators() -> str:
 
 def priors() -> str:
     found = {name: PRIORS.find(name).load() for name in PRIORS.installed()}
-    return "\n".join(
-        _plugin(name, each, _keywords(each) or declaration_of(each).space) for name, each in found.items()
-    )
+    return "\n".join(_plugin(name, each, _keywords(each) or declaration_of(each).space) for name, each in found.items())
 
 
 def extras() -> str:

@@ -12,7 +12,6 @@ import optuna
 import pandas as pd
 import pytest
 from optuna.distributions import FloatDistribution, IntDistribution
-from places import KIT, ROOT
 from scipy import stats
 from searching import arguments, real_corpus
 
