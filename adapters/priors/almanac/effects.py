@@ -3,7 +3,8 @@
 import numpy as np
 
 from tabfrontier.adapters.priors.almanac.luck import Luck
-from tabfrontier.adapters.priors.almanac.sheet import Column, Sheet, standard
+from tabfrontier.adapters.priors.almanac.sheet import Column, Sheet
+from tabfrontier.adapters.priors.standardising import standard
 
 
 def _influence(luck: Luck, column: Column) -> np.ndarray:
@@ -64,8 +65,7 @@ def unexplained(sheet: Sheet, cause: np.ndarray) -> np.ndarray:
 def caused(sheet: Sheet, causes: int, from_columns: bool) -> np.ndarray:
     """A standardised quantity with at most this many causes."""
     luck, rng = sheet.luck, sheet.luck.rng
-    known = [each for each in sheet.columns if each.is_grouping or (each.levels > 1 and not each.is_text)]
-    if from_columns and known:
+    if from_columns and (known := sheet.informative):
         found = [_influence(luck, known[index]) for index in rng.permutation(len(known))[:causes]]
     else:
         strengths = rng.gumbel(size=len(sheet.hidden)) - np.log1p(np.arange(len(sheet.hidden)))

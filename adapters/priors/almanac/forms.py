@@ -21,6 +21,9 @@ def _shares(luck: Luck, count: int) -> np.ndarray:
 
 
 def popular(luck: Luck, count: int, rows: int) -> np.ndarray:
+    """Each row's group. Some studies take equally many of each."""
+    if luck.happens("layout: equal groups", 0.2):
+        return np.arange(rows) % count
     return luck.rng.choice(count, rows, p=_shares(luck, count))
 
 
@@ -115,11 +118,13 @@ def category(luck: Luck) -> Form:
 
 def words(luck: Luck) -> Form:
     """Towns, winners and remarks, of which some come up again."""
-    stock = luck.scale("words: stock", 0.15, 0.5, 1.5, 6, 100)
+    if luck.happens("words: all different", 0.2):
+        return lambda quantity: Column(quantity(), is_text=True)
+    stock = luck.scale("words: stock", 0.1, 0.3, 1, 3, 10)
 
     def write(quantity: Quantity) -> Column:
         true = quantity()
-        return _cut(_shares(luck, min(int(stock * len(true)), 5_000) + 2), True)(lambda: true)
+        return _cut(_shares(luck, int(stock * len(true)) + 2), True)(lambda: true)
 
     return write
 
@@ -133,6 +138,7 @@ USUAL_FORMS = {
     "chronicle":  (0.4,  0.6,   0.1,  0.3,     0.8,  0.5, 0.5,  2.5,     7),
     "series":     (5,    4,     1,    0.5,     0.8,  0.3, 0.2,  0.2,     0.1),
     "panel":      (3,    5,     2,    0.5,     1,    1,   0.5,  0.3,     0.1),
+    "terrain":    (5,    3,     1,    0.5,     1.5,  0.6, 0.5,  1,       0.3),
     "experiment": (6,    2,     1,    0.3,     2,    0.5, 0.6,  0.1,     0.05),
 }  # fmt: skip
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from tabfrontier.adapters.priors.almanac.forms import popular
 from tabfrontier.adapters.priors.almanac.luck import Luck
-from tabfrontier.adapters.priors.almanac.sheet import Column, Quantity, Sheet, standard
+from tabfrontier.adapters.priors.almanac.sheet import Column, Quantity, Sheet
+from tabfrontier.adapters.priors.standardising import standard
 
 LONG = 512
 """A table with this many rows may be a sample from a longer one."""
@@ -29,8 +30,16 @@ def _unrelated(luck: Luck, rows: int, groups: np.ndarray, what: str) -> Quantity
     return vary
 
 
-def _walks(rng: np.random.Generator, count: int, times: int) -> np.ndarray:
-    return rng.normal(size=(count, times)).cumsum(axis=1) / math.sqrt(times)
+def _wandering(luck: Luck) -> Callable[[int, int], np.ndarray]:
+    """Gives (count, times) paths, from as jagged as a share price to as smooth as a projection of population."""
+    smoothness = luck.between("layout: smoothness", 0.6, 1.1, 1.6, 3)
+
+    def paths(count: int, times: int) -> np.ndarray:
+        # Waves twice as long as the path, so that it need not end where it began.
+        waves = luck.rng.normal(size=(count, times + 1, 2)) @ [1, 1j] / np.arange(1, times + 2) ** smoothness
+        return np.fft.irfft(np.insert(waves, 0, 0, axis=1))[:, :times] * times / 2
+
+    return paths
 
 
 def _kept(luck: Luck, rows: int) -> int:
@@ -67,23 +76,23 @@ def chronicle(luck: Luck, rows: int) -> Sheet:
     rng, order = luck.rng, np.arange(rows)
     if luck.happens("layout: several at a time", 0.4):
         order = np.sort(rng.beta(*rng.uniform(0.8, 3, 2), rows) * rows * rng.uniform(0.05, 1.5)).round()
-    drift = luck.scale("layout: drift", 0.2, 1, 3, 10)
+    drift, paths = luck.scale("layout: drift", 0.2, 1, 3, 10), _wandering(luck)
 
     def vary() -> np.ndarray:
-        return standard(drift * _walks(rng, 1, rows)[0] + rng.normal(size=rows))
+        return standard(drift * paths(1, rows)[0] + rng.normal(size=rows))
 
     return Sheet(luck, rows, vary, [_key(luck, "order", order, 0.4)] if luck.happens("keys: order", 0.7) else [])
 
 
 def series(luck: Luck, rows: int) -> Sheet:
     """One thing through time, with trends, seasons and shocks that last."""
-    rng, times = luck.rng, _kept(luck, rows)
+    rng, times, paths = luck.rng, _kept(luck, rows), _wandering(luck)
     time = np.sort(rng.permutation(times)[:rows])
     period = int(rng.choice([4, 7, 12, 24])) if luck.happens("layout: seasons", 0.3) else 1
-    trend, jitter = luck.scale("layout: trend", 0.2, 1, 3, 10), luck.scale("layout: jitter", 0.01, 0.05, 0.2, 0.6, 3)
+    trend, jitter = luck.scale("layout: trend", 0.2, 1, 3, 10), luck.scale("layout: jitter", 0.002, 0.05, 0.2, 0.6, 3)
 
     def vary() -> np.ndarray:
-        slow = trend * rng.normal() * time / times + _walks(rng, 1, times)[0, time]
+        slow = trend * rng.normal() * time / times + paths(1, times)[0, time]
         season = rng.exponential(0.4) * np.sin(2 * np.pi * (time % period / period + rng.random()))
         return standard(slow + season + jitter * rng.normal(size=rows))
 
@@ -95,22 +104,40 @@ def series(luck: Luck, rows: int) -> Sheet:
 
 def panel(luck: Luck, rows: int) -> Sheet:
     """The same countries or patients again and again. Each has its own level and course, and some join late."""
-    rng, whole = luck.rng, _kept(luck, rows)
+    rng, whole, paths = luck.rng, _kept(luck, rows), _wandering(luck)
     times = max(2, round(whole ** luck.between("layout: length of a panel", 0.12, 0.3, 0.45, 0.6, 0.75, 0.9)))
     is_ragged = luck.happens("layout: some join late", 0.4)
     units = math.ceil(whole / times * (1 + is_ragged))
     lateness = np.outer(rng.exponential(3, units), np.linspace(1, 0, times)) * is_ragged
     unit, time = np.divmod(np.argsort((lateness + rng.random((units, times))).ravel())[:rows], times)
-    change, jitter = luck.scale("layout: change", 0.05, 0.2, 0.5, 1, 3), luck.scale("layout: wobble", 0.02, 0.2, 0.6, 2)
+    change, jitter = (
+        luck.scale("layout: change", 0.05, 0.2, 0.5, 1, 3),
+        luck.scale("layout: wobble", 0.002, 0.05, 0.4, 2),
+    )
 
     def vary() -> np.ndarray:
         slopes = 1.5 * rng.normal() + rng.normal(size=units)
-        course = (
-            slopes[unit] * (time / times - 0.5) + (_walks(rng, units, times) + _walks(rng, 1, times))[unit, time] / 2
-        )
+        course = slopes[unit] * (time / times - 0.5) + (paths(units, times) + paths(1, times))[unit, time] / 2
         return standard(rng.normal(size=units)[unit] + change * (course + jitter * rng.normal(size=rows)))
 
     return Sheet(luck, rows, vary, [_key(luck, "unit", unit, 0.75), _key(luck, "wave", time, 0.1)])
+
+
+def terrain(luck: Luck, rows: int) -> Sheet:
+    """Plots, stations or towns on a map, where neighbours are alike."""
+    rng, is_grid = luck.rng, luck.happens("layout: on a grid", 0.4)
+    if is_grid:
+        places = np.array(np.divmod(np.arange(rows), max(2, round(rows ** rng.uniform(0.3, 0.5)))), float)
+    else:
+        centres = rng.normal(size=(2, 12))
+        places = centres[:, popular(luck, 12, rows)] + rng.uniform(0.1, 0.8) * rng.normal(size=(2, rows))
+    where, roughness = standard(places), luck.scale("layout: roughness", 0.1, 0.5, 1, 3)
+
+    def vary() -> np.ndarray:
+        hills = np.sin(rng.normal(size=(8, 2)) * rng.uniform(0.5, 2) @ where + rng.uniform(0, 2 * np.pi, (8, 1)))
+        return standard(hills.sum(axis=0) / 2 + roughness * rng.normal(size=rows))
+
+    return Sheet(luck, rows, vary, [Column(each) for each in places])
 
 
 def experiment(luck: Luck, rows: int) -> Sheet:
@@ -138,5 +165,5 @@ def experiment(luck: Luck, rows: int) -> Sheet:
 
 
 LAYOUTS: dict[str, Callable[[Luck, int], Sheet]] = {
-    layout.__name__: layout for layout in (specimens, survey, register, chronicle, series, panel, experiment)
+    layout.__name__: layout for layout in (specimens, survey, register, chronicle, series, panel, terrain, experiment)
 }

@@ -7,7 +7,8 @@ import numpy as np
 
 from tabfrontier.adapters.priors.almanac.effects import caused, unexplained
 from tabfrontier.adapters.priors.almanac.forms import any_form
-from tabfrontier.adapters.priors.almanac.sheet import Column, Sheet, standard
+from tabfrontier.adapters.priors.almanac.sheet import Column, Sheet
+from tabfrontier.adapters.priors.standardising import standard
 
 
 def _quantity(sheet: Sheet) -> np.ndarray:
@@ -64,6 +65,31 @@ def looked_up(sheet: Sheet) -> Column | None:
     sizes = np.bincount(group.codes)
     fact = any_form(luck, sheet.layout)(lambda: standard(np.bincount(group.codes, _quantity(sheet)) / sizes))
     return Column(fact.cells[group.codes], fact.is_text, empty=group.empty)
+
+
+def associated(sheet: Sheet) -> Column | None:
+    """Labels that go with a group's: its towns, which no other group has, or the few makes that it favours."""
+    luck, rng = sheet.luck, sheet.luck.rng
+    if not (groupings := [each for each in sheet.columns if each.is_grouping]):
+        return None
+    group, each = sheet.any_of(groupings), luck.count("levels: within a group", 2, 4, 8, 30)
+    within = rng.geometric(1 / each, sheet.rows) % each
+    if luck.happens("association: nested", 0.35):
+        return Column(1.0 * group.codes * each + within, is_text=True)
+    favourites = rng.integers(each, size=group.levels)[group.codes]
+    is_loyal = rng.random(sheet.rows) < luck.between("association: loyalty", 0.2, 0.5, 0.8, 1)
+    return Column(1.0 * np.where(is_loyal, favourites, within), luck.happens("text: association", 0.8))
+
+
+def decided(sheet: Sheet) -> Column | None:
+    """A status that a written rule gives: the first of a few tests that a row passes."""
+    luck, rng = sheet.luck, sheet.luck.rng
+    if len(known := sheet.informative) < 2:
+        return None
+    tested = [sheet.any_of(known) for _ in range(luck.count("rule: tests", 2, 3, 6))]
+    passes = [(np.equal if each.is_text else np.greater_equal)(each.cells, rng.choice(each.cells)) for each in tested]
+    statuses = np.select(passes, np.arange(len(passes)) + 1) % luck.count("rule: statuses", 2, 3, 6)
+    return Column(1.0 * statuses, luck.happens("text: status", 0.5))
 
 
 def transformed(sheet: Sheet) -> Column | None:
@@ -144,6 +170,8 @@ ORIGINS: dict[Callable[[Sheet], Column | None], float] = {
     measured: 10,
     repeated: 5,
     looked_up: 1.5,
+    associated: 1,
+    decided: 0.3,
     transformed: 0.7,
     calculated: 0.6,
     part: 0.5,

@@ -36,7 +36,15 @@ def _written(column: Column, rng: np.random.Generator) -> tuple[np.ndarray, int]
 def make_table(rows: int, columns: int, rng: np.random.Generator, tilts: Tilts) -> tuple[TrainingData, Luck]:
     luck = Luck(rng, tilts, ("always", _size(rows, LENGTHS), _size(columns, WIDTHS)))
     layout = luck.pick(
-        "layout: kind", specimens=1.5, survey=2.5, register=1.5, chronicle=1.7, series=1, panel=2, experiment=1
+        "layout: kind",
+        specimens=1.5,
+        survey=2.5,
+        register=1.5,
+        chronicle=1.7,
+        series=1,
+        panel=2,
+        terrain=0.3,
+        experiment=1,
     )
     luck.circumstances += (layout,)
     sheet = LAYOUTS[layout](luck, rows)

@@ -12,11 +12,6 @@ Quantity = Callable[[], np.ndarray]
 """Each call gives a standardised value for every row."""
 
 
-def standard(values: np.ndarray) -> np.ndarray:
-    centred = values - values.sum() / len(values)
-    return centred / (np.sqrt(centred @ centred / len(values)) + 1e-12)
-
-
 @dataclass(eq=False)
 class Column:
     cells: np.ndarray
@@ -53,6 +48,11 @@ class Sheet:
     layout: str = ""
     noise: float = 1.0
     """The usual size of what a column's causes leave unexplained, beside what they explain."""
+
+    @property
+    def informative(self) -> list[Column]:
+        """The columns that something could depend on: not constants, and not names."""
+        return [each for each in self.columns if each.is_grouping or (each.levels > 1 and not each.is_text)]
 
     def any_of(self, columns: list[Column]) -> Column:
         return columns[self.luck.rng.integers(len(columns))]

@@ -2,20 +2,16 @@
 
 import numpy as np
 
+from tabfrontier.adapters.priors.standardising import standard
 from tabfrontier.bench.priors.features import STRONG_CORRELATION
 
 NONLINEAR_SHARE = 0.12
 
 
-def _standard(values: np.ndarray) -> np.ndarray:
-    centred = values - values.mean(axis=-1, keepdims=True)
-    return centred / (np.sqrt((centred**2).mean(axis=-1, keepdims=True)) + 1e-12)
-
-
 def absolute_correlations(columns: np.ndarray) -> np.ndarray:
     """With 0 on the diagonal."""
-    standard = _standard(columns)
-    return np.abs(standard @ standard.T / columns.shape[1]) * (1 - np.eye(len(columns)))
+    scaled = standard(columns)
+    return np.abs(scaled @ scaled.T / columns.shape[1]) * (1 - np.eye(len(columns)))
 
 
 def dependence(columns: np.ndarray, is_continuous: np.ndarray) -> np.ndarray:
@@ -41,11 +37,8 @@ def draw_nodes(strengths: np.ndarray, rows: int, rng: np.random.Generator) -> np
     """(columns, rows). Each node is a noisy function of one or two earlier ones, as closely as its strength says."""
     nodes, order = rng.normal(size=(len(strengths), rows)), np.argsort(-strengths + rng.normal(0, 0.1, len(strengths)))
     # How weak all links are, how many go to the first node, and how many are missing or negative.
-    weakening, hub_share, orphan_share, negative_share = (
-        np.exp(rng.normal(0, 0.5)),
-        rng.random(),
-        *rng.random(2) ** 3 / 2,
-    )
+    weakening, hub_share = np.exp(rng.normal(0, 0.5)), rng.random()
+    orphan_share, negative_share = rng.random(2) ** 3 / 2
     for place, index in enumerate(order[1:], start=1):
         if rng.random() < orphan_share:
             continue
@@ -55,5 +48,5 @@ def draw_nodes(strengths: np.ndarray, rows: int, rng: np.random.Generator) -> np
         if rng.random() < NONLINEAR_SHARE * (1 - strengths[index]):
             effect = _bend(effect, rng)
         link = min(strengths[index], 1) ** weakening * (-1 if rng.random() < negative_share else 1)
-        nodes[index] = link * _standard(effect) + np.sqrt(1 - link**2) * nodes[index]
+        nodes[index] = link * standard(effect) + np.sqrt(1 - link**2) * nodes[index]
     return nodes
