@@ -1,7 +1,7 @@
 import tempfile
 from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,12 +11,14 @@ import pandas as pd
 from tabfrontier._arguments import make_selection
 from tabfrontier._console import make_console, say
 from tabfrontier._defaults import DEFAULT_GENERATORS, DEFAULT_SEEDS
+from tabfrontier.analyses.load.run_tables import RunTables, read_run
 from tabfrontier.analyses.render import report
 from tabfrontier.analyses.stats.column_summaries import summarise_columns
 from tabfrontier.analyses.stats.findings import analyse
+from tabfrontier.analyses.stats.race import Race
 from tabfrontier.analyses.stats.recommendation import Candidate
 from tabfrontier.bench.metrics.selection import Selection
-from tabfrontier.bench.plugins.generator_spec import resolve
+from tabfrontier.bench.plugins.generator_spec import GeneratorSpec, resolve
 from tabfrontier.bench.runs.executors import Executor
 from tabfrontier.bench.runs.isolation import Failure
 from tabfrontier.bench.runs.jobs import release_scored_checkpoint
@@ -68,6 +70,7 @@ def compare(
     no_rules: bool = False,
     weight: float | None = None,
     privacy_floor: float | None = None,
+    all_metrics: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
     timeout: float | None = None,
@@ -77,12 +80,14 @@ def compare(
 ) -> ComparisonResult:
     """Sweep generators on `data`, recommend a checkpoint, and draw `rows` rows from it (by default as many).
 
-    With `out`, the report, the scores and the rows are written there, and a second call resumes.
+    Only each generator's best checkpoint gets more seeds than the first, and only the recommended one gets every
+    metric, unless `all_metrics` asks for everything. With `out`, the report, the scores and the rows are
+    written there, and a second call resumes.
     `reading` takes the options that `synth` describes.
     """
     selection = make_selection(weight, privacy_floor) or Selection()
     names = [generators] if isinstance(generators, str) else generators or DEFAULT_GENERATORS
-    specs = [(resolve(name), seeds) for name in names]
+    specs = [(replace(spec, headline_only=spec.repeatable), seeds) for spec in map(resolve, names)]
     executor = Executor(timeout, memory_gib, jobs, scheduler)
     if out is not None:
         for name in (SYNTHETIC, report.SCORES, report.LEADERBOARD):
@@ -91,43 +96,75 @@ def compare(
     handling = Handling.of_own_table(loaded, rules, no_rules)
     check_output_size(rows, len(loaded.schema.columns))
     name = "table" if isinstance(data, pd.DataFrame) else Path(data).stem
-    plan = Plan(f"Synthetic rows for {name}", [Dataset(name, loaded.table)], specs, all_metrics=True, handling=handling)
+    plan = Plan(
+        f"Synthetic rows for {name}", [Dataset(name, loaded.table)], specs, all_metrics=all_metrics, handling=handling
+    )
     console = make_console(quiet)
     say(console, describe_columns(loaded))
 
-    with tempfile.TemporaryDirectory() if out is None else nullcontext(str(out)) as place, holding(Path(place)):
-        folder = Path(place)
-        runner = Runner(Store(folder), executor, console)
+    with (
+        tempfile.TemporaryDirectory() if out is None else nullcontext(str(out)) as place,
+        holding(folder := Path(place)),
+        executor.opened() as workers,
+    ):
+        runner = Runner(Store(folder), workers, console)
         if (folder / MANIFEST).exists():
             (folder / SYNTHETIC).unlink(missing_ok=True)  # An earlier comparison's rows must not outlive it.
         comparison = Comparison(selection=selection, kinds=loaded.schema.kinds, notes=loaded.notes)
-        plan.run(runner, comparison)
+        if all_metrics:
+            plan.run(runner, comparison)
+        else:
+            plan = _race(plan, runner, comparison)
         findings = analyse(folder)
-        assert findings.recommendation
-        choice, synthetic = findings.recommendation.choice, None
+        recommendation = findings.recommendation
+        assert recommendation
+        choice, synthetic = recommendation.choice, None
         if choice:
             table, notes, _ = _release(plan, choice, rows or len(loaded.table), runner)
             say(console, notes)
             delivery = Delivery(loaded.schema, table, RELEASED_SEED, loaded.source.frame)
             delivery.write(folder / SYNTHETIC)
             synthetic = delivery.frame()
+            real_rows = set(loaded.table.row_keys())
+            comparison.released_rows, comparison.equal_rows = (
+                len(table),
+                sum(key in real_rows for key in table.row_keys()),
+            )
             comparison.columns = summarise_columns(loaded.table, table)
             is_same = next(spec.repeatable for spec, _ in specs if spec.label == choice.generator)
             how = f"as trained and scored with seed {RELEASED_SEED}" if is_same else "trained again with fresh noise"
             comparison.notes += [f"{SYNTHETIC} comes from {choice.name}, {how}.", *notes]
             comparison.notes += _rule_notes(RuleSet.find(loaded.table, handling.declared_rules), table)
             plan.manifest(comparison).save(folder / MANIFEST)
+            findings = analyse(folder)
         if out is not None:
-            report.render(analyse(folder), folder, folder)
+            report.render(findings, folder, folder)
     return ComparisonResult(
         generator=choice.generator if choice else None,
         step=choice.step if choice else None,
         verdict=choice.verdict.outcome if choice else None,
-        reason="\n".join([findings.recommendation.headline, *findings.recommendation.reasons]),
+        reason="\n".join([recommendation.headline, *recommendation.reasons]),
         synthetic=synthetic,
         scores=findings.run.scores,
         failures=findings.run.failures,
     )
+
+
+def _race(plan: Plan, runner: Runner, comparison: Comparison) -> Plan:
+    """Runs the first seed, and then the other seeds of the checkpoints that can still win. Returns all that was run."""
+
+    def run(finalists: list[GeneratorSpec]) -> tuple[Plan, RunTables]:
+        (narrowed := replace(plan, finalists=finalists)).run(runner, comparison)
+        return narrowed, read_run(runner.store.folder, comparison.selection)
+
+    specs, race = {spec.label: spec for spec, _ in plan.generators}, Race.start(run([])[1])
+    while True:
+        entered = race.finalists.items()
+        done, scores = run(
+            [replace(specs[name], steps=(step,), headline_only=not whole) for (name, step), whole in entered]
+        )
+        if not race.goes_on(scores):
+            return done
 
 
 def _rule_notes(rules: RuleSet, delivered: Table) -> list[str]:
@@ -140,10 +177,14 @@ def _rule_notes(rules: RuleSet, delivered: Table) -> list[str]:
 
 def _release(plan: Plan, choice: Candidate, rows: int, runner: Runner) -> Release:
     job = next(job for job in plan.jobs() if (job.label, job.seed) == (choice.generator, RELEASED_SEED))
-    scored = {scores.step: scores.sample_digest for scores in runner.store.record_of(job).checkpoints}
-    work = partial(release_scored_checkpoint, step=choice.step, scored_digest=scored[choice.step], rows=rows)
+    record = runner.store.record_of(job)
+    scores = next(each for each in record.checkpoints if each.step == choice.step)
+    work = partial(release_scored_checkpoint, scores=scores, rows=rows)
     with showing(runner.console), counting(f"Drawing rows from {choice.name}"):
         ((_, outcome),) = runner.executor.map(work, [job])
     if isinstance(outcome, Failure):
         raise GeneratorError(f"Could not draw rows from {choice.name}. {outcome.reason}")
-    return outcome
+    release, details = outcome
+    scores.test |= details
+    record.save(runner.store.folder / job.path)
+    return release

@@ -86,6 +86,8 @@ def synth(
         raise InputError("--delta and --schema belong to --epsilon. Give that too.")
     if epsilon is not None and (step is not None or rules or spec.keeps_rules or request.reading.public):
         raise InputError("With --epsilon there is no --step, rule or --public. Declare what is public in a --schema.")
+    if epsilon is not None and spec.has_head:
+        raise InputError("A head reads the rows outside the privacy budget, so --epsilon takes no +head.")
     with showing(console := make_console(quiet)):
         tell = partial(say, console)
         if epsilon is None:
@@ -100,7 +102,7 @@ def synth(
         frame = _hand_over(delivery, out, keep_rows, console)
     if save_model is not None:
         model.save(Path(save_model))
-        if model.checkpoint.generator.holds_rows:
+        if model.checkpoint.holds_rows:
             say(make_console(), [f"The model in {save_model} holds real data. Guard it like the table itself."])
     return frame
 

@@ -74,7 +74,7 @@ class Auto(Generator):
     """Until `train` or `load` has found that DiffICL is no member."""
 
     def __init__(self) -> None:
-        self._members: dict[str, Generator] = {"boosted": Boosted(), "difficl": _ChunkedDiffICL()}
+        self._members: dict[str, Generator] = {"boosted": Boosted(), "difficl": _ChunkedDiffICL(target_head=True)}
 
     def revision(self) -> str:
         return "-".join(["1", *(member.revision() for member in self._members.values())])

@@ -14,10 +14,10 @@ def find_leak(means: pd.Series, table_rows: int, seeds: int) -> str | None:
     held_out = table_rows / 4
     dcr_noise = math.sqrt(2 / (3 * held_out) / seeds)
     if means["dcr_overfit"] < (least := min(LEAST_DCR_OVERFIT, 1 - 2 * dcr_noise)):
-        return f"its rows sit too close to training rows (DCROverfit {means['dcr_overfit']:.2f}, under {least:.2f})"
+        return f"its rows sit too close to training rows (DCROverfit {means['dcr_overfit']:.1%}, under {least:.1%})"
     luck = 1.3 * (means["membership_null_high"] - means["membership_null"]) / math.sqrt(seeds)
     if means["membership_auc"] > (most := means["membership_null"] + max(MOST_ATTACK_ADVANTAGE, luck)):
-        return f"an attack can tell who was in the table (AUC {means['membership_auc']:.2f}, over {most:.2f})"
+        return f"an attack can tell who was in the table (AUC {means['membership_auc']:.1%}, over {most:.1%})"
     copies, by_chance = means["exact_copies"], means["exact_copies_real"]
     if copies > by_chance + MOST_EXTRA_COPIES + 2 * math.sqrt(copies * (1 - copies) / held_out / seeds):
         return f"{copies:.0%} of its rows are real rows, against {by_chance:.0%} by chance"

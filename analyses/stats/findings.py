@@ -37,7 +37,7 @@ def analyse(folder: Path, selection: Selection | None = None) -> Findings:
                 "Another selection needs other synthetic rows. Run `compare` again with it and the same "
                 "output folder: the records are reused."
             )
-        run = read_run(folder, comparison.selection)
+        run = run.reselected(comparison.selection)
         recommendation = recommend(run)
         run = run.with_steps(recommendation.steps)
     return Findings(run, leaderboards(run), recommendation)

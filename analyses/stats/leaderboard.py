@@ -5,10 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from pandas.api.typing import DataFrameGroupBy
 from scipy import stats
 
 from tabfrontier.analyses.load.run_tables import RunTables
 from tabfrontier.bench.metrics.keys import HEADLINE_KEYS, LATER_KEYS
+
+UNDEFINED_WITHOUT_REAL_SKILL = {"whole_table": "whole_table_skill", "target_skill": "quality"}
+"""Each with a key that shows that it was measured. Such a gap is on the same splits for all, so a mean skips it."""
 
 
 def half_width(per_seed: pd.Series) -> float:
@@ -26,9 +30,19 @@ def mean_of_all(values: pd.Series) -> float:
     return float(values.mean(skipna=False))
 
 
+def _means_of_all(groups: DataFrameGroupBy) -> pd.DataFrame:
+    return groups.mean().where(groups.count().eq(groups.size(), axis=0))
+
+
 def seed_means(rows: pd.DataFrame, keys: Iterable[str]) -> pd.DataFrame:
     """Over datasets, for each generator and seed."""
-    return rows.groupby(["generator", "seed"])[list(keys)].agg(mean_of_all)
+    by = ["generator", "seed"]
+    means = _means_of_all(rows.groupby(by)[list(keys)])
+    for key, measure in UNDEFINED_WITHOUT_REAL_SKILL.items():
+        if key in means and measure in rows:
+            is_defined = rows[key].notna() | rows[measure].isna()
+            means[key] = _means_of_all(rows[is_defined].groupby(by)[[key]])[key]
+    return means
 
 
 @dataclass(frozen=True)
@@ -37,14 +51,17 @@ class Leaderboard:
     means: pd.DataFrame
     """One row a generator, best first by the selection's criterion on test rows."""
     half_widths: pd.DataFrame
+    seeds: int
+    """In protocol 1, some of its generators may have fewer."""
 
 
 def leaderboard(run: RunTables, generators: list[str], datasets: list[str]) -> Leaderboard:
-    keys = [*HEADLINE_KEYS, *(key for key in LATER_KEYS if key in run.scores), "seconds"]
+    keys = [*HEADLINE_KEYS, *(key for key in (*LATER_KEYS, "core_seconds") if key in run.scores), "seconds"]
     per_seed = seed_means(run.only(generators, datasets).selected, keys).groupby("generator")
-    means = per_seed.agg(mean_of_all)
+    means = _means_of_all(per_seed)
+    half_widths = per_seed.sem().mul(stats.t.ppf(0.975, per_seed.size() - 1), axis=0).where(means.notna())
     order = sorted(means.index, key=lambda name: (run.is_control(name), -run.selection.merit(means.loc[name])))
-    return Leaderboard(datasets, means.loc[order], per_seed.agg(half_width).loc[order])
+    return Leaderboard(datasets, means.loc[order], half_widths.loc[order], run.seeds)
 
 
 def complete_datasets(run: RunTables) -> dict[str, list[str]]:
@@ -57,14 +74,16 @@ def complete_datasets(run: RunTables) -> dict[str, list[str]]:
 
 
 def leaderboards(run: RunTables) -> list[Leaderboard]:
-    """Generators that finished everything, on all datasets; then all generators, on those that they share."""
+    """Generators that have every dataset and seed; then all generators, on the datasets and seeds that they share."""
     complete = {generator: datasets for generator, datasets in complete_datasets(run).items() if datasets}
     everything = list(run.manifest.datasets)
-    finished = [generator for generator, datasets in complete.items() if datasets == everything]
+    # The tables of protocol 1 were published with each generator's own number of seeds.
+    seeds = {name: run.seeds if run.protocol == 1 else run.seeds_of(name) for name in complete}
+    finished = [name for name, datasets in complete.items() if datasets == everything and seeds[name] == run.seeds]
     shared = [dataset for dataset in everything if all(dataset in datasets for datasets in complete.values())]
     boards = [leaderboard(run, finished, everything)] if finished else []
     if shared and len(finished) < len(complete):
-        boards.append(leaderboard(run, list(complete), shared))
+        boards.append(leaderboard(run.on_first_seeds(min(seeds.values())), list(complete), shared))
     return boards
 
 
@@ -73,7 +92,7 @@ def as_frame(run: RunTables, boards: list[Leaderboard]) -> pd.DataFrame:
     for board in boards:
         for name, means in board.means.iterrows():
             row = {"generator": name, "control": run.is_control(name), "datasets": "|".join(board.datasets)}
-            row["seeds"] = run.seeds_of(name)
+            row["seeds"] = min(run.seeds_of(name), board.seeds)
             for key in means.index:
                 row |= {key: means[key], f"{key}_ci": board.half_widths.at[name, key]}
             rows.append(row)

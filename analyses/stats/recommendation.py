@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from tabfrontier.analyses.load.run_tables import VALIDATION, RunTables, seeds_text
+from tabfrontier.analyses.load.run_tables import RunTables, seeds_text, validation_of
 from tabfrontier.analyses.stats.average_checks import find_leak
 from tabfrontier.analyses.stats.leaderboard import is_clearly_positive
 from tabfrontier.bench.metrics.verdict import Verdict, judge
@@ -44,33 +44,36 @@ class Recommendation:
         return "None of these generators is safe to recommend for this table, so no synthetic rows were written."
 
 
-def _candidates(run: RunTables, table_rows: int) -> list[Candidate]:
-    candidates = []
+def candidates(run: RunTables) -> list[Candidate]:
+    """The checkpoints that have every seed. The safe ones come first, and the best first among those."""
+    (dataset,), found = run.manifest.datasets.values(), []
     for (generator, step), rows in run.scores.groupby(["generator", "step"]):
         if len(rows) < run.seeds:
             continue
         rows = rows.set_index("seed").select_dtypes("number")
-        validation = rows.filter(regex=f"^{VALIDATION}").rename(columns=lambda key: key.removeprefix(VALIDATION))
+        validation = validation_of(rows)
         test, means = rows.mean(skipna=False), validation.mean()
         verdict = judge(*rows.to_dict("records"))
         objection = " ".join(verdict.reasons) if verdict.has_signs else None
         if "near_copies" not in rows:
-            leak = find_leak((means + test[means.index]) / 2, table_rows, run.seeds)
+            leak = find_leak((means + test[means.index]) / 2, dataset.rows, run.seeds)
             objection = leak and f"It was ruled out because {leak}."
         elif not objection and (withheld := rows.get(WITHHELD, pd.Series([0])).max()) > 0:
             objection = f"{withheld:.0%} of its rows come nearer to a real person than chance allows."
         if not run.selection.admits(means):
-            objection = f"Its DCROverfit of {means['dcr_overfit']:.2f} is under your privacy floor."
+            objection = f"Its DCROverfit of {means['dcr_overfit']:.1%} is under your privacy floor."
         name = " at ".join(filter(None, [generator, run.describe_step(generator, step)]))
-        merits = validation.apply(run.selection.merit, axis=1)
-        candidates.append(Candidate(generator, int(step), name, test, merits, verdict, objection))
-    return sorted(candidates, key=lambda candidate: (candidate.objection is not None, -candidate.merits.mean()))
+        merits = validation.apply(run.selection.merit, axis=1) if run.selection.is_papers else validation["quality"]
+        # A job skips the quality of a checkpoint only for a sign of a leak on validation rows.
+        if run.selection.is_papers or merits.notna().all():
+            found.append(Candidate(generator, int(step), name, test, merits, verdict, objection))
+    return sorted(found, key=lambda candidate: (candidate.objection is not None, -candidate.merits.mean()))
 
 
 def recommend(run: RunTables) -> Recommendation:
     (dataset,) = run.manifest.datasets.values()
     best: dict[str, Candidate] = {}
-    for candidate in _candidates(run, dataset.rows):
+    for candidate in candidates(run):
         best.setdefault(candidate.generator, candidate)
     rivals = [candidate for candidate in best.values() if not run.is_control(candidate.generator)]
     safe = [candidate for candidate in rivals if candidate.objection is None]
@@ -85,17 +88,24 @@ def recommend(run: RunTables) -> Recommendation:
     return Recommendation(safe[0] if safe else None, reasons, steps)
 
 
+def _criterion(run: RunTables) -> str:
+    in_words = "the best mix of predicting the target, keeping the other columns' relations and looking real"
+    return str(run.selection) if run.selection.is_papers else in_words
+
+
 def _explain(run: RunTables, choice: Candidate, others: list[Candidate], task: str, target: str) -> list[str]:
     test = choice.test
     measure, no_skill = ("AUC", 0.5) if task == "classification" else ("R²", 0.0)
     reasons = [
         f"Verdict: {choice.verdict.outcome}. {' '.join(choice.verdict.reasons)}",
-        f"Of the checkpoints that pass the privacy checks, it has {run.selection} on validation rows.",
-        f"A model trained on its rows predicts {target} on unseen real rows with {measure} {test['xgboost']:.2f}; "
-        f"trained on real rows, {test['xgboost_real']:.2f}.",
-        f"Its DCROverfit is {test['dcr_overfit']:.2f}, where 1 means no closer to the training rows than to other "
-        f"real rows. The strongest membership attack reaches AUC {test['membership_auc']:.2f}, where luck gives "
-        f"{test['membership_null']:.2f}.",
+        f"Of the checkpoints that pass the privacy checks, it has {_criterion(run)} on validation rows.",
+        f"A model trained on its rows predicts {target} on unseen real rows with an {measure} of "
+        f"{test['xgboost']:.1%}. Trained on real rows, it has {test['xgboost_real']:.1%}."
+        if pd.notna(test["xgboost"])
+        else f"Too few held-out rows differ in {target} to tell how well a model predicts it.",
+        f"Its DCROverfit is {test['dcr_overfit']:.1%}, where 100% means no closer to the training rows than to other "
+        f"real rows. The strongest membership attack reaches an AUC of {test['membership_auc']:.1%}, where luck gives "
+        f"{test['membership_null']:.1%}.",
     ]
     if test.get("broken_rules", 0) > test.get("broken_rules_real", 0) + MOST_BROKEN_RULES:
         reasons.append(f"Caution: {test['broken_rules']:.1%} of its rows break a rule of the table.")
@@ -111,6 +121,6 @@ def _explain(run: RunTables, choice: Candidate, others: list[Candidate], task: s
         reasons.append("Caution: it keeps less than half of the real rows' predictive skill.")
     if test["whole_table"] < POOR_WHOLE_TABLE:
         reasons.append(f"Caution: it keeps only {test['whole_table']:.0%} of the skill at predicting other columns.")
-    if test["detection_auc"] > POOR_DETECTION:
-        reasons.append(f"Caution: its rows are easy to tell from real ones (AUC {test['detection_auc']:.2f}).")
+    if (detection := test.get("strong_detection_auc", test["detection_auc"])) > POOR_DETECTION:
+        reasons.append(f"Caution: its rows are easy to tell from real ones (AUC {detection:.1%}).")
     return reasons

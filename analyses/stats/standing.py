@@ -25,12 +25,9 @@ def renamed(run: RunTables, names: Mapping[str, str]) -> RunTables:
     generators = {names[name]: entry for name, entry in run.manifest.generators.items()}
     jobs = [job.model_copy(update={"generator": names.get(job.generator, job.generator)}) for job in run.manifest.jobs]
     manifest = run.manifest.model_copy(update={"generators": generators, "jobs": jobs})
-    return replace(run, manifest=manifest, scores=run.scores.assign(generator=run.scores["generator"].map(names)))
-
-
-def on_first_seeds(run: RunTables, count: int) -> RunTables:
-    manifest = run.manifest.model_copy(update={"jobs": [job for job in run.manifest.jobs if job.seed < count]})
-    return replace(run, manifest=manifest, scores=run.scores[run.scores["seed"] < count])
+    scores = run.scores.assign(generator=run.scores["generator"].map(names))
+    configurations = {names[name]: each for name, each in run.configurations.items()}
+    return replace(run, manifest=manifest, scores=scores, configurations=configurations)
 
 
 def joined(own: RunTables, rivals: RunTables) -> RunTables:
@@ -42,7 +39,8 @@ def joined(own: RunTables, rivals: RunTables) -> RunTables:
     scores = pd.concat([each.scores for each in (own, rivals) if len(each.scores)], ignore_index=True)
     scores[MERIT] = scores.apply(rivals.selection.merit, axis=1)
     datasets = [name for name in rivals.manifest.datasets if name in own.manifest.datasets]
-    return on_first_seeds(replace(rivals, manifest=manifest, scores=scores).only(generators, datasets), rivals.seeds)
+    both = replace(rivals, manifest=manifest, scores=scores, configurations=own.configurations | rivals.configurations)
+    return both.only(generators, datasets).on_first_seeds(rivals.seeds)
 
 
 @dataclass(frozen=True)
@@ -89,7 +87,7 @@ def shared_board(run: RunTables, newcomers: list[str]) -> tuple[RunTables, Leade
         return None
     least = min(LEAST_SEEDS, *map(run.seeds_of, newcomers))
     listed = [name for name, done in complete.items() if set(datasets) <= set(done) and run.seeds_of(name) >= least]
-    shared = on_first_seeds(run.only(listed, datasets), min(map(run.seeds_of, listed)))
+    shared = run.only(listed, datasets).on_first_seeds(min(map(run.seeds_of, listed)))
     return shared, leaderboard(shared, listed, datasets)
 
 

@@ -85,7 +85,34 @@ PRIVACY = (
         1,
     ),
 )
+RANKING = (
+    Metric(
+        "overall", "Overall", "The quality of the rows, or 0 if they leak. Generators are ranked by it.", "higher", 1
+    ),
+    Metric("leaks", "Leaks", "The share of splits on which the verdict is that the rows leak.", "lower", 0),
+)
 QUALITY = (
+    Metric(
+        "quality",
+        "Quality",
+        "The mean of target skill, whole table and realism, each capped at what real rows achieve.",
+        "higher",
+        1,
+    ),
+    Metric(
+        "target_skill",
+        "Target skill",
+        "How far XGBoost beats chance at predicting the target, as a share of what real rows achieve.",
+        "higher",
+        1,
+    ),
+    Metric(
+        "realism",
+        "Realism",
+        "Strong detection, rescaled from 0 for rows that are always told from real ones to 1 for rows that never are.",
+        "higher",
+        1,
+    ),
     *_learner("xgboost", "XGBoost", "XGBoost"),
     *_learner("catboost", "CatBoost", "CatBoost"),
     *_learner("random_forest", "Forest", "a random forest"),
@@ -127,4 +154,4 @@ QUALITY = (
     Metric("alpha_precision", "Alpha-precision", "Whether the rows fall where real ones are typical.", "higher"),
     Metric("beta_recall", "Beta-recall", "Whether each real row has a synthetic neighbour.", "higher", 0.5),
 )
-METRICS = {metric.key: metric for metric in (*PRIVACY, *QUALITY)}
+METRICS = {metric.key: metric for metric in (*RANKING, *PRIVACY, *QUALITY)}

@@ -91,22 +91,27 @@ def _rates(member_counts: np.ndarray, other_counts: np.ndarray) -> tuple[np.ndar
     return auc, (member_share * (false_positives <= FALSE_POSITIVE_RATE + 1e-12)).sum(axis=1)
 
 
-def _resampled_counts(positions: np.ndarray, distinct: int, rng: np.random.Generator) -> np.ndarray:
+def _resampled_counts(positions: np.ndarray, distinct: int, resamples: int, rng: np.random.Generator) -> np.ndarray:
     """Row 0 counts the scores as they are; the other rows are bootstrap resamples."""
-    drawn = np.vstack([positions, rng.choice(positions, (RESAMPLES, len(positions)))])
+    drawn = np.vstack([positions, rng.choice(positions, (resamples, len(positions)))])
     return np.stack([np.bincount(row, minlength=distinct) for row in drawn])
 
 
-def summarise(scores: dict[str, np.ndarray], members: int, rng: np.random.Generator) -> dict[str, float]:
+def summarise(
+    scores: dict[str, np.ndarray], members: int, rng: np.random.Generator, intervals: bool = True
+) -> dict[str, float]:
     """Each attack's AUC and true-positive rate with 95% intervals. The first `members` scores are members'."""
     summary: dict[str, float] = {}
     for attack, score in scores.items():
         distinct, position = np.unique(-score, return_inverse=True)
-        counts = (_resampled_counts(part, len(distinct), rng) for part in np.split(position, [members]))
+        counts = (
+            _resampled_counts(part, len(distinct), RESAMPLES * intervals, rng) for part in np.split(position, [members])
+        )
         for rate, values in zip(("auc", "tpr"), _rates(*counts), strict=True):
             key = f"membership_{attack}_{rate}"
             summary[key] = float(values[0])
-            summary[f"{key}_low"], summary[f"{key}_high"] = np.quantile(values[1:], [0.025, 0.975]).tolist()
+            if intervals:
+                summary[f"{key}_low"], summary[f"{key}_high"] = np.quantile(values[1:], [0.025, 0.975]).tolist()
     summary["membership_auc"] = max(summary[f"membership_{attack}_auc"] for attack in scores)
     # The best of four attacks exceeds 0.5 by luck alone: shuffle who is a member to see by how much.
     ranks = rankdata(np.stack(list(scores.values())), axis=1)
@@ -143,7 +148,9 @@ def one_row_each(table: Table, people: int, rng: np.random.Generator) -> Table:
     return table.at_most(people, rng)
 
 
-def membership(train: Table, holdout: Table, reference: Table | None, synthetic: Table, seed: int) -> dict[str, float]:
+def membership(
+    train: Table, holdout: Table, reference: Table | None, synthetic: Table, seed: int, intervals: bool = True
+) -> dict[str, float]:
     """Members come from `train`, non-members from `holdout`. With no `reference`, half of `holdout` is it."""
     rng = np.random.default_rng(seed)
     if reference is None:
@@ -152,7 +159,7 @@ def membership(train: Table, holdout: Table, reference: Table | None, synthetic:
         holdout, reference = shuffled.take(slice(half, None)), shuffled.take(slice(max(half, 1)))
     members, others, reference = (one_row_each(rows, MAX_CANDIDATES, rng) for rows in (train, holdout, reference))
     scores = attack_scores(train, members.stack(others), reference, synthetic)
-    summary = summarise(scores, len(members), rng)
+    summary = summarise(scores, len(members), rng, intervals)
     summary["membership_tpr"] = max(summary[f"membership_{attack}_tpr"] for attack in scores)
     summary["membership_tpr_null"] = _hit_rate_by_luck(np.stack(list(scores.values())), len(members), rng)
     return summary | _surest_hits(scores, len(members))

@@ -56,4 +56,4 @@ def trend(real: Table, synthetic: Table) -> float:
         elif not np.isnan(real_r[a, b]):
             # A column that has collapsed to a constant correlates with nothing.
             scores.append(1 - abs(real_r[a, b] - np.nan_to_num(synthetic_r[a, b])) / 2)
-    return float(np.mean(scores)) if scores else 1.0
+    return float(np.mean(scores)) if scores else np.nan

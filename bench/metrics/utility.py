@@ -1,6 +1,7 @@
 """What a model trained on some rows is worth on real ones."""
 
 import warnings
+from collections.abc import Sequence
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -43,12 +44,15 @@ class Predictor:
         return rows if len(rows) <= most else rows.at_most(most, np.random.default_rng(seed))
 
     def score(self, test: Table) -> float:
-        """Mean one-vs-rest AUC for a category, R2 for a number. A class that was never seen scores 0.5."""
+        """Mean one-vs-rest AUC for a category, R2 for a number, and NaN if `test` has only one value.
+
+        A class that was never seen scores 0.5.
+        """
         test = self._within_memory(_with_known(test, self._column), seed=0)
         truth, inputs = test.values[:, self._column], self._features(test)
         present = np.unique(truth)
         if len(present) < 2:
-            return 0.5 if self._classify else 0.0
+            return np.nan
         if not self._classify:
             predicted = np.zeros(len(truth)) if self._model is None else self._model.predict(inputs).astype(float)
             return float(r2_score(truth, predicted * self._spread + self._mean))
@@ -58,21 +62,23 @@ class Predictor:
         return float(np.mean([roc_auc_score(truth == c, chances[c]) if c in chances else 0.5 for c in present]))
 
 
-def whole_table_skill(train: Table, fit_rows: Table, test: Table, seed: int) -> float:
-    """The summed skill at predicting other columns than the target. `train` only picks what to predict."""
+def whole_table_skills(train: Table, fit_rows: Table, tests: Sequence[Table], seed: int) -> list[float]:
+    """The summed skill at predicting other columns than the target, on each of `tests`.
+
+    `train` only picks what to predict.
+    """
     varying = [
         index
         for index, column in enumerate(train.values.T)
         if index != train.target and len(np.unique(column[~np.isnan(column)])) > 1
     ]
-    total = 0.0
+    totals = np.zeros(len(tests))
     for column in np.random.default_rng(seed).permutation(varying)[:WHOLE_TABLE_COLUMNS]:
-        if train.labels[column] is None:
-            total += max(0.0, Predictor(light_xgboost, fit_rows, column, seed).score(test))
-        else:
-            pooled_fit, pooled_test = (_pool_rare_classes(rows, train, column) for rows in (fit_rows, test))
-            total += max(0.0, 2 * Predictor(light_xgboost, pooled_fit, column, seed).score(pooled_test) - 1)
-    return total
+        is_number, tables = train.labels[column] is None, (fit_rows, *tests)
+        fitted, *scored = tables if is_number else [_pool_rare_classes(rows, train, column) for rows in tables]
+        scores = np.array(list(map(Predictor(light_xgboost, fitted, column, seed).score, scored)))
+        totals += np.fmax(0, scores if is_number else 2 * scores - 1)
+    return totals.tolist()
 
 
 def _pool_rare_classes(table: Table, train: Table, column: int) -> Table:

@@ -105,8 +105,8 @@ CHECKS = (
         ("membership_auc", "membership_null", "membership_null_high"),
         _membership_p,
         lambda s: (
-            f"An attack can tell who was in the training rows: its AUC is {s['membership_auc']:.2f}, "
-            f"where luck gives {s['membership_null']:.2f}."
+            f"An attack can tell who was in the training rows: its AUC is {s['membership_auc']:.1%}, "
+            f"where luck gives {s['membership_null']:.1%}."
         ),
     ),
     Check(
@@ -114,7 +114,7 @@ CHECKS = (
         lambda s: ndtr((_dcr_overfit(s) - TOLERATED_DCR_OVERFIT) / max(s["dcr_overfit_error"], 1e-3)),
         lambda s: (
             f"The synthetic rows sit closer to training rows than to held-out ones: DCROverfit is "
-            f"{_dcr_overfit(s):.2f}, where fresh real rows get about 1."
+            f"{_dcr_overfit(s):.1%}, where fresh real rows get about 100%."
         ),
     ),
 )

@@ -13,7 +13,7 @@ from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.support.names import safe_name
 from tabfrontier.bench.support.packages import require_packages
 
-KEEPING_RULES = "+rules"
+HEAD, RULES = "+head", "+rules"
 MEMBER = "name"
 """The option that `family:NAME` sets."""
 
@@ -35,6 +35,10 @@ class GeneratorSpec:
     """Steps that get every metric whether or not they are selected."""
     keeps_rules: bool = False
     """As `NAME+rules` asks."""
+    has_head: bool = False
+    """As `NAME+head` asks."""
+    headline_only: bool = False
+    """Whether to measure only what choosing and ranking need, and skip the other learners and resemblance."""
     repeatable: bool = True
     models_run_code: bool = False
     """Whether a saved model could run code, through a pickle or by naming an interpreter."""
@@ -54,13 +58,23 @@ class GeneratorSpec:
         return Hosted(generator, self.plugin, self.options)
 
     def configuration(self) -> dict[str, Any]:
-        extra = {key: value for key in ("all_metrics_at", "keeps_rules") if (value := getattr(self, key))}
+        optional = ("all_metrics_at", "headline_only", "keeps_rules", "has_head")
+        extra = {key: value for key in optional if (value := getattr(self, key))}
         return {"use": self.use, "options": self.options, "steps": self.steps, "revision": self.revision, **extra}
 
 
 def is_family(generator: type[Generator]) -> bool:
     member = inspect.signature(generator).parameters.get(MEMBER)
     return member is not None and member.default is member.empty
+
+
+def split_wrappers(name: str) -> tuple[str, list[str]]:
+    """`cart+rules+head` is `cart` with `+head` and `+rules`. Their order has no effect."""
+    for wrapper in (HEAD, RULES):
+        if name.lower().endswith(wrapper):
+            bare, others = split_wrappers(name[: -len(wrapper)])
+            return bare, sorted({wrapper, *others})
+    return name, []
 
 
 def resolve(
@@ -70,9 +84,8 @@ def resolve(
     label: str | None = None,
 ) -> GeneratorSpec:
     """Check that `name` can run with these options, before any work is started."""
-    keeps_rules = name.lower().endswith(KEEPING_RULES)
-    name = name[: -len(KEEPING_RULES)] if keeps_rules else name
-    shown = "" if label or not keeps_rules else KEEPING_RULES
+    name, wrappers = split_wrappers(name)
+    shown = "" if label else "".join(wrappers)
     family, _, member = (name, "", "") if FILE_MARK in name else name.partition(":")
     plugin = GENERATORS.find(family)
     use, generator_class = plugin.use, load_class(plugin)
@@ -103,7 +116,8 @@ def resolve(
         knob=generator.knob,
         control=generator.control,
         packages=(*generator.requires, *(plugin.package or ())[:1]),
-        keeps_rules=keeps_rules,
+        keeps_rules=RULES in wrappers,
+        has_head=HEAD in wrappers,
         repeatable=generator.repeatable,
         models_run_code=generator.pickles or generator.environment is not None,
     )

@@ -14,10 +14,11 @@ from tabfrontier.bench.plugins.code import text_hash
 from tabfrontier.bench.plugins.registry import Plugin
 
 ROOT = Path(__file__).parents[2]
-ADAPTER = re.compile(r"tabfrontier\.adapters\.generators\.(?:wrapped\.)?\w+")
+ADAPTER = re.compile(r"tabfrontier\.(?:adapters\.generators\.(?:wrapped\.)?\w+|bench\.synthesis\.head)")
 IMPORTED = re.compile(r"^\s*(?:from|import) +(\w+)", re.MULTILINE)
 ALWAYS = ("tabfrontier.bench.tables.split", "tabfrontier.bench.tables.codec")
-FOR_RULES = (
+FOR_HANDLING = (
+    "tabfrontier.bench.synthesis.head",
     "tabfrontier.bench.synthesis.handling",
     "tabfrontier.bench.tables.rules",
     "tabfrontier.bench.tables.recoding",
@@ -41,10 +42,10 @@ def _named_in(text: str) -> set[str]:
 
 
 @cache
-def code_digest(plugin: Plugin, finds_rules: bool) -> str:
+def code_digest(plugin: Plugin, is_handled: bool) -> str:
     """Follows imports from the generator's own module, and adds the code that is run round any generator."""
     texts: dict[str, str] = {}
-    pending = _named_in(plugin.source or f"import {plugin.location}") | {*ALWAYS, *FOR_RULES * finds_rules}
+    pending = _named_in(plugin.source or f"import {plugin.location}") | {*ALWAYS, *FOR_HANDLING * is_handled}
     while pending:
         name = pending.pop()
         texts[name] = "".join(file.read_text(encoding="utf-8", errors="replace") for file in _files_of(name))

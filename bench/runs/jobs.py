@@ -1,16 +1,16 @@
 """The unit of work: one dataset, one generator and one seed, from the split to the scores."""
 
+import math
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from tabfrontier.bench.metrics.selection import Selection
+from tabfrontier.bench.metrics.selection import BALANCED, Selection
 from tabfrontier.bench.plugins.generator_spec import GeneratorSpec
 from tabfrontier.bench.runs.executors import Stages
 from tabfrontier.bench.runs.records.generators import REAL, CheckpointScores, Record
-from tabfrontier.bench.runs.sample_cache import Sample, Samples
+from tabfrontier.bench.runs.sample_cache import Samples
 from tabfrontier.bench.runs.sampling import Sampling
 from tabfrontier.bench.runs.work import Work
 from tabfrontier.bench.support.errors import GeneratorError
@@ -19,16 +19,19 @@ from tabfrontier.bench.support.stored import key_of
 from tabfrontier.bench.synthesis.handling import Handling
 from tabfrontier.bench.synthesis.release.releaser import Release
 from tabfrontier.bench.tables.datasets import Dataset
-from tabfrontier.bench.tables.rules.rule_set import RuleSet
 from tabfrontier.bench.tables.split import split
 from tabfrontier.bench.tables.table import Table
 
-PROTOCOL = 1
+if TYPE_CHECKING:
+    from tabfrontier.bench.metrics.scorer import Scorer
+
+PROTOCOL = 2
 """Part of every key. Raise it with any change to the split, the codec or a metric that changes a score."""
 
 VALIDATION_KEYS = (
     *("xgboost", "dcr_overfit", "exact_copies", "exact_copies_real"),
     *("membership_auc", "membership_null", "membership_null_high"),
+    *("leak_signs", "whole_table", "strong_detection_auc", "quality", "overall"),
 )
 WITHHELD = "withheld_near_copies"
 """The share of rows that `synth` would withhold. `compare` recommends no checkpoint that has any."""
@@ -43,7 +46,7 @@ class Job(Work[Record]):
     sample_rows: int = 2_500
     train_rows: int | None = None
     all_metrics: bool = False
-    """Every metric at every checkpoint, not only at the balanced one."""
+    """Every metric at every checkpoint, not only at those that the default rule and the paper's choose."""
     handling: Handling = field(default_factory=Handling)
     record_type = Record
 
@@ -81,11 +84,16 @@ class Job(Work[Record]):
         return self.sampling.then(self.score) if self.generator else super().stages()
 
     def measure(self) -> dict[str, Any]:
-        return _measure(self, self.sampling.draw().checkpoints if self.generator else [])
+        if self.generator:
+            return _measure(self, self.sampling.draw())
+        from tabfrontier.bench.metrics.suite import real_scores
+
+        rows = split(self.dataset.table, self.seed, self.train_rows)
+        return {"real": rounded(real_scores(rows.train, rows.test, self.seed)), "split_rows": tuple(map(len, rows))}
 
     def score(self, samples: Samples) -> Record:
         """Its time includes that of the samples, whenever they were drawn."""
-        started, fields = time.perf_counter(), _measure(self, samples.checkpoints)
+        started, fields = time.perf_counter(), _measure(self, samples)
         return self._record(samples.seconds + time.perf_counter() - started, **fields)
 
 
@@ -94,64 +102,73 @@ def sample_digest(sample: Table) -> str:
 
 
 def rounded(scores: dict[str, float]) -> dict[str, float]:
-    return {key: round(value, 6) for key, value in scores.items()}
+    """As a record keeps them. A metric that is undefined is left out."""
+    return {key: round(value, 6) for key, value in scores.items() if not math.isnan(value)}
 
 
-def _measure(job: Job, drawn: Sequence[Sample]) -> dict[str, Any]:
+_LAST_SCORER: dict[tuple[str, int, int | None], "Scorer"] = {}
+
+
+def _scorer_of(job: Job) -> "Scorer":
+    """A worker's next job is mostly on the same split, so what real rows achieve there is kept for it."""
     # The learners take seconds to import, and only workers need them.
-    from tabfrontier.bench.metrics import suite
-    from tabfrontier.bench.metrics.near_copies import Exposure, pooled
+    from tabfrontier.bench.metrics.scorer import Scorer
 
-    rows = split(job.dataset.table, job.seed, job.train_rows)
-    sizes = tuple(map(len, rows))
-    if job.generator is None:
-        real = rounded(suite.real_scores(rows.train, rows.test, job.seed))
-        return {"real": real, "split_rows": sizes}
+    if (key := (job.dataset.digest, job.seed, job.train_rows)) not in _LAST_SCORER:
+        _LAST_SCORER.clear()
+        _LAST_SCORER[key] = Scorer(*split(job.dataset.table, job.seed, job.train_rows), job.seed)
+    return _LAST_SCORER[key]
 
-    samples, scored = [rows.train.with_values(each.values) for each in drawn], []
-    # Test rows play no part in the validation scores, not even as the attacks' reference.
-    holdouts = [(rows.validation, None), (rows.test, rows.validation)]
-    # The more people are held out, the fewer near-copies it takes to show a leak.
-    held_out = pooled(rows.test, rows.validation)
-    for each, sample in zip(drawn, samples, strict=True):
-        scoring = time.perf_counter()
-        validation, test = suite.frontier_scores(rows.train, holdouts, sample, job.seed)
-        test |= Exposure(rows.train, held_out, sample, job.seed).scores()
-        test |= {} if each.near_share is None else {WITHHELD: each.near_share}
-        scored.append(
+
+def _measure(job: Job, samples: Samples) -> dict[str, Any]:
+    scorer, spec, drawn = _scorer_of(job), job.sampling.generator, samples.checkpoints
+    scored = [scorer.for_choosing(scorer.train.with_values(each.values)) for each in drawn]
+    chosen = {rule.pick([rounded(each.validation) for each in scored]) for rule in (Selection(), BALANCED)}
+    checkpoints = []
+    for index, (sample, scores) in enumerate(zip(drawn, scored, strict=True)):
+        if job.all_metrics or sample.step in spec.all_metrics_at or (index in chosen and not spec.headline_only):
+            scorer.add_details(scores)
+        elif index in chosen:
+            scorer.add_quality(scores)
+        withheld = {} if sample.near_share is None else {WITHHELD: sample.near_share}
+        checkpoints.append(
             CheckpointScores(
-                step=each.step,
-                train_seconds=round(each.train_seconds, 3),
-                sample_seconds=round(each.sample_seconds, 3),
-                score_seconds=round(time.perf_counter() - scoring, 3),
-                sample_digest=sample_digest(sample),
-                validation=rounded({key: validation[key] for key in VALIDATION_KEYS}),
-                test=rounded(test | each.counts),
+                step=sample.step,
+                train_seconds=round(sample.train_seconds, 3),
+                sample_seconds=round(sample.sample_seconds, 3),
+                score_seconds=round(scores.seconds, 3),
+                sample_digest=sample_digest(scores.rows),
+                validation=rounded({key: scores.validation.get(key, math.nan) for key in VALIDATION_KEYS}),
+                test=rounded(scores.test | withheld | sample.counts),
             )
         )
-    balanced = Selection().pick([scores.validation for scores in scored])
-    rules = RuleSet.find(rows.train)
-    for index, (scores, sample) in enumerate(zip(scored, samples, strict=True)):
-        if job.all_metrics or index == balanced or scores.step in job.generator.all_metrics_at:
-            scoring = time.perf_counter()
-            scores.test |= rounded(suite.detail_scores(rows.train, rows.test, sample, job.seed, rules))
-            scores.score_seconds = round(scores.score_seconds + time.perf_counter() - scoring, 3)
-    return {"checkpoints": scored, "split_rows": sizes}
+    sizes = tuple(len(rows or ()) for rows in (scorer.train, scorer.validation, scorer.test))
+    return {
+        "checkpoints": checkpoints,
+        "split_rows": sizes,
+        "core_share": round(samples.core_seconds / samples.seconds, 3),
+    }
 
 
-def release_scored_checkpoint(job: Job, step: int, scored_digest: str, rows: int) -> Release:
+def release_scored_checkpoint(job: Job, scores: CheckpointScores, rows: int) -> tuple[Release, dict[str, float]]:
     """Repeat a job's training, prove that the checkpoint is the one that was scored, and sample it.
 
     Keeping every checkpoint until one is chosen would put real rows on disk: some states hold them.
+    Also returns the test scores that the job left out.
     """
-    spec = job.generator
-    assert spec is not None
-    real = split(job.dataset.table, job.seed, job.train_rows).train
-    steps = spec.steps if spec.repeatable else (step,)
-    releaser = job.sampling.releasers(real, steps)[steps.index(step)]
-    if spec.repeatable and sample_digest(job.sampling.scored_rows(releaser).table) != scored_digest:
+    from tabfrontier.bench.metrics.scorer import Scored
+
+    scorer, spec = _scorer_of(job), job.sampling.generator
+    steps = spec.steps if spec.repeatable and not spec.build().separate_fits else (scores.step,)
+    releaser = job.sampling.releasers(scorer.train, steps)[steps.index(scores.step)]
+    if not spec.repeatable:
+        return releaser.release(rows, job.seed), {}
+    scored = Scored(job.sampling.scored_rows(releaser).table, dict(scores.validation))
+    if sample_digest(scored.rows) != scores.sample_digest:
         raise GeneratorError(
             "The same seed gave other rows than those that were scored. If packages or hardware have changed, "
             "use a new output folder; otherwise run `tabfrontier check`."
         )
-    return releaser.release(rows, job.seed)
+    if "shape" not in scores.test:
+        scorer.add_details(scored)
+    return releaser.release(rows, job.seed), rounded(scored.test)

@@ -1,7 +1,7 @@
 """The jobs of a run: datasets x generators x seeds."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from tabfrontier.bench.plugins.generator_spec import GeneratorSpec
@@ -54,12 +54,21 @@ class Plan:
     all_metrics: bool = False
     scale: str = ""
     handling: Handling = field(default_factory=Handling)
+    finalists: Sequence[GeneratorSpec] | None = None
+    """If given, `generators` get the first seed alone, and these single checkpoints of theirs get the others."""
 
     def __post_init__(self) -> None:
         require_distinct([stored.REAL, *(spec.label for spec, _ in self.generators)])
         require_distinct([dataset.name for dataset in self.datasets])
         if not self.jobs():
             raise InputError("A run needs at least one generator, one dataset and one seed.")
+
+    def _schedule(self) -> Iterator[tuple[Dataset, GeneratorSpec | None, int]]:
+        for dataset, spec, seed in schedule(self.datasets, self.generators):
+            if self.finalists is None or spec is None or seed == 0:
+                yield dataset, spec, seed
+            else:
+                yield from ((dataset, each, seed) for each in self.finalists if each.label == spec.label)
 
     def jobs(self) -> list[Job]:
         return [
@@ -72,7 +81,7 @@ class Plan:
                 self.all_metrics,
                 self.handling,
             )
-            for dataset, generator, seed in schedule(self.datasets, self.generators)
+            for dataset, generator, seed in self._schedule()
         ]
 
     def manifest(self, comparison: stored.Comparison | None = None) -> stored.Manifest:
@@ -93,7 +102,13 @@ class Plan:
 
     def run(self, runner: Runner, comparison: stored.Comparison | None = None) -> list[stored.Record]:
         self.manifest(comparison).save(runner.store.folder / stored.MANIFEST)
-        return runner.complete(self.jobs())
+        jobs = self.jobs()
+        with runner.executor.opened(len(jobs)) as executor:
+            runner = replace(runner, executor=executor)
+            # A head waits until its bare generator's samples are cached, or both would train it.
+            if any(job.generator and job.sampling.bare and job.sampling.is_cached for job in jobs):
+                runner.complete([job for job in jobs if not (job.generator and job.sampling.bare)])
+            return runner.complete(jobs)
 
 
 def describe_job(dataset: str, generator: GeneratorSpec | None, seed: int) -> str:

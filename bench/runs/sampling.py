@@ -20,9 +20,12 @@ from tabfrontier.bench.support.packages import package_versions
 from tabfrontier.bench.support.stored import key_of
 from tabfrontier.bench.synthesis.checkpoints import train
 from tabfrontier.bench.synthesis.handling import Handling
+from tabfrontier.bench.synthesis.head import target_head
+from tabfrontier.bench.synthesis.head.target_head import TargetHead
 from tabfrontier.bench.synthesis.protection.guard import RowGuard
 from tabfrontier.bench.synthesis.release.drawing import KeepsCopying
 from tabfrontier.bench.synthesis.release.releaser import Release, Releaser
+from tabfrontier.bench.tables.codec import Codec
 from tabfrontier.bench.tables.datasets import Dataset
 from tabfrontier.bench.tables.public import is_public
 from tabfrontier.bench.tables.split import split
@@ -56,9 +59,17 @@ class Sampling:
         return is_public(self.dataset) and not self.handling.protects
 
     @property
+    def bare(self) -> "Sampling | None":
+        """The sampling whose rows need only a head. Under rules, a head's draw decides which rows are drawn again."""
+        if not self.generator.has_head or self.handling.round(self.generator).recodes:
+            return None
+        return replace(self, generator=replace(self.generator, has_head=False))
+
+    @property
     def configuration(self) -> dict[str, Any]:
         """All that decides the rows, and nothing that decides only their scores."""
-        spec, handling = replace(self.generator, all_metrics_at=()), self.handling.round(self.generator)
+        spec = replace(self.generator, all_metrics_at=(), headline_only=False)
+        handling = self.handling.round(spec)
         ignored = {"tabfrontier"} | ({"catboost"} - set(spec.packages))
         versions = package_versions((*spec.packages, "lightgbm"))
         return handling.configuration() | {
@@ -105,6 +116,8 @@ class Sampling:
 
     def then(self, score: Callable[[Samples], Any]) -> Stages:
         """Gives the samples to `score` on a worker. Those of a user's own table never leave that worker."""
+        if self.bare:
+            return (yield from self.bare.then(partial(self._add_head_and, score)))
         if not self.is_cached:
             return (yield partial(self._draw_and, score))
         if (samples := sample_cache.find(key := key_of(self.configuration))) is None:
@@ -115,3 +128,17 @@ class Sampling:
 
     def _draw_and(self, score: Callable[[Samples], Any]) -> Any:
         return score(self.draw())
+
+    def _add_head_and(self, score: Callable[[Samples], Any], bare: Samples) -> Any:
+        target_head.prepare()
+        watch, real = Stopwatch(), split(self.dataset.table, self.seed, self.train_rows).train
+        codec = Codec.fit(real)
+        if (head := TargetHead.fit(codec.encode(real, self.seed), self.seed)) is None:
+            return score(bare)
+        fitting, drawn = watch.seconds, []
+        for each in bare.checkpoints:
+            started = time.perf_counter()
+            values = head.redraw(real.with_values(each.values), codec, self.seed).values
+            training, sampling = each.train_seconds + fitting, each.sample_seconds + time.perf_counter() - started
+            drawn.append(each._replace(values=values, train_seconds=training, sample_seconds=sampling))
+        return score(Samples(drawn, bare.seconds + watch.seconds, bare.core_seconds + watch.core_seconds))

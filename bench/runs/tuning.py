@@ -10,7 +10,6 @@ import optuna
 from optuna.trial import TrialState
 
 from tabfrontier.bench.metrics.selection import Selection
-from tabfrontier.bench.metrics.verdict import judge
 from tabfrontier.bench.plugins.generator_spec import GeneratorSpec
 from tabfrontier.bench.plugins.space import Options, Space, choose
 from tabfrontier.bench.runs.executors import Stages
@@ -32,16 +31,14 @@ LEAST_FAILURE_SECONDS = 1.0
 
 def validate(job: Job, samples: Samples) -> Trial:
     # The learners take seconds to import, and only workers need them.
-    from tabfrontier.bench.metrics import suite
-    from tabfrontier.bench.metrics.near_copies import Exposure
+    from tabfrontier.bench.metrics.scorer import Scorer
 
     watch, checkpoints = Stopwatch(), []
     train, validation, _ = split(job.dataset.table, job.seed, job.train_rows)
+    scorer = Scorer(train, validation, None, job.seed)
     for each in samples.checkpoints:
-        rows = train.with_values(each.values)
-        (scores,) = suite.frontier_scores(train, [(validation, None)], rows, job.seed)
-        scores = rounded(scores | Exposure(train, validation, rows, job.seed).scores())
-        checkpoints.append(TrialCheckpoint(step=each.step, validation=scores, leaks=judge(scores).has_signs))
+        scores = rounded(scorer.for_choosing(train.with_values(each.values)).validation)
+        checkpoints.append(TrialCheckpoint(step=each.step, validation=scores, leaks=bool(scores["leak_signs"])))
     return Trial(core_seconds=round(samples.core_seconds + watch.core_seconds, 3), checkpoints=checkpoints)
 
 

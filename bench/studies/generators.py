@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from pydantic import Field, PositiveInt
 
-from tabfrontier.bench.plugins.generator_spec import GeneratorSpec, resolve
+from tabfrontier.bench.plugins.generator_spec import GeneratorSpec, resolve, split_wrappers
 from tabfrontier.bench.plugins.registry import beside
 from tabfrontier.bench.runs.plan import Plan, describe_job, require_distinct, schedule
 from tabfrontier.bench.runs.records.generators import Record
@@ -26,6 +26,8 @@ class GeneratorSettings(Settings):
     steps: list[int] | None = None
     options: dict[str, Any] = {}
     all_metrics_at: list[int] = []
+    headline_only: bool = False
+    """Skips the metrics that only the DiffICL paper's tables need."""
     seeds: PositiveInt | None = None
     """Fewer than the study's, for a generator that is slow."""
 
@@ -33,7 +35,7 @@ class GeneratorSettings(Settings):
         spec = resolve(self.use or name, self.options, self.steps, name if self.use else None)
         if strays := set(self.all_metrics_at) - set(spec.steps):
             raise InputError(f"{name}: all_metrics_at names {min(strays)}, which is not among its steps.")
-        return replace(spec, all_metrics_at=tuple(sorted(self.all_metrics_at)))
+        return replace(spec, all_metrics_at=tuple(sorted(self.all_metrics_at)), headline_only=self.headline_only)
 
 
 class GeneratorStudy(Study):
@@ -49,10 +51,19 @@ class GeneratorStudy(Study):
     train_rows: int | None = Field(default=None, ge=MIN_ROWS_TO_TRAIN)
     all_metrics: bool = False
 
+    def _settings_of(self, name: str) -> GeneratorSettings:
+        """`NAME+head` and `NAME+rules` have NAME's settings unless they have their own, so that the two compare."""
+        own, (bare, wrappers) = self.generators.get(name, GeneratorSettings()), split_wrappers(name)
+        if own != GeneratorSettings() or (settings := self.generators.get(bare)) is None:
+            return own
+        return settings.model_copy(update={"use": settings.use and settings.use + "".join(wrappers)})
+
     def narrowed(self, generators: Sequence[str] = (), datasets: Sequence[str] = (), seeds: int | None = None) -> Self:
         """Named generators and datasets replace the study's lists. Generators that it knows keep its settings."""
         require_distinct(generators)
-        chosen = {name: self.generators.get(name, GeneratorSettings()) for name in generators or self.generators}
+        # Whoever names a generator gets every metric for it.
+        asked = {"headline_only": False} if generators else {}
+        chosen = {name: self._settings_of(name).model_copy(update=asked) for name in generators or self.generators}
         changes: dict[str, Any] = {"generators": chosen, "datasets": list(datasets or self.datasets)}
         if seeds is not None:
             alike = {name: each.model_copy(update={"seeds": None}) for name, each in chosen.items()}
@@ -64,12 +75,11 @@ class GeneratorStudy(Study):
             each.use = each.use and beside(folder, each.use)
 
     def checks(self) -> Iterator[Check]:
-        yield from (partial(each.resolved, name) for name, each in self.generators.items())
+        yield from (partial(self._settings_of(name).resolved, name) for name in self.generators)
 
     def _seeds_of_each(self) -> list[tuple[GeneratorSpec, int]]:
-        return [
-            (each.resolved(name), min(each.seeds or self.seeds, self.seeds)) for name, each in self.generators.items()
-        ]
+        named = {name: self._settings_of(name) for name in self.generators}
+        return [(each.resolved(name), min(each.seeds or self.seeds, self.seeds)) for name, each in named.items()]
 
     def schedule(self) -> Iterator[tuple[str, GeneratorSpec | None, int]]:
         """Its jobs, with no need of the data."""

@@ -32,7 +32,7 @@ def _label(source: str) -> str:
 
 def _headless(label: str, **options: Any) -> GeneratorSpec:
     """The head is fitted to the table at hand, so it would hide what pretraining does for utility."""
-    return resolve(GENERATOR, {"target_head": False} | options, WHOLE_CONTEXT, label)
+    return resolve(GENERATOR, options, WHOLE_CONTEXT, label)
 
 
 @dataclass(frozen=True)

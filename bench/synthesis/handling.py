@@ -71,6 +71,7 @@ class Handling:
     finds_rules: bool = False
     declared_rules: tuple[str, ...] = ()
     public: tuple[str, ...] = ()
+    has_head: bool = False
 
     @classmethod
     def of_own_table(cls, loaded: Loaded, rules: Sequence[str] | str, no_rules: bool) -> "Handling":
@@ -82,14 +83,18 @@ class Handling:
     def round(self, spec: GeneratorSpec) -> "Handling":
         """Controls are left as bad as they are."""
         handling = Handling() if spec.control else self
-        return replace(handling, finds_rules=handling.finds_rules or spec.keeps_rules)
+        return replace(handling, finds_rules=handling.finds_rules or spec.keeps_rules, has_head=spec.has_head)
+
+    @property
+    def recodes(self) -> bool:
+        return self.protects or self.finds_rules or bool(self.declared_rules)
 
     def configuration(self) -> dict[str, Any]:
         return {} if self == Handling() else {"handling": asdict(self)}
 
     def prepare(self, table: Table, seed: int) -> tuple[Wrapping, Table]:
         """Also returns the rows for the generator."""
-        if self == Handling():
+        if not self.recodes:
             return Wrapping.plain(table), table
         rules = RuleSet.find(table, self.declared_rules, self.finds_rules)
         notes = []

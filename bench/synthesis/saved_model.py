@@ -16,6 +16,7 @@ from tabfrontier.bench.support.outputs import check_writable, real_path
 from tabfrontier.bench.support.stored import Stored
 from tabfrontier.bench.synthesis.checkpoints import Checkpoint
 from tabfrontier.bench.synthesis.handling import Wrapping
+from tabfrontier.bench.synthesis.head.target_head import TargetHead
 from tabfrontier.bench.synthesis.protection.guard import RowGuard
 from tabfrontier.bench.synthesis.release.releaser import Releaser
 from tabfrontier.bench.tables.codec import Codec
@@ -26,8 +27,8 @@ DESCRIPTION = "model.json"
 
 
 class Description(Stored):
-    format: int = 2
-    """The second adds the rules, the recoding and the rest of the guard to `columns.npz`."""
+    format: int = 3
+    """The second adds the rules, the recoding and the rest of the guard to `columns.npz`, and the third a head."""
     use: str
     options: dict[str, Any]
     revision: str
@@ -61,10 +62,10 @@ class SavedModel:
         check_model_folder(folder)
         folder, spec, checkpoint = real_path(folder), self.spec, self.checkpoint
         # A guard would let anyone test for a row, so it goes only into models that hold real rows anyway.
-        guard = self.guard if checkpoint.generator.holds_rows else RowGuard(is_coarse=self.guard.is_coarse)
+        guard = self.guard if checkpoint.holds_rows else RowGuard(is_coarse=self.guard.is_coarse)
         columns = {"codec": checkpoint.codec.to_plain(), **asdict(guard), **checkpoint.wrapping.to_plain()}
         columns["real"] = self.real and {"values": self.real.values, "people": self.real.people}
-        columns["by_chance"] = self.by_chance
+        columns |= {"by_chance": self.by_chance, "head": checkpoint.head}
         description = Description(
             use=spec.use, options=spec.options, revision=spec.revision, step=checkpoint.step, table=self.schema
         )
@@ -102,5 +103,6 @@ class SavedModel:
             codec, wrapping = Codec.from_plain(columns["codec"]), Wrapping.from_plain(columns, layout)
             guard = RowGuard(columns["private"], columns["is_coarse"], columns["fine"])
             real = columns["real"] and replace(layout, **columns["real"])
-        checkpoint = Checkpoint(adapter, codec, wrapping, saved.step, state)
+            head = TargetHead(*columns["head"]) if columns.get("head") else None
+        checkpoint = Checkpoint(adapter, codec, wrapping, saved.step, state, head=head)
         return cls(spec, checkpoint, saved.table, guard, real, columns["by_chance"])

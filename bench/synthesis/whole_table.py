@@ -54,12 +54,12 @@ def synthesise(
     if handling.protects:
         guard = RowGuard.fit(table, handling.public)
         # Such a model cannot know the real values, and `sample` must give these same rows.
-        guard = replace(guard, fine=()) if is_saved and not generator.holds_rows else guard
+        guard = replace(guard, fine=()) if is_saved and not checkpoint.holds_rows else guard
         trial = cache(partial(part_by_chance, spec, step, handling, table, request.seed))
         can_be_halved = table.person_of_row.max() + 1 >= LEAST_PEOPLE
         releaser = Releaser(checkpoint, guard, NearRows(table), trial if can_be_halved else None)
     release = request.draw(releaser, wanted, tell, table)
-    if release.near_share and is_saved and not generator.holds_rows:
+    if release.near_share and is_saved and not checkpoint.holds_rows:
         raise GeneratorError(
             "A saved model could not withhold its near-copies. Choose another generator or step, or save no model."
         )

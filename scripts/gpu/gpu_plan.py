@@ -55,7 +55,7 @@ class Study(NamedTuple):
 
 
 def headless(seeds: int = 1, steps: tuple[int, ...] = (100,), **options: Any) -> Entry:
-    return Entry("difficl", {"target_head": False} | options, steps, seeds)
+    return Entry("difficl", options, steps, seeds)
 
 
 def controls(seeds: int) -> dict[str, Entry]:
@@ -67,6 +67,7 @@ def controls(seeds: int) -> dict[str, Entry]:
 
 
 SMALL, HEADLINE = (50, 100, 200), ("membership_auc", "strong_detection_auc")
+WITH_HEAD = {"target_head": True}
 NEURAL_STEPS = (250, 500, 1_000)
 STUDIES = {
     "held-out": Study(
@@ -95,7 +96,10 @@ STUDIES = {
         (),
     ),
     "full-size": Study(
-        {"difficl": Entry("difficl", seeds=5), "compact-0.1": Entry("difficl", {"weights": "compact-0.1"}, seeds=5)},
+        {
+            "difficl": Entry("difficl", WITH_HEAD, seeds=5),
+            "compact-0.1": Entry("difficl", WITH_HEAD | {"weights": "compact-0.1"}, seeds=5),
+        },
         (None,),
         (*HEADLINE, "detection_auc", "whole_table", "xgboost_augmented"),
         sample_rows=2_500,

@@ -20,10 +20,10 @@ from tabfrontier.adapters.generators.difficl.pretraining.episodes import Batch
 from tabfrontier.adapters.generators.difficl.pretraining.objective import losses, prepare
 from tabfrontier.bench.metrics.detection import detection_auc, strong_detection_auc
 from tabfrontier.bench.metrics.distance import dcr_overfit
-from tabfrontier.bench.metrics.keys import combine
 from tabfrontier.bench.metrics.learners import xgboost
 from tabfrontier.bench.metrics.membership import membership
-from tabfrontier.bench.metrics.utility import Predictor, whole_table_skill
+from tabfrontier.bench.metrics.quality import combine
+from tabfrontier.bench.metrics.utility import Predictor, whole_table_skills
 from tabfrontier.bench.plugins.generator_spec import resolve
 from tabfrontier.bench.synthesis.checkpoints import Checkpoint, train
 from tabfrontier.bench.tables.split import Split, split
@@ -38,7 +38,7 @@ def _xgboost(rows: Split, fitted_to: Table, seed: int) -> float:
 
 
 def _whole_table(rows: Split, made: Table, seed: int) -> float:
-    skill, real = (whole_table_skill(rows.train, each, rows.test, seed) for each in (made, rows.train))
+    skill, real = (whole_table_skills(rows.train, each, [rows.test], seed)[0] for each in (made, rows.train))
     return combine({"whole_table_skill": skill}, {"whole_table_skill_real": real})["whole_table"]
 
 

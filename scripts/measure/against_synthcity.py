@@ -18,7 +18,7 @@ from tabfrontier.adapters.generators.wrapped.synthcity import REQUIREMENTS, Synt
 from tabfrontier.bench.metrics.detection import detection_auc
 from tabfrontier.bench.metrics.features import Features
 from tabfrontier.bench.metrics.resemblance import shape, trend
-from tabfrontier.bench.metrics.suite import frontier_scores
+from tabfrontier.bench.metrics.suite import target_predictor
 from tabfrontier.bench.metrics.support import alpha_precision_beta_recall
 from tabfrontier.bench.plugins.environments.building import interpreter_of
 from tabfrontier.bench.plugins.generator_spec import resolve
@@ -68,8 +68,8 @@ def main() -> None:
             started = time.perf_counter()
             made = checkpoint.sample(2_500, 0)
             run = {"train_seconds": checkpoint.train_seconds, "sample_seconds": time.perf_counter() - started}
-            (scores,) = frontier_scores(real, [(validation, None)], made, 0)
-            run |= {"xgboost": scores["xgboost"], "shape": shape(real, made), "trend": trend(real, made)}
+            run["xgboost"] = target_predictor("xgboost", made, 0).score(validation)
+            run |= {"shape": shape(real, made), "trend": trend(real, made)}
             run["detection_auc"] = detection_auc(validation, made, 0)
             # Both implementations get the same rows, and synthcity gets our standardised features.
             equally_many = made.take(slice(ROWS))

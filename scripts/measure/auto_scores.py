@@ -16,11 +16,11 @@ import pandas as pd
 from measuring import record_path, save_record
 
 from tabfrontier.bench.metrics.detection import strong_detection_auc
-from tabfrontier.bench.metrics.keys import combine
 from tabfrontier.bench.metrics.learners import xgboost
 from tabfrontier.bench.metrics.near_copies import Exposure, pooled
+from tabfrontier.bench.metrics.quality import combine
 from tabfrontier.bench.metrics.suite import privacy_averages
-from tabfrontier.bench.metrics.utility import Predictor, whole_table_skill
+from tabfrontier.bench.metrics.utility import Predictor, whole_table_skills
 from tabfrontier.bench.metrics.verdict import judge
 from tabfrontier.bench.plugins.generator_spec import resolve
 from tabfrontier.bench.runs.jobs import Job
@@ -69,7 +69,7 @@ def every_measure(dataset: Dataset, seed: int) -> dict[str, float]:
     scores = {
         "xgboost": utility(synthetic, dataset, seed),
         "xgboost_with_target": utility(draw(dataset, seed, with_target=True).table, dataset, seed),
-        "whole_table_skill": whole_table_skill(train, synthetic, test, seed),
+        "whole_table_skill": whole_table_skills(train, synthetic, [test], seed)[0],
         "strong_detection_auc": strong_detection_auc(test, synthetic, seed),
         "rules": len(rules),
         "broken_rules": rules.breaks_any(synthetic).mean(),
@@ -77,7 +77,7 @@ def every_measure(dataset: Dataset, seed: int) -> dict[str, float]:
         **privacy_averages(train, test, validation, synthetic, seed),
         **Exposure(train, pooled(test, validation), synthetic, seed).scores(),
     }
-    real_skill = whole_table_skill(train, train, test, seed)
+    (real_skill,) = whole_table_skills(train, train, [test], seed)
     return combine(scores, {"xgboost_real": utility(train, dataset, seed), "whole_table_skill_real": real_skill})
 
 

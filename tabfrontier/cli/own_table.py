@@ -31,6 +31,10 @@ def compare(
     rows: Rows = None,
     weight: shared.Weight = None,
     privacy_floor: shared.PrivacyFloor = None,
+    all_metrics: Annotated[
+        bool,
+        Option("--all-metrics", help="Measure everything for every checkpoint and seed, even those that have lost."),
+    ] = False,
 ) -> None:
     """Compare generators on your table, recommend a checkpoint, and write rows from it."""
     result = tabfrontier.compare(
@@ -42,6 +46,7 @@ def compare(
         rows=rows,
         weight=weight,
         privacy_floor=privacy_floor,
+        all_metrics=all_metrics,
         **vars(running),
         **rules.keywords(),
         **reading.keywords(),

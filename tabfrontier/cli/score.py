@@ -1,6 +1,5 @@
 """score: the verdict on rows from any tool."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
@@ -23,6 +22,8 @@ def score(
     seed: shared.Seed = 0,
 ) -> None:
     """Say whether synthetic rows from any tool leak, and how useful they are."""
+    from pydantic_core import to_json
+
     from tabfrontier._score import PAGE, examine
     from tabfrontier.analyses.exhibits import assessment as shown
 
@@ -30,7 +31,7 @@ def score(
     written = [] if out is None else [f"Report: {out / PAGE}"]
     if as_json:
         say(make_console(), [*shown.verdict_lines(found), *found.notes, *written])
-        print(json.dumps(found.flat(), indent=1, allow_nan=False))
+        print(to_json(found.flat(), indent=1, inf_nan_mode="null").decode())
     else:
         say(make_console(stderr=False), [*shown.terminal_lines(found), *written])
     raise typer.Exit(int(strict and found.verdict.outcome != "no-leak-found"))

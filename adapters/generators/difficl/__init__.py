@@ -14,7 +14,6 @@ A table is encoded into latents, a denoiser that reads those turns noise into ne
         network.py, sample_attention.py  the network, which weighs and corrects the estimates
         conditioning.py                  sampling with some cells given
     paper/            the published design: encoders.py, dual_axis.py, decoders.py
-    head/             the optional target head, the only part that is fitted to the user's table
     pretraining/      corpora.py, episodes.py, objective.py, trainer.py, run.py, in the order that data flows
 """
 

@@ -1,4 +1,4 @@
-"""DiffICL as a generator. Nothing is trained on the user's table but the decoders."""
+"""DiffICL as a generator. Nothing is trained on the user's table but the decoders, and a head if one is asked for."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -34,7 +34,7 @@ class DiffICL(Generator):
     def __init__(
         self,
         weights: str = "compact",
-        target_head: bool = True,
+        target_head: bool = False,
         pretraining: str = "corpus",
         settings: Mapping[str, Any] | None = None,
         limix_source: str | None = None,
@@ -71,7 +71,7 @@ class DiffICL(Generator):
 
     def train(self, data: TrainingData, steps: Sequence[int], seed: int, checkpoint: OnCheckpoint) -> None:
         from tabfrontier.adapters.generators.difficl import fitting
-        from tabfrontier.adapters.generators.difficl.head import target_head
+        from tabfrontier.bench.synthesis.head import ensemble
 
         if len(data.levels) > MAX_COLUMNS:
             raise InputError(f"difficl takes up to {MAX_COLUMNS} columns, where one with gaps counts twice.")
@@ -80,20 +80,20 @@ class DiffICL(Generator):
         shared: dict[str, Any] = {}
         if self.pretraining == "own-table":
             shared["network"] = fitting.pretrain_on_table(self.preset, self.limix, data, seed)
-        if self.target_head and self.preset.encoder.kind == "normal-scores" and target_head.applies_to(data):
-            shared |= {"head": target_head.fit(data, np.random.default_rng([seed, 3])), "target": data.target}
+        if self.target_head and self.preset.encoder.kind == "normal-scores" and ensemble.applies_to(data):
+            shared |= {"head": ensemble.fit(data, np.random.default_rng([seed, 3])), "target": data.target}
         for percent in steps:
             checkpoint(percent, shared | fitting.fit_context(self.preset, self.limix, data, percent, seed))
 
     def sample(self, state: Any, rows: int, seed: int) -> np.ndarray:
         from tabfrontier.adapters.generators.difficl import fitting
-        from tabfrontier.adapters.generators.difficl.head import target_head
+        from tabfrontier.bench.synthesis.head import ensemble
 
         rng = np.random.default_rng([seed, 4])
         values = fitting.draw_rows(self.model(state), state, rows, rng)
         if "head" in state:
             others = np.delete(values, state["target"], axis=1)
-            values[:, state["target"]] = target_head.draw(state["head"], others, rng)
+            values[:, state["target"]] = ensemble.draw(state["head"], others, rng)
         return values
 
     @property
@@ -102,13 +102,13 @@ class DiffICL(Generator):
 
     def fill(self, state: Any, given: np.ndarray, seed: int) -> np.ndarray:
         from tabfrontier.adapters.generators.difficl import fitting
-        from tabfrontier.adapters.generators.difficl.head import target_head
+        from tabfrontier.bench.synthesis.head import ensemble
 
         rng = np.random.default_rng([seed, 4])
         values = fitting.fill_rows(self.model(state), state, given, rng)
         if "head" in state and (is_drawn := np.isnan(given[:, state["target"]])).any():
             others = np.delete(values[is_drawn], state["target"], axis=1)
-            values[is_drawn, state["target"]] = target_head.draw(state["head"], others, rng)
+            values[is_drawn, state["target"]] = ensemble.draw(state["head"], others, rng)
         return values
 
     def save(self, state: Any, folder: Path) -> None:

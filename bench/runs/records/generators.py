@@ -26,6 +26,10 @@ class CheckpointScores(BaseModel):
 
 
 class Record(Outcome):
+    format: int = 2
+    """The second adds `core_share`, and leaves out the metrics that are undefined."""
+    core_share: float | None = None
+    """Processor time over clock time while it trained and sampled. It is under 1 on a machine that was busy."""
     checkpoints: list[CheckpointScores] = []
     real: dict[str, float] = {}
     split_rows: tuple[int, int, int] | None = None
@@ -76,9 +80,14 @@ class Comparison(BaseModel):
     kinds: dict[str, str]
     notes: list[str]
     columns: list[ColumnSummary] = []
+    released_rows: int | None = None
+    equal_rows: int | None = None
+    """How many of the released rows equal a row of the user's table."""
 
 
 class Manifest(Stored):
+    format: int = 2
+    """In the second, a comparison's selection may have no weight, and a generator several jobs for one seed."""
     title: str
     scale: str = ""
     sample_rows: int

@@ -4,11 +4,11 @@ from invented import curved, table
 from scipy.stats import norm
 
 from tabfrontier.bench.metrics.detection import detection_auc
-from tabfrontier.bench.metrics.keys import combine
 from tabfrontier.bench.metrics.learners import LEARNERS
+from tabfrontier.bench.metrics.quality import combine
 from tabfrontier.bench.metrics.resemblance import shape, trend
 from tabfrontier.bench.metrics.support import alpha_precision_beta_recall
-from tabfrontier.bench.metrics.utility import Predictor, whole_table_skill
+from tabfrontier.bench.metrics.utility import Predictor, whole_table_skills
 
 
 def two_classes(rows, seed):
@@ -49,9 +49,9 @@ def test_whole_table_skill_sums_r2_and_rescaled_auc():
         x, noise, target = np.random.default_rng(seed).normal(size=(3, 1000))
         return table(x, -x, x > 0, noise, target, categorical=[2], target=4)
 
-    assert whole_table_skill(draw(0), draw(0), draw(1), 0) == pytest.approx(3, abs=0.05)
+    assert whole_table_skills(draw(0), draw(0), [draw(1)], 0) == pytest.approx([3], abs=0.05)
     assert combine({"whole_table_skill": 1.5}, {"whole_table_skill_real": 2.0})["whole_table"] == 0.75
-    assert combine({"whole_table_skill": 0.0}, {"whole_table_skill_real": 0.0})["whole_table"] == 1
+    assert np.isnan(combine({"whole_table_skill": 0.0}, {"whole_table_skill_real": 0.0})["whole_table"])
 
 
 def test_detection_reaches_the_known_auc():

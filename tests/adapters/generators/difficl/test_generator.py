@@ -12,7 +12,6 @@ from scipy.stats import spearmanr
 from tabfrontier.adapters.generators.copula import Copula
 from tabfrontier.adapters.generators.difficl import DiffICL
 from tabfrontier.adapters.generators.difficl.compact import normal_scores
-from tabfrontier.adapters.generators.difficl.head import balanced_draws, target_head
 from tabfrontier.adapters.generators.difficl.preset import load_preset
 from tabfrontier.adapters.generators.difficl.weights_file import describe, find_weights
 from tabfrontier.bench.metrics.detection import detection_auc
@@ -20,6 +19,7 @@ from tabfrontier.bench.metrics.distance import dcr_overfit, exact_copies
 from tabfrontier.bench.studies.generators import GeneratorStudy
 from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.synthesis.checkpoints import train
+from tabfrontier.bench.synthesis.head import balanced_draws, ensemble
 from tabfrontier.bench.tables.training_data import TrainingData
 
 
@@ -76,7 +76,7 @@ def head_draws(target, levels, x):
     data = TrainingData(np.column_stack([x, target]), (0, 0, levels), 2)
     rng = np.random.default_rng(1)
     fresh = rng.normal(size=(3000, 2))
-    return fresh, target_head.draw(target_head.fit(data, rng), fresh, rng)
+    return fresh, ensemble.draw(ensemble.fit(data, rng), fresh, rng)
 
 
 def test_a_class_target_is_drawn_from_its_chances_not_set_to_the_likeliest():
@@ -98,7 +98,7 @@ def test_a_number_target_keeps_its_noise():
 def test_the_head_is_not_made_sure_of_itself_by_a_persons_repeated_rows():
     rng, people = np.random.default_rng(0), np.arange(60).repeat(6)
     values = rng.normal(size=(60, 3))[people] + 0.01 * rng.normal(size=(360, 3))
-    head = target_head.fit(TrainingData(values, (0, 0, 0), 2, people=people), rng)
+    head = ensemble.fit(TrainingData(values, (0, 0, 0), 2, people=people), rng)
     assert np.std(head["observed"] - head["predicted"]) > 0.9 * values[:, 2].std()
 
 

@@ -1,4 +1,4 @@
-"""The decoder of the target column: an ensemble that draws the target given the rest of a generated row."""
+"""An ensemble that draws the target given the rest of a generated row."""
 
 from typing import Any
 
@@ -7,10 +7,10 @@ import pandas as pd
 from scipy.optimize import minimize, nnls
 from scipy.special import log_softmax, ndtri, softmax
 
-from tabfrontier.adapters.generators.difficl.head import balanced_draws, predictors
+from tabfrontier.bench.synthesis.head import balanced_draws, predictors
 from tabfrontier.bench.tables.training_data import TrainingData
 
-Head = dict[str, Any]
+Ensemble = dict[str, Any]
 
 MIN_ROWS, MAX_ROWS = 20, 12_000
 MAX_ROWS_A_PERSON = 200
@@ -21,7 +21,7 @@ ATOM_SHARE = 0.02
 
 
 def applies_to(data: TrainingData) -> bool:
-    """Otherwise the diffusion model's own draw of the target stands."""
+    """Otherwise the generator's own draw of the target stands."""
     rows, columns = len(data.values if data.people is None else np.unique(data.people)), len(data.levels)
     return data.target is not None and columns > 1 and rows >= MIN_ROWS and data.levels[data.target] <= MAX_CLASSES
 
@@ -49,7 +49,7 @@ def _features(inputs: list[dict[str, np.ndarray]], values: np.ndarray) -> np.nda
         else np.interp(column, each["values"], each["scores"])
         for each, column in zip(inputs, values.T, strict=True)
     ]
-    return np.column_stack(blocks).astype(np.float32)
+    return np.nan_to_num(np.column_stack(blocks).astype(np.float32))  # A gap counts as the centre.
 
 
 def _stack(held_out: np.ndarray, targets: np.ndarray) -> np.ndarray:
@@ -84,7 +84,7 @@ def _calibrate(evidence: np.ndarray, classes: np.ndarray) -> np.ndarray:
     return minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds).x
 
 
-def fit(data: TrainingData, rng: np.random.Generator) -> Head:
+def fit(data: TrainingData, rng: np.random.Generator) -> Ensemble:
     assert data.target is not None
     kept = rng.permutation(len(data.values))[:MAX_ROWS]
     values, people = data.values[kept], np.arange(len(kept))
@@ -128,7 +128,7 @@ def fit(data: TrainingData, rng: np.random.Generator) -> Head:
     }
 
 
-def _number_distribution(head: Head, predicted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _number_distribution(head: Ensemble, predicted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Sorted values and their chances, from the training rows whose out-of-fold prediction is similar."""
     known, observed = head["predicted"], head["observed"]
     window = min(len(known), round(1.5 * len(known) ** 0.6))
@@ -146,7 +146,7 @@ def _number_distribution(head: Head, predicted: np.ndarray) -> tuple[np.ndarray,
     return values, softmax(tilt * standard, axis=1)
 
 
-def _draw_block(head: Head, others: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _draw_block(head: Ensemble, others: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     features = _features(head["inputs"], others)
     predictions = [predictors.predict(member, features) for member in head["members"]]
     predicted = np.tensordot(head["weights"], predictions, 1)
@@ -165,7 +165,7 @@ def _draw_block(head: Head, others: np.ndarray, rng: np.random.Generator) -> np.
     return candidates[np.arange(len(others)), kept]
 
 
-def draw(head: Head, others: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def draw(head: Ensemble, others: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """One target for each row of `others`, the generated rows without their target column."""
     blocks = np.array_split(others, -(-len(others) // BLOCK_ROWS))
     return np.concatenate([_draw_block(head, block, rng) for block in blocks])

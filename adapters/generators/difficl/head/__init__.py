@@ -1,1 +1,0 @@
-"""The optional target head, which is fitted to the table at hand."""
