@@ -1,4 +1,4 @@
-"""results/ is whole, of today's code with DiffICL's earlier weights, and exactly what its records render to."""
+"""results/ is whole, of today's code or labelled with its protocol, and exactly what its records render to."""
 
 import json
 import shutil
@@ -8,10 +8,13 @@ import pytest
 from places import ROOT
 
 from tabfrontier.analyses.load.prior_study import read_study
+from tabfrontier.analyses.stats.findings import analyse
 from tabfrontier.bench.plugins.generator_spec import resolve
 from tabfrontier.bench.plugins.prior_spec import resolve_prior
 from tabfrontier.bench.priors import comparison, features
+from tabfrontier.bench.runs.jobs import PROTOCOL
 from tabfrontier.bench.runs.records.generators import load_run
+from tabfrontier.bench.studies.generators import GeneratorStudy
 from tabfrontier.bench.studies.suite import load_suite
 from tabfrontier.bench.tables.datasets import dataset_label
 
@@ -61,25 +64,40 @@ def test_every_table_compiles(tmp_path, rendered):
     assert all(f"/{path.name}" in log.replace("\n", "") for path in (rendered / "tables").glob("*.tex"))
 
 
-@pytest.mark.parametrize("name", SUITE.runs)
-def test_each_run_has_the_suites_jobs_with_todays_generators(name):
+def jobs_of(study):
+    jobs = [[dataset_label(dataset), seed, spec and spec.configuration()] for dataset, spec, seed in study.schedule()]
+    return json.loads(json.dumps(jobs))
+
+
+@pytest.mark.parametrize("name", ["main", "adult"])
+def test_each_run_has_its_profiles_jobs_with_todays_generators_and_the_cpu_suite_reuses_them(name):
     manifest, records = load_run(RESULTS / name.replace("main", "."))
-    profile = SUITE.generator_study(name)
-    assert all(record and record.failure is None for record in records)
-    wanted = [
-        [dataset_label(dataset), seed, spec and spec.configuration()] for dataset, spec, seed in profile.schedule()
-    ]
+    profile = GeneratorStudy.load("published") if name == "main" else SUITE.generator_study(name)
+    assert all(record and not record.failure and record.configuration["protocol"] == PROTOCOL for record in records)
     found = [
         [job.dataset, job.seed, record.configuration.get("generator")]
         for job, record in zip(manifest.jobs, records, strict=True)
     ]
-    # The records are those of the weights that `compact` named in release 0.1, and the docs say so.
-    today, published = (resolve("difficl", {"weights": name}).revision for name in ("compact", "compact-0.1"))
-    assert (manifest.scale, found) == (profile.scale, json.loads(json.dumps(wanted).replace(today, published)))
+    assert (manifest.scale, found) == (profile.scale, jobs_of(profile))
+    assert set(map(str, found)) <= set(map(str, jobs_of(SUITE.generator_study(name))))
+
+
+def test_no_control_beats_the_best_honest_generator():
+    findings = analyse(RESULTS)
+    overall, honest = findings.boards[0].means["overall"], findings.ranked.contenders
+    assert set(overall.drop(honest).index) == {"copy", "smote", "near-copy", "marginals", "relabel"}
+    assert overall.drop(honest).max() < overall[[name for name in honest if not findings.run.has_head(name)]].max()
+
+
+def test_the_first_protocols_studies_are_whole_and_apart():
+    for path in (RESULTS / "protocol-1").glob("**/run.json"):
+        assert {(record.failure, record.configuration["protocol"]) for record in load_run(path.parent)[1]} == {
+            (None, 1)
+        }
 
 
 def test_each_source_was_scored_with_its_own_committed_weights():
-    manifest, records = load_run(RESULTS / "sources")
+    manifest, records = load_run(RESULTS / "protocol-1" / "sources")
     assert all(record and record.failure is None for record in records)
     pretrained = [
         (job, record)
@@ -88,7 +106,7 @@ def test_each_source_was_scored_with_its_own_committed_weights():
     ]
     assert len(pretrained) == 4 * SUITE.sources.seeds * len(SUITE.sources.datasets)
     for job, record in pretrained:
-        weights = RESULTS / "sources" / "weights" / f"{job.generator}-seed{job.seed}"
+        weights = RESULTS / "protocol-1" / "sources" / "weights" / f"{job.generator}-seed{job.seed}"
         assert record.configuration["generator"]["revision"] == resolve("difficl", {"weights": str(weights)}).revision
 
 

@@ -10,6 +10,7 @@ from tabfrontier.bench.runs.records.generators import MANIFEST
 from tabfrontier.bench.studies.suite import PRIORS, SOURCES
 
 ABLATIONS, SMALL_TABLES, TRAINING_SIZE, MATCHED = "ablations", "small-tables", "training-size", f"{PRIORS}/matched"
+ADULT, FIRST_PROTOCOL = "adult", "protocol-1"
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,10 @@ def holds_report(folder: Path) -> bool:
 
 
 def read_results(main: Findings, folder: Path) -> Results:
-    names = [name for name in (ABLATIONS, SMALL_TABLES, TRAINING_SIZE, SOURCES) if (folder / name / MANIFEST).is_file()]
+    names = [
+        name
+        for name in (ABLATIONS, SMALL_TABLES, TRAINING_SIZE, ADULT, SOURCES)
+        if (folder / name / MANIFEST).is_file()
+    ]
     runs = {name: analyse(folder / name, main.run.selection) for name in names}
     return Results(main, runs, {name: read_study(folder / name) for name in prior_folders(folder)})

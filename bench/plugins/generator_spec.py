@@ -85,7 +85,7 @@ def resolve(
 ) -> GeneratorSpec:
     """Check that `name` can run with these options, before any work is started."""
     name, wrappers = split_wrappers(name)
-    shown = "" if label else "".join(wrappers)
+    label, shown = split_wrappers(label) if label else (None, wrappers)
     family, _, member = (name, "", "") if FILE_MARK in name else name.partition(":")
     plugin = GENERATORS.find(family)
     use, generator_class = plugin.use, load_class(plugin)
@@ -108,7 +108,7 @@ def resolve(
     if not chosen or chosen[0] < least:
         raise InputError(f"Generator {name} needs one or more steps, each at least {least}.")
     return GeneratorSpec(
-        label=safe_name(label or use.rpartition(":")[2]) + shown,
+        label=safe_name(label or use.rpartition(":")[2]) + "".join(shown),
         plugin=plugin,
         options=keywords | dict(options or {}),
         steps=tuple(chosen),

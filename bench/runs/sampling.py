@@ -133,7 +133,7 @@ class Sampling:
         target_head.prepare()
         watch, real = Stopwatch(), split(self.dataset.table, self.seed, self.train_rows).train
         codec = Codec.fit(real)
-        if (head := TargetHead.fit(codec.encode(real, self.seed), self.seed)) is None:
+        if (head := TargetHead.fit(real, codec, self.seed)) is None:
             return score(bare)
         fitting, drawn = watch.seconds, []
         for each in bare.checkpoints:

@@ -93,7 +93,7 @@ def train(
     wrapping, rows = handling.prepare(table, seed)
     codec = Codec.fit(rows)
     data = codec.encode(rows, seed)
-    head = TargetHead.fit(data, seed) if handling.has_head else None
+    head = TargetHead.fit(rows, codec, seed) if handling.has_head else None
     if handling.has_head and head is None:
         wrapping = wrapping._replace(notes=(*wrapping.notes, NO_HEAD))
     checkpoints: list[Checkpoint] = []

@@ -4,7 +4,7 @@ import pickle
 from concurrent.futures import Future
 
 from tabfrontier.bench.metrics import suite
-from tabfrontier.bench.runs import sampling
+from tabfrontier.bench.runs import jobs, sampling
 from tabfrontier.bench.runs.isolation import Failure, Pool
 
 
@@ -32,4 +32,6 @@ def run_jobs_here(monkeypatch, cache):
     monkeypatch.setattr(sampling, "train", train)
     monkeypatch.setattr(suite, "detail_scores", lambda *_: {})
     monkeypatch.setattr(suite, "real_scores", lambda *_: {})
+    monkeypatch.setattr(suite, "whole_table_skills", lambda train, rows, tests, seed: [1.0] * len(tests))
+    monkeypatch.setattr(jobs, "_LAST_SCORER", {})
     return trained

@@ -1,6 +1,6 @@
 """Run folders with made-up scores."""
 
-from tabfrontier.bench.metrics.selection import Selection
+from tabfrontier.bench.metrics.selection import BALANCED, Selection
 from tabfrontier.bench.runs.records import generators as records
 
 CLEAN = {
@@ -22,7 +22,16 @@ def point(step, xgboost, dcr, test=None, **validation):
     )
 
 
-def write_run(folder, jobs, compare=False, target="y", knob="step"):
+def judged(step, quality, leaks=False, leaks_on_test=False):
+    """A checkpoint of protocol 2, with each part of its quality at `quality`."""
+    parts = {"whole_table_skill": quality, "strong_detection_auc": 1 - quality / 2}
+    test = parts | {"near_copies": 0.1 * leaks_on_test, "near_copies_p": 1.0 - leaks_on_test, "training_people": 2000}
+    choosing = {"leak_signs": 1, "overall": 0} if leaks else {"leak_signs": 0, "quality": quality, "overall": quality}
+    made = point(step, 0.5 + 0.4 * quality, 1 - step / 1000, test)
+    return made.model_copy(update={"validation": made.validation | choosing})
+
+
+def write_run(folder, jobs, compare=False, target="y", knob="step", protocol=1):
     """`jobs` maps (dataset, generator, seed) to checkpoints, or to the reason for a failure."""
     real = {(dataset, "real", seed): None for dataset, _, seed in jobs}
     entries = []
@@ -30,8 +39,12 @@ def write_run(folder, jobs, compare=False, target="y", knob="step"):
         fields = {"failure": outcome} if isinstance(outcome, str) else {"checkpoints": outcome}
         if outcome is None:
             fields = {"real": {"xgboost_real": 0.9, "whole_table_skill_real": 1.0}}
+            fields["real"] |= {"xgboost_chance": 0.5} if protocol > 1 else {}
         entries.append(records.JobEntry(dataset=dataset, generator=generator, seed=seed, record=f"{len(entries)}.json"))
-        records.Record(configuration={}, seconds=1, versions={}, **fields).save(folder / entries[-1].record)
+        records.Record(configuration={"protocol": protocol}, seconds=1, versions={}, **fields).save(
+            folder / entries[-1].record
+        )
+    selection = BALANCED if protocol == 1 else Selection()
     dataset = records.DatasetEntry(rows=4000, columns=3, task="classification", target=target)
     manifest = records.Manifest(
         title="<i>Made up</i>",
@@ -39,7 +52,7 @@ def write_run(folder, jobs, compare=False, target="y", knob="step"):
         datasets={key[0]: dataset for key in jobs},
         generators={key[1]: records.GeneratorEntry(knob=knob, control=key[1] == "relabel") for key in jobs},
         jobs=entries,
-        comparison=records.Comparison(selection=Selection(), kinds={}, notes=[]) if compare else None,
+        comparison=records.Comparison(selection=selection, kinds={}, notes=[]) if compare else None,
     )
     manifest.save(folder / records.MANIFEST)
     return folder

@@ -32,7 +32,8 @@ def test_compare_writes_rows_from_the_very_checkpoint_that_it_recommends(tmp_pat
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "synthetic.csv"), result.synthetic)
     scores = pd.read_csv(tmp_path / "scores.csv")
     assert list(scores.query("selected")["step"]) == [result.step] * 2
-    assert scores[list(HEADLINE_KEYS)].notna().all().all()
+    assert scores.query("selected")[list(HEADLINE_KEYS)].notna().all().all()
+    assert scores.query("not selected")["catboost"].isna().all()
     page = (tmp_path / "report.html").read_text()
     for heading in ("Quality against privacy", "Leaderboard", "Real against synthetic columns", " ± "):
         assert heading in page

@@ -1,12 +1,12 @@
 """Draws the target of finished rows again, so that cached samples get a head without any training."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from tabfrontier.bench.tables.codec import Codec
 from tabfrontier.bench.tables.table import Table
-from tabfrontier.bench.tables.training_data import TrainingData
 
 
 def prepare() -> None:
@@ -21,10 +21,15 @@ class TargetHead(NamedTuple):
     """The target's place among the codec's columns."""
 
     @classmethod
-    def fit(cls, data: TrainingData, seed: int) -> "TargetHead | None":
+    def fit(cls, rows: Table, codec: Codec, seed: int) -> "TargetHead | None":
         """None where the generator's own draw of the target must stand."""
         from tabfrontier.bench.synthesis.head import ensemble
 
+        data = codec.encode(rows, seed)
+        if rows.target is not None and not rows.is_classification:
+            # The codec fills a number's gaps at random, which the head would learn as noise.
+            has_target = ~np.isnan(rows.values[:, rows.target])
+            data = replace(data, values=data.values[has_target], people=rows.take(has_target).people)
         if data.target is None or not ensemble.applies_to(data):
             return None
         return cls(ensemble.fit(data, np.random.default_rng([seed, 3])), data.target)

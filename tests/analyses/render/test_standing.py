@@ -20,7 +20,7 @@ def jobs(name, a, b=None):
     }
 
 
-def configured(folder, protocol=7, **configuration):
+def configured(folder, protocol=1, **configuration):
     for path in folder.glob("[0-9]*.json"):
         content = json.loads(path.read_text())
         content["configuration"] = {"protocol": protocol, "data": "x"} | ({} if content["real"] else configuration)
@@ -85,7 +85,7 @@ def test_a_dataset_that_failed_is_left_out_for_all_and_named(rank, tmp_path):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"protocol": 8}, "protocol 7 and protocol 8"),
+        ({"protocol": 8}, "protocol 1 and protocol 8"),
         ({"data": "y"}, "a is not the table behind the published records"),
         ({"train_rows": 100}, "train_rows is 100 here and unset in the published study"),
     ],

@@ -2,9 +2,10 @@
 
 import pandas as pd
 import pytest
-from made_up_runs import point, write_run
+from made_up_runs import judged, point, write_run
 
 from tabfrontier.analyses.stats.findings import analyse
+from tabfrontier.analyses.stats.leaderboard import seed_means
 
 SWEEP = [point(1, 0.5, 1.0), point(2, 0.8, 0.9), point(3, 0.9, 0.5, test={"dcr_overfit": 1.0})]
 
@@ -54,6 +55,31 @@ def test_a_mean_never_covers_fewer_datasets_than_its_neighbour(tmp_path, cli):
     assert board.to_numpy().tolist() == [["steady", "easy|hard", 0.7], ["steady", "easy", 0.9], ["flaky", "easy", 0.8]]
 
 
+def test_by_default_the_best_quality_without_a_sign_of_a_leak_is_chosen_and_a_leak_scores_nothing(tmp_path):
+    jobs = {
+        ("a", "g", 0): [judged(1, 0.5), judged(2, 0.8), judged(3, 0.9, leaks=True)],
+        ("b", "g", 0): [judged(1, 0.5), judged(2, 0.6, leaks_on_test=True)],
+        ("c", "g", 0): [judged(1, 0.4, leaks=True), judged(2, 0.9, leaks=True)],
+    }
+    findings = analyse(write_run(tmp_path, jobs, protocol=2))
+    assert findings.run.selected["step"].tolist() == [2, 2, 1]
+    means = findings.boards[0].means.loc["g", ["overall", "quality", "leaks"]]
+    assert means.tolist() == pytest.approx([(0.8 + 0 + 0.4) / 3, 0.6, 1 / 3])
+
+
+def test_the_headline_has_the_same_seeds_for_all_and_a_second_board_has_the_rest(tmp_path):
+    jobs = {("a", "fast", seed): [judged(0, quality)] for seed, quality in enumerate((0.2, 0.8, 0.8))}
+    boards = analyse(write_run(tmp_path, jobs | {("a", "slow", 0): [judged(0, 0.4)]}, protocol=2)).boards
+    found = [(board.seeds, board.means["overall"].round(6).to_dict()) for board in boards]
+    assert found == [(3, {"fast": 0.6}), (1, {"slow": 0.4, "fast": 0.2})]
+
+
+def test_a_mean_skips_the_splits_on_which_whole_table_is_undefined_but_not_those_where_it_was_not_measured():
+    rows = pd.DataFrame({"generator": list("aabb"), "seed": 0, "whole_table": [0.8, None, 0.8, None]})
+    means = seed_means(rows.assign(whole_table_skill=[1, 0, 1, None]), ["whole_table"])["whole_table"]
+    assert (means["a", 0], means.isna()["b", 0]) == (0.8, True)
+
+
 def recommendation(folder, **sweeps):
     jobs = {("a", name, seed): sweep(seed) for name, sweep in sweeps.items() for seed in range(3)}
     return analyse(write_run(folder, jobs, compare=True)).recommendation
@@ -90,7 +116,7 @@ def test_a_leak_rules_a_checkpoint_out(tmp_path, leaky, cause):
 
 def test_a_later_format_and_a_damaged_record_are_explained(tmp_path, cli):
     record = write_run(tmp_path, {("a", "g", 0): SWEEP}) / "1.json"
-    record.write_text(record.read_text().replace('"format":1', '"format":2'))
+    record.write_text(record.read_text().replace('"format":2', '"format":3'))
     assert "from a later tabfrontier" in cli("report", tmp_path).err
     record.write_text("{")
     assert "1.json is damaged" in cli("report", tmp_path).err

@@ -16,6 +16,7 @@ from tabfrontier.bench.plugins.generator_spec import resolve
 from tabfrontier.bench.runs import code_digest, jobs, sample_cache, sampling
 from tabfrontier.bench.runs.executors import Executor
 from tabfrontier.bench.runs.jobs import Job
+from tabfrontier.bench.runs.plan import Plan
 from tabfrontier.bench.runs.runner import Runner
 from tabfrontier.bench.runs.store import Store
 from tabfrontier.bench.support.stored import key_of
@@ -43,7 +44,9 @@ def complete(job, folder):
 
 def scores(record):
     timings = {"train_seconds", "sample_seconds", "score_seconds"}
-    return record.model_dump(mode="json", exclude={"seconds": True, "checkpoints": {"__all__": timings}})
+    return record.model_dump(
+        mode="json", exclude={"seconds": True, "core_share": True, "checkpoints": {"__all__": timings}}
+    )
 
 
 def cached(tmp_path):
@@ -61,6 +64,16 @@ def test_a_record_from_cached_samples_is_the_uncached_one(job, trained, tmp_path
     (before,), (after,) = first.checkpoints, second.checkpoints
     assert (before.train_seconds, before.sample_seconds) == (after.train_seconds, after.sample_seconds)
     assert after.test["rows_invalid"] == 3
+
+
+def test_a_head_costs_no_training_and_gives_the_rows_that_synth_would(job, trained, tmp_path):
+    specs = [(resolve(f"{NORMALS}+head"), 1), (job.generator, 1)]
+    runner = Runner(Store(tmp_path), Executor(jobs=2), make_console(quiet=True))
+    _, (headed,), (bare,) = (each.checkpoints for each in Plan("", [job.dataset], specs, 60).run(runner))
+    assert trained == [0]
+    assert headed.train_seconds > bare.train_seconds
+    (direct,) = replace(job, generator=specs[0][0]).run().checkpoints
+    assert direct.sample_digest == headed.sample_digest != bare.sample_digest
 
 
 def test_a_records_time_includes_that_of_its_cached_samples(job, trained, tmp_path):

@@ -19,6 +19,7 @@ from tabfrontier.bench.metrics.distance import dcr_overfit, exact_copies
 from tabfrontier.bench.studies.generators import GeneratorStudy
 from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.synthesis.checkpoints import train
+from tabfrontier.bench.synthesis.handling import Handling
 from tabfrontier.bench.synthesis.head import balanced_draws, ensemble
 from tabfrontier.bench.tables.training_data import TrainingData
 
@@ -41,7 +42,7 @@ def test_it_learns_what_no_copula_can_without_hugging_its_rows():
 
 
 def test_the_knob_is_the_share_of_rows_in_the_context():
-    small, large = (point.state["context"] for point in train(DiffICL(target_head=False), curved(200, 0), [30, 60], 0))
+    small, large = (point.state["context"] for point in train(DiffICL(), curved(200, 0), [30, 60], 0))
     assert (len(small), len(large)) == (60, 120)
     np.testing.assert_array_equal(small, large[:60])
     with pytest.raises(InputError, match="100 at most"):
@@ -113,9 +114,10 @@ def test_balanced_draws_are_fair_to_each_row_and_cancel_between_neighbours():
 
 def test_every_ablation_runs_and_changes_the_rows():
     digests = []
-    for settings in GeneratorStudy.load("ablations").generators.values():
+    for name, settings in GeneratorStudy.load("ablations").generators.items():
         options = settings.options | ({"settings": {"training.steps": 2}} if "settings" in settings.options else {})
-        digests.append(train(DiffICL(**options), curved(60, 0), [100], 0)[0].sample(20, 0).digest())
+        handling = Handling().round(settings.resolved(name))
+        digests.append(train(DiffICL(**options), curved(60, 0), [100], 0, handling)[0].sample(20, 0).digest())
     assert len(set(digests)) == len(digests) >= 6
 
 

@@ -1,0 +1,45 @@
+"""Which checkpoints of `compare` get more seeds, from made-up scores."""
+
+from made_up_runs import judged, write_run
+
+from tabfrontier.analyses.stats.findings import analyse
+from tabfrontier.analyses.stats.race import Race
+
+FIRST_SEED = {
+    "best": [judged(1, 0.3), judged(2, 0.8), judged(3, 0.9), judged(4, 0.95, leaks_on_test=True)],
+    "other": [judged(1, 0.6), judged(2, 0.7)],
+    "relabel": [judged(0, 1.0)],
+}
+
+
+def raced(folder, later):
+    """`later` has the finalists whose second seed differs from their first."""
+
+    def scored(finalists):
+        jobs = {("a", name, 0): sweep for name, sweep in FIRST_SEED.items()}
+        for name, step in finalists:
+            same = next(each for each in FIRST_SEED[name] if each.step == step)
+            jobs.setdefault(("a", name, 1), []).append(later.get((name, step), same))
+        return analyse(write_run(folder, jobs, compare=True, protocol=2))
+
+    race = Race.start(scored([]).run)
+    while race.goes_on((findings := scored(race.finalists)).run):
+        pass
+    return race.finalists, findings.recommendation.headline
+
+
+def test_each_generators_best_safe_checkpoint_goes_on_and_only_the_winner_gets_every_metric(tmp_path):
+    finalists, headline = raced(tmp_path, {})
+    assert finalists == {("best", 3): True, ("other", 2): False, ("relabel", 0): False}
+    assert headline == "Recommended: best at step 3."
+
+
+def test_when_a_later_seed_rules_the_leader_out_its_next_checkpoint_gets_its_turn(tmp_path):
+    finalists, headline = raced(tmp_path, {("best", 3): judged(3, 0.9, leaks_on_test=True)})
+    assert (finalists["best", 2], headline) == (True, "Recommended: best at step 2.")
+
+
+def test_a_checkpoint_that_was_behind_the_winner_from_the_start_gets_no_turn(tmp_path):
+    finalists, headline = raced(tmp_path, {("best", step): judged(step, 0.9, leaks_on_test=True) for step in (2, 3)})
+    assert (("best", 1) in finalists, finalists["other", 2]) == (False, True)
+    assert headline == "Recommended: other at step 2."
