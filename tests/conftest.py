@@ -1,3 +1,4 @@
+import gc
 import os
 import subprocess
 import sys
@@ -9,6 +10,7 @@ for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
 os.environ.pop("TABFRONTIER_DATA_DIR", None)
 
 import pytest  # noqa: E402
+import warm_workers  # noqa: E402
 from filelock import FileLock  # noqa: E402
 from hypothesis import settings  # noqa: E402
 from invented import customers  # noqa: E402
@@ -23,6 +25,22 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True, scope="session")
 def _own_cache(tmp_path_factory):
     os.environ["TABFRONTIER_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+def pytest_collection_finish():
+    """The libraries are millions of objects, which every full garbage collection would otherwise go through."""
+    gc.freeze()
+
+
+def pytest_sessionfinish():
+    for child in warm_workers.spare:
+        child.kill()
+
+
+@pytest.fixture(autouse=True)
+def _warm_workers(request, monkeypatch):
+    if not request.node.get_closest_marker("new_workers"):
+        monkeypatch.setattr("tabfrontier.bench.runs.executors.Pool", warm_workers.WarmPool)
 
 
 @pytest.fixture

@@ -141,6 +141,7 @@ def test_what_the_machine_lacks_is_one_message_and_status_1(library, cli, monkey
     assert ("brew install libomp" if library == "lightgbm" else "Ran out of memory") in only_message(result)
 
 
+@pytest.mark.new_workers
 def test_a_job_says_so_too():
     ((_, outcome),) = Executor().map(bytearray, [2**60])
     assert outcome.reason.startswith("Ran out of memory.")

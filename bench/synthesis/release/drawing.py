@@ -128,7 +128,7 @@ class Drawing:
         return self._checkpoint.wrapping.out_of_range(rows, FORCED_SLACK) & ~known
 
     def _leaves_the_range(self, rows: Table, known: np.ndarray) -> np.ndarray:
-        return self._cells_out_of_range(rows, known).any(axis=1)
+        return self._cells_out_of_range(rows, known).sum(axis=1) > 0
 
     def _failure(self, last: Table, drawn: int) -> Exception:
         """`last` is the last round's rows."""

@@ -9,6 +9,7 @@ from tabfrontier.bench.runs import machine
 from tabfrontier.bench.runs.executors import Executor
 
 MIB = 2**20
+pytestmark = pytest.mark.new_workers
 
 
 @pytest.fixture

@@ -59,6 +59,7 @@ def test_after_kill_9_a_rerun_keeps_finished_jobs_and_gives_the_same_numbers(tmp
     pd.testing.assert_frame_equal(numbers(out), numbers(tmp_path / "unbroken"))
 
 
+@pytest.mark.new_workers
 def test_failures_become_records_and_the_rest_goes_on(tmp_path, arguments, cli):
     faults = {
         "Raises": "ValueError: no convergence",
@@ -77,6 +78,7 @@ def test_failures_become_records_and_the_rest_goes_on(tmp_path, arguments, cli):
     assert list(numbers(tmp_path / "out")["generator"]) == ["copula"]
 
 
+@pytest.mark.new_workers
 def test_a_hang_becomes_a_record(tmp_path, arguments, cli):
     result = cli(*arguments, "--generators", f"{FAULTY}:Hangs", "--timeout", 1, "--out", tmp_path / "out")
     (path,) = (tmp_path / "out").glob("records/a/*Hangs*.json")
