@@ -51,23 +51,33 @@ class Signature:
         return cls((int(rows), int(columns)), vector, *np.split(rest.reshape(-1, FINE_BINS), [int(pairs)]))
 
 
-def at_most(values: np.ndarray, rows: int) -> np.ndarray:
-    """A subset that is chosen by the rows' content, and so is the same in any order of rows or columns."""
-    if len(values) <= rows:
-        return values
+def _mix(hashes: np.ndarray) -> np.ndarray:
+    return hash_array(hashes.ravel()).reshape(hashes.shape)
 
-    def mix(hashes: np.ndarray) -> np.ndarray:
-        return hash_array(hashes.ravel()).reshape(hashes.shape)
 
-    cells = mix(np.where(np.isnan(values), np.nan, values + 0.0))
+def row_hashes(values: np.ndarray) -> np.ndarray:
+    """They are the same in any order of columns."""
+    cells = _mix(np.where(np.isnan(values), np.nan, values + 0.0))
     of_rows = np.zeros(len(values), np.uint64)
     # A column is known by its values, and then by the rows that hold them, so (0, 1) differs from (1, 0).
     for _ in range(2):
-        of_rows = mix(cells + mix(cells + of_rows[:, None]).sum(axis=0)).sum(axis=1)
+        of_rows = _mix(cells + _mix(cells + of_rows[:, None]).sum(axis=0)).sum(axis=1)
+    return of_rows
+
+
+def at_most(values: np.ndarray, rows: int) -> np.ndarray:
+    """A subset that is chosen by the rows' content, and so is the same in any order of rows or columns."""
+    return values[chosen_by_content(values, rows)]
+
+
+def chosen_by_content(values: np.ndarray, rows: int) -> np.ndarray:
+    if len(values) <= rows:
+        return np.arange(len(values))
+    of_rows = row_hashes(values)
     # Copies of a row are numbered, or they would all be kept or all be dropped.
     order = np.argsort(of_rows)
     copy = np.arange(len(order)) - np.searchsorted(of_rows[order], of_rows[order])
-    return values[order[np.argsort(mix(of_rows[order] + copy.astype(np.uint64)))[:rows]]]
+    return order[np.argsort(_mix(of_rows[order] + copy.astype(np.uint64)))[:rows]]
 
 
 def _mean_and_spread(values: np.ndarray) -> np.ndarray:

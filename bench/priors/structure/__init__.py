@@ -1,0 +1,1 @@
+"""How the columns of a table depend on each other, whatever the shape of each."""
