@@ -5,25 +5,29 @@ from collections.abc import Sequence
 import numpy as np
 
 from tabfrontier.bench.priors.features import CATEGORIES, FINE_BINS, HISTOGRAMS, NAMES, SCALARS, Signature
+from tabfrontier.bench.priors.structure.catalogue import STRUCTURE
 
 FEATURE_SETS = {
     "full": (*SCALARS, *HISTOGRAMS),
+    "structure": STRUCTURE,
     "histograms": HISTOGRAMS,
     "scalars": SCALARS,
     "columns": tuple(f"column_{bin}" for bin in range(1, FINE_BINS + 1)),
     "correlations": tuple(f"pairs_{bin}" for bin in range(1, FINE_BINS + 1)),
     "extended": (*SCALARS, *HISTOGRAMS, *CATEGORIES),
-    # Tables with no numeric column all share one point in `full`, where a few of a prior's cover them all.
     "numeric": (*SCALARS, *HISTOGRAMS),
 }
+DEFAULT_SETS = ("full", "structure")
+"""The paper's set, and the one that a prior cannot match by its columns' shapes."""
 
 
 def points_of(signature: Signature, feature_set: str) -> np.ndarray:
     """One row, or one for each numeric column. There are none if the table lacks the columns for this set."""
-    if feature_set in ("columns", "correlations"):
+    if feature_set in ("structure", "columns", "correlations"):
         return getattr(signature, feature_set)
-    if feature_set == "numeric" and not len(signature.correlations):
-        return np.empty(0)
+    # With no numeric column a table's features are nearly all 0, and any such table would cover every other.
+    if len(signature.columns) < (2 if feature_set == "numeric" else 1):
+        return np.empty((0, len(FEATURE_SETS[feature_set])))
     first = NAMES.index(FEATURE_SETS[feature_set][0])
     return signature.vector[None, first : first + len(FEATURE_SETS[feature_set])]
 

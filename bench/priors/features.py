@@ -1,15 +1,19 @@
 """A table as numbers that do not depend on the order of its rows or columns ("Mind the Gap?", appendix B.1)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 from pandas.util import hash_array
 
+from tabfrontier.bench.priors.structure.catalogue import STRUCTURE
 from tabfrontier.bench.tables.table import Table
 
-REVISION = 1
-"""Part of every cache key and record. Raise it with any change to a feature."""
+REVISION = 2
+"""Part of every cache key and record. Raise it with any change to a feature, and remake the shipped ones.
+
+In revision 1, tables with no numeric column were one point of the paper's sets. Since then they are left out.
+"""
 MOST_ROWS = 512
 NUMERIC_UNIQUENESS, STRONG_CORRELATION = 0.2, 0.7
 BINS, FINE_BINS = 30, 50
@@ -34,12 +38,18 @@ class Signature:
     """(1, FINE_BINS): the share of numeric pairs in each bin of |r|. It has no rows if there are no pairs."""
     columns: np.ndarray
     """(numeric columns, FINE_BINS): cumulative histograms."""
+    structure: np.ndarray = field(default_factory=lambda: np.empty((0, len(STRUCTURE))))
+    """One row, as in `STRUCTURE`. It has none unless it was asked for, since it costs more than all the rest."""
+
+    def without_structure(self) -> "Signature":
+        return replace(self, structure=self.structure[:0])
 
     def to_bytes(self) -> bytes:
         parts: list[ArrayLike] = [
             self.shape,
-            [len(self.correlations)],
+            [len(self.correlations), len(self.structure)],
             self.vector,
+            self.structure.ravel(),
             self.correlations.ravel(),
             self.columns.ravel(),
         ]
@@ -47,8 +57,10 @@ class Signature:
 
     @classmethod
     def from_bytes(cls, content: bytes) -> "Signature":
-        (rows, columns, pairs), vector, rest = np.split(np.frombuffer(content), [3, 3 + len(NAMES)])
-        return cls((int(rows), int(columns)), vector, *np.split(rest.reshape(-1, FINE_BINS), [int(pairs)]))
+        (rows, columns, pairs, structures), vector, rest = np.split(np.frombuffer(content), [4, 4 + len(NAMES)])
+        structure, rest = np.split(rest, [int(structures) * len(STRUCTURE)])
+        of_pairs, of_columns = np.split(rest.reshape(-1, FINE_BINS), [int(pairs)])
+        return cls((int(rows), int(columns)), vector, of_pairs, of_columns, structure.reshape(-1, len(STRUCTURE)))
 
 
 def _mix(hashes: np.ndarray) -> np.ndarray:

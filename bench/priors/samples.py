@@ -2,12 +2,14 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 
 from tabfrontier.bench.priors.cache import fetch, map_cached, open_cache
 from tabfrontier.bench.priors.draws import Draw, Shape
 from tabfrontier.bench.priors.features import Signature, signature
+from tabfrontier.bench.priors.shipped import SUFFIX, open_features
+from tabfrontier.bench.priors.structure.features import structure
 from tabfrontier.bench.runs.executors import Executor
 from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.tables.corpora.reading import WHOLE, read_each
@@ -35,25 +37,46 @@ class Sample:
         return digest.hexdigest()[:16]
 
 
+def _signature(table: Table, with_structure: bool) -> bytes:
+    found = signature(table)
+    return (replace(found, structure=structure(table)) if with_structure else found).to_bytes()
+
+
 def sample_corpus(
-    label: str, corpora: str | Sequence[str], tables: int, seed: int, part: tuple[float, float] = WHOLE
+    label: str,
+    corpora: str | Sequence[str],
+    tables: int,
+    seed: int,
+    part: tuple[float, float] = WHOLE,
+    *,
+    with_structure: bool = False,
+    numeric_only: bool = False,
 ) -> Sample:
-    """Up to `tables` of them. Several corpora are pooled."""
+    """Up to `tables` of them. Several corpora are pooled. `numeric_only` skips those that have no point in `full`."""
     with open_cache() as cache:
 
-        def cached(content: bytes, read: Callable[[], Table]) -> bytes:
-            return fetch(cache, content, lambda: signature(read()).to_bytes())
+        def described(content: bytes, read: Callable[[], Table]) -> bytes:
+            if content.startswith(shipped := SUFFIX.encode()):
+                kept = content.removeprefix(shipped)
+            else:
+                kept = fetch(cache, bytes([with_structure]) + content, lambda: _signature(read(), with_structure))
+            found = Signature.from_bytes(kept)
+            if numeric_only and not len(found.columns):
+                raise InputError("It has no numeric column.")
+            return kept if with_structure else found.without_structure().to_bytes()
 
-        found, skipped = read_each([corpora] if isinstance(corpora, str) else corpora, cached, tables, seed, part)
+        names = [corpora] if isinstance(corpora, str) else corpora
+        found, skipped = read_each(names, described, tables, seed, part, open_features)
     if not found:
-        raise InputError(f"No table of {label} can be read. {next(iter(skipped.values()), '')}")
+        raise InputError(f"No table of {label} can be used. {next(iter(skipped.values()), '')}")
     return Sample(label, list(map(Signature.from_bytes, found)), skipped)
 
 
-def _drawn_signature(draw: Draw) -> bytes:
-    return signature(draw.table()).to_bytes()
+def _drawn_signature(draw: Draw, with_structure: bool) -> bytes:
+    return _signature(draw.table(), with_structure)
 
 
-def sample_prior(label: str, draws: Sequence[Draw], executor: Executor) -> Sample:
-    found = map_cached(_drawn_signature, [(draw.key, draw) for draw in draws], executor, f"Prior {label}")
+def sample_prior(label: str, draws: Sequence[Draw], executor: Executor, *, with_structure: bool = False) -> Sample:
+    keyed = [(f"{with_structure} {draw.key}", draw) for draw in draws]
+    found = map_cached(partial(_drawn_signature, with_structure=with_structure), keyed, executor, f"Prior {label}")
     return Sample(label, list(map(Signature.from_bytes, found)))

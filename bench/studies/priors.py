@@ -12,7 +12,7 @@ from tabfrontier.bench.plugins.prior_spec import resolve_prior
 from tabfrontier.bench.plugins.registry import beside
 from tabfrontier.bench.priors.comparison import LEAST_TABLES, ComparisonJob
 from tabfrontier.bench.priors.draws import plan_draws
-from tabfrontier.bench.priors.feature_sets import FEATURE_SETS
+from tabfrontier.bench.priors.feature_sets import DEFAULT_SETS, FEATURE_SETS
 from tabfrontier.bench.priors.proximity import BenchmarkSettings, measure_proximity, require_model
 from tabfrontier.bench.priors.samples import MOST_TABLES, Sample, sample_corpus, sample_prior
 from tabfrontier.bench.runs.records import priors as stored
@@ -93,15 +93,21 @@ class PriorStudy(Study):
         """Two sources, and a feature set."""
         pairs = self.pairs or [*product(self.priors, self.corpora), *combinations(self.corpora, 2)]
         alone = (*self.corpora, *self.priors) if self.corpora and not self.pairs else ()
-        selves = [(label, label, self.feature_sets[0]) for label in alone]
+        first = [name for name in self.feature_sets if name in (self.feature_sets[0], *DEFAULT_SETS)]
+        selves = [(label, label, feature_set) for label in alone for feature_set in first]
         return selves + [(a, b, feature_set) for a, b in pairs for feature_set in self.feature_sets]
 
     def listing(self, store: Store, data_dir: Path | None) -> Iterator[Listed]:
         yield from ((f"{a} against {b}\t{features}", None) for a, b, features in self.pairings())
         yield from ((f"proximity on {name}", None) for name in self.benchmarks)
 
+    @property
+    def _needs_structure(self) -> bool:
+        return "structure" in self.feature_sets
+
     def _real(self, label: str, runner: Runner) -> Sample:
-        real = sample_corpus(label, self.corpora[label].pooled, self.tables, self.seed, self.corpora[label].part)
+        pooled, part = self.corpora[label].pooled, self.corpora[label].part
+        real = sample_corpus(label, pooled, self.tables, self.seed, part, with_structure=self._needs_structure)
         count = len(real.signatures)
         runner.console.print(f"{label}: {counted(count, 'table')}, {len(real.skipped):,} skipped.")
         if count < LEAST_TABLES:
@@ -127,7 +133,7 @@ class PriorStudy(Study):
             draws = plan_draws(priors[label], len(shapes) or self.tables, self.seed, shapes)
             runner.console.print(f"Drawing {len(draws):,} tables from {label}.")
             manifest.sources[label] = stored.SourceEntry(prior=priors[label].configuration(), tables=len(draws))
-            return sample_prior(label, draws, runner.executor)
+            return sample_prior(label, draws, runner.executor, with_structure=self._needs_structure)
 
         def side(label: str, other: str) -> Sample:
             largest = max(corpora, key=lambda each: len(corpora[each].signatures), default=None)

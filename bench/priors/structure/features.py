@@ -1,4 +1,4 @@
-"""The `structure` features. Each is near 0 for independent columns, whatever their shapes.
+"""The `structure` features. Independent columns have nearly the same ones, whatever their shapes.
 
 No monotone map or relabelling of a column changes them, nor does the order of rows or columns.
 """

@@ -32,7 +32,7 @@ def distances(ranks: Ranks) -> np.ndarray:
     return np.rint(_completed(found, ranks.present), out=found)
 
 
-def _association(kernels: np.ndarray) -> np.ndarray:
+def association(kernels: np.ndarray) -> np.ndarray:
     """The unbiased squared distance correlation (Székely and Rizzo 2014) of each two columns."""
     rows, flat, sums = kernels.shape[1], kernels.reshape(len(kernels), -1), kernels.sum(axis=2)
     totals = sums.sum(axis=1)
@@ -42,15 +42,15 @@ def _association(kernels: np.ndarray) -> np.ndarray:
     return ratio(products, np.outer(spreads, spreads))
 
 
-def _significant(association: np.ndarray, ranks: Ranks) -> np.ndarray:
+def _significant(found: np.ndarray, ranks: Ranks) -> np.ndarray:
     """Under independence, rows times it is at worst chi-squared with one degree of freedom, less one."""
     rows = ranks.present.astype(float) @ ranks.present.T
-    return beyond_chance(association + 1 / np.maximum(rows - 1, 1), 1, rows) * (1 - np.eye(len(rows)))
+    return beyond_chance(found + 1 / np.maximum(rows - 1, 1), 1, rows) * (1 - np.eye(len(rows)))
 
 
 def dependence(ranks: Ranks, apart: np.ndarray) -> dict[str, float]:
     """Who depends on whom, and whether a third column accounts for it."""
-    found = _association(apart)
+    found = association(apart)
     strength = np.sqrt(_significant(found, ranks))
     pairs, partners, is_label = off_diagonal(strength), strength.max(axis=1), ~ranks.is_ordered
     factors = np.linalg.eigvalsh(strength + np.eye(len(strength))).clip(0)
@@ -98,7 +98,7 @@ def lookups(ranks: Ranks, apart: np.ndarray) -> dict[str, float]:
     """Whether rows that are equal in one column are equal in another, or never are."""
     equal = _alike(apart, np.zeros(len(apart)), ranks)
     pairs, both, expected = _agreement(equal, ranks)
-    is_sure = _significant(_association(_completed(equal, ranks.present)), ranks) > 0
+    is_sure = _significant(association(_completed(equal, ranks.present)), ranks) > 0
     is_sure &= pairs - expected >= 2 * LEAST_EXPECTED_PAIRS
     fixes = ratio(both - expected, pairs - expected).clip(0) * is_sure
     is_lookup = is_sure & (both == pairs)
@@ -116,7 +116,7 @@ def clumps(ranks: Ranks, apart: np.ndarray, correlations: np.ndarray) -> dict[st
     """How much more often rows are near in two columns at once than under a Gaussian copula."""
     near = _alike(apart, 2 * NEAR * ranks.present.sum(axis=1), ranks)
     _, both, expected = _agreement(near, ranks)
-    is_sure = _significant(_association(_completed(near, ranks.present)), ranks) > 0
+    is_sure = _significant(association(_completed(near, ranks.present)), ranks) > 0
     # A Gaussian copula makes it at most 1 / (1 - r²) times as often as chance.
     lift = ratio(both - MARGIN * np.sqrt(2 * both), (expected + expected.T) / 2) * (1 - correlations**2)
     excess = np.log(lift.clip(1)) * is_sure

@@ -11,6 +11,8 @@ from tabfrontier.bench.priors.structure.summaries import beyond_chance, mean, mo
 LEAST_GROUP, MOST_TIED = 4, 0.25
 """A column's spread is measured only if no value fills more than that share of it: ties tie it to the mean."""
 RIDGE = 1e-3
+FAINT = 0.2
+"""Added to a table's whole dependence, so that one pair that is curved by chance is no large share of it."""
 
 
 def _correlations(scores: np.ndarray, present: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -118,13 +120,13 @@ def conditionals(ranks: Ranks, scores: Scores, groupings: list[Groups]) -> dict[
     ordered, (first, second) = ranks.is_ordered, np.triu_indices(len(curves), 1)
     bends, straight = (each[np.ix_(ordered, ordered)] for each in (curves, scores.sure))
     spreads, is_pair = spreads[:, ordered & (ranks.commonest <= MOST_TIED)], ordered[first] & ordered[second]
-    interactions = interactions[:, is_pair]
+    interactions, whole = interactions[:, is_pair], bends.sum() + straight.sum() + FAINT
     revealed = (partials.max(axis=0) - scores.correlations[first, second] ** 2).clip(0)[is_pair]
     return {
         "curve_mean": mean(np.sqrt(off_diagonal(bends))),
         "curve_most": np.sqrt(most(bends)),
-        "curve_share": float(ratio(bends.sum(), bends.sum() + straight.sum())),
-        "curve_one_way": float(ratio(np.abs(bends - bends.T).sum() / 2, bends.sum() + straight.sum())),
+        "curve_share": bends.sum() / whole,
+        "curve_one_way": np.abs(bends - bends.T).sum() / 2 / whole,
         "turning_pairs": mean(off_diagonal(bends > straight)),
         "group_effect": mean(np.sqrt(curves[np.ix_(~ordered, ordered)].max(axis=0, initial=0))),
         "spread_mean": mean(np.sqrt(spreads)),

@@ -1,5 +1,6 @@
 """A corpus as a list of files that have not been read yet."""
 
+import hashlib
 import io
 import tempfile
 import zipfile
@@ -28,6 +29,12 @@ class Entry:
     suffix: str
     content: Callable[[], bytes]
     target: str | None = None
+    place: float | None = None
+    """From 0 to 1, for dividing a corpus into parts. By default it is `place_of` its content."""
+
+
+def place_of(content: bytes) -> float:
+    return int.from_bytes(hashlib.sha256(content).digest()[:6]) / 2**48
 
 
 def as_parquet(frame: pd.DataFrame) -> bytes:
