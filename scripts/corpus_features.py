@@ -1,7 +1,7 @@
 """Remakes the features that ship for the published corpora, from zips of their tables.
 
-    tabfrontier data fetch curated rdatasets web
-    python scripts/corpus_features.py FOLDER/curated.zip FOLDER/rdatasets.zip FOLDER/web.zip
+tabfrontier data fetch curated rdatasets web
+python scripts/corpus_features.py FOLDER/curated.zip FOLDER/rdatasets.zip FOLDER/web.zip
 """
 
 import sys

@@ -1,6 +1,6 @@
 """Puts the top-level folders inside the wheel's one package, without the links, which git on Windows makes text.
 
-It also packs the published main study, for `--against published`.
+It also packs the published main study, for `--against published`, and the priors' comparisons, for `prior compare`.
 """
 
 import io
@@ -17,6 +17,9 @@ ARCHIVE = "tabfrontier/analyses/load/published.tar.bz2"
 def pack_run(folder: Path, path: Path) -> None:
     """With no times or owners, so that the same records give the same bytes."""
     records = {job["record"] for job in json.loads((folder / "run.json").read_bytes())["jobs"]}
+    priors = json.loads((folder / "priors" / "priors.json").read_bytes())
+    listed = ["priors.json", *(each["record"] for each in priors["comparisons"]), *priors["benchmarks"].values()]
+    records |= {f"priors/{name}" for name in listed}
     with tarfile.open(path, "w:bz2") as archive:
         for name in ["run.json", *sorted(records)]:
             content, member = (folder / name).read_bytes(), tarfile.TarInfo(name)

@@ -26,13 +26,18 @@ class Comparison:
         return f"two halves of {self.a}" if self.a == self.b else f"{self.a} against {self.b}"
 
     @property
+    def revision(self) -> int:
+        """Of the features that it was measured in."""
+        return self.record.configuration["features"]
+
+    @property
     def sides(self) -> list[tuple[str, Side]]:
         assert self.record.a and self.record.b
         names = ("one half", "the other") if self.a == self.b else (self.a, self.b)
         return list(zip(names, (self.record.a, self.record.b), strict=True))
 
     def means(self, side: Side) -> dict[str, float]:
-        """Those of columns' shapes are over the tables that have a numeric column: the others hold 0."""
+        """Those of columns' shapes are over the tables that have a numeric column: in revision 1 the others hold 0."""
         means = dict(zip(self.record.features, side.means, strict=True))
         have_one = means.get(f"histogram_mean_{BINS}") or 1
         return {name: mean / have_one if name.startswith(OF_NUMERIC_COLUMNS) else mean for name, mean in means.items()}

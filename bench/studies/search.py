@@ -81,7 +81,7 @@ class SearchStudy(Study):
     def split_real(self) -> tuple[Sample, Sample]:
         """The search's tables, which are at most half of all, and others for its winners."""
         tables = self.tables or PAPER_SIZES[self.method][2]
-        found = sample_corpus("the real tables", self.real, tables + self.fresh_tables, self.seed)
+        found = sample_corpus("the real tables", self.real, tables + self.fresh_tables, self.seed, numeric_only=True)
         if (tables := min(tables, len(found.signatures) // 2)) < LEAST_TABLES:
             raise InputError(
                 f"There are {len(found.signatures)} usable real tables; a search needs {2 * LEAST_TABLES}."

@@ -6,6 +6,7 @@ import numpy as np
 
 from tabfrontier.analyses.load.prior_study import Comparison
 from tabfrontier.bench.priors.features import BINS, FINE_BINS
+from tabfrontier.bench.priors.structure.catalogue import FAMILIES
 
 LEAST_IMPORTANCE, MOST_SHOWN, ALIKE = 0.05, 4, 0.1
 WORDS = {
@@ -35,7 +36,10 @@ BINNED = {
 
 
 def _describe(feature: str) -> tuple[str, str, str]:
-    """Its words, its number format, and its group: the bins of one histogram say much the same."""
+    """Its words, its number format, and its group: the bins of a histogram, or a family, say much the same."""
+    for family, features in FAMILIES.items():
+        if feature in features:
+            return features[feature], ".1%" if features[feature].startswith("The share") else ".2f", family
     if feature in WORDS:
         return *WORDS[feature], feature
     kind, _, number = feature.rpartition("_")
@@ -54,12 +58,13 @@ def giveaways(comparison: Comparison) -> list[str]:
     means, lines = {name: comparison.means(side) for name, side in comparison.sides}, []
     for members in sorted(groups.values(), key=lambda members: -importances[members].sum()):
         feature, share = record.features[members[int(importances[members].argmax())]], importances[members].sum()
-        words, style, _ = _describe(feature)
+        words, style, group = _describe(feature)
         one, other = (each[feature] for each in means.values())
         averages = ", ".join(f"{each[feature]:{style}} in {name}" for name, each in means.items())
         # A feature can also tell them apart by its spread, or together with others.
         is_alike = math.isclose(one, other, rel_tol=ALIKE) if "%" not in style else abs(one - other) < 0.005
         finding = "alike on average, but spread differently" if is_alike else f"on average {averages}"
-        beside = ", with the other bins" if len(members) > 1 else ""
+        others = f"the other features of {group}" if group in FAMILIES else "the other bins"
+        beside = f", with {others}" if len(members) > 1 else ""
         lines.append((share, f"{words}: {finding} ({share:.0%} of the discriminator's gain{beside})."))
     return [line for place, (share, line) in enumerate(lines[:MOST_SHOWN]) if share >= LEAST_IMPORTANCE or not place]

@@ -7,6 +7,7 @@ from tabfrontier.analyses.exhibits.text_tables import TextTable
 from tabfrontier.analyses.load.prior_study import Comparison, Study
 from tabfrontier.analyses.stats.correlations import LEVEL, MEASURES, correlations
 from tabfrontier.bench.priors.classifiers import TABICL_WEIGHTS
+from tabfrontier.bench.priors.feature_sets import DEFAULT_SETS
 from tabfrontier.bench.runs.records.priors import ProximityRecord
 
 EMBEDDING_COMMAND = f"repeat `tabfrontier prior study` or `prior proximity` with `--weights {TABICL_WEIGHTS}`"
@@ -28,6 +29,18 @@ def _comparison_row(comparison: Comparison) -> dict[str, str]:
 
 def comparison_table(comparisons: list[Comparison]) -> TextTable:
     return TextTable.of_rows(list(map(_comparison_row, comparisons)))
+
+
+def resemblance_table(comparisons: list[Comparison]) -> TextTable:
+    """A row for each pair of a prior and a corpus, with the paper's set and `structure` side by side."""
+    rows: dict[tuple[str, str], dict[str, str]] = {}
+    sets = [name for name in DEFAULT_SETS if any(each.feature_set == name for each in comparisons)]
+    blank = {f"{title}, {name} (%)": "" for name in sets for title in ("AUC", "Real covered")}
+    for each in (each for each in comparisons if each.feature_set in sets):
+        found, row = each.summary(), rows.setdefault((each.a, each.b), {"Prior": each.a, "Corpus": each.b} | blank)
+        row[f"AUC, {each.feature_set} (%)"] = percent(found["auc"], found["auc_std"])
+        row[f"Real covered, {each.feature_set} (%)"] = percent(found["b_covered_by_a"])
+    return TextTable.of_rows(list(rows.values()))
 
 
 def source_lines(study: Study) -> list[str]:

@@ -13,7 +13,7 @@ from tabfrontier.bench.plugins.prior import Declaration, declaration_of
 from tabfrontier.bench.plugins.prior_spec import PriorSpec
 from tabfrontier.bench.plugins.space import Options
 from tabfrontier.bench.priors.comparison import PROTOCOL
-from tabfrontier.bench.priors.coverage import both_ways
+from tabfrontier.bench.priors.coverage import NEIGHBOURS, both_ways
 from tabfrontier.bench.priors.discriminator import discriminate
 from tabfrontier.bench.priors.draws import Shape, plan_draws
 from tabfrontier.bench.priors.feature_sets import points_of
@@ -27,6 +27,8 @@ from tabfrontier.bench.support.stored import key_of
 from tabfrontier.bench.support.wording import counted
 
 Trials = list[tuple[Options, Evaluation]]
+NOTHING_ALIKE = Evaluation(auc=1, auc_std=0, auc_at_search_size=1, real_covered=0, prior_covered=0, seconds=0)
+"""The score of a configuration with too few numeric draws to judge: a discriminator would do badly on so few."""
 
 
 def joint_loss(found: Evaluation) -> float:
@@ -77,9 +79,14 @@ class Yardstick:
     def _rng(self, options: Options) -> np.random.Generator:
         return np.random.default_rng([self.seed, int(key_of(self.essence(options)), 16)])
 
+    def _are_too_few(self, drawn: np.ndarray) -> bool:
+        return len(drawn) <= max(NEIGHBOURS, len(self.real) // 4)
+
     def evaluate(self, options: Options) -> Evaluation:
         """One split, as in the paper's searches."""
         started, drawn = time.process_time(), self._drawn(options)
+        if self._are_too_few(drawn):
+            return NOTHING_ALIKE
         real_covered, prior_covered = (each.covered() for each in both_ways(self.real, drawn))
         auc = discriminate(self.real, drawn, self._rng(options))[0]
         seconds = round(time.process_time() - started, 4)
@@ -88,6 +95,8 @@ class Yardstick:
     def examine(self, options: Options, search_size: int, resamples: int) -> Evaluation:
         """The bootstrap AUC, and the mean of many evaluations of the search's own size."""
         started, drawn, rng = time.process_time(), self._drawn(options), self._rng(options)
+        if self._are_too_few(drawn):
+            return NOTHING_ALIKE
         real_covered, prior_covered = (each.covered() for each in both_ways(self.real, drawn))
         aucs = [discriminate(self.real, drawn, rng, bootstrap=True)[0] for _ in range(resamples)]
         parts = ([rng.permutation(side)[:search_size] for side in (self.real, drawn)] for _ in range(resamples))

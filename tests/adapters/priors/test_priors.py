@@ -107,8 +107,8 @@ def compare(cli, *arguments):
 
 
 def test_a_source_against_itself_has_chance_auc_and_full_coverage(cli):
-    found = compare(cli, "causal", "causal", "--tables", 700, "--resamples", 10)
-    assert found["tables"] == 350
+    found = compare(cli, "causal", "causal", "--tables", 700, "--resamples", 10, "--features", "full")
+    assert found["tables"] + max(found["a_left_out"], found["b_left_out"]) == 350
     assert found["auc"] == pytest.approx(0.5, abs=0.05)
     both_ways = [found["a_covered_by_b"], found["b_covered_by_a"]]
     # Luck in the halves moves the two in opposite directions.
@@ -133,7 +133,7 @@ def test_compare_takes_shapes_from_the_corpus_and_names_what_gives_a_prior_away(
     assert ("<b>" in page, page.count("<img")) == (False, 7)
     assert cli("report", out, "--out", tmp_path / "again").status == 0
     assert (tmp_path / "again" / "priors.html").read_text() == page
-    assert "7 already recorded" in cli("prior", "compare", FACTORS, corpus, "--resamples", 5, "--out", out).err
+    assert "8 already recorded" in cli("prior", "compare", FACTORS, corpus, "--resamples", 5, "--out", out).err
 
 
 @pytest.mark.parametrize(

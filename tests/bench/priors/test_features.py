@@ -75,8 +75,8 @@ def test_feature_sets_have_the_papers_sizes_and_count_what_they_leave_out():
     ramp = np.arange(50.0)
     tables = [signature(each) for each in (table(ramp, ramp**2, -ramp), table(ramp, ramp % 2), table(ramp % 2))]
     sizes = {name: points_of(tables[0], name).shape for name in FEATURE_SETS}
-    assert list(sizes.values()) == [(1, 69), (1, 60), (1, 9), (3, 50), (1, 50), (1, 72), (1, 69)]
-    assert [Cloud(tables, name).left_out for name in FEATURE_SETS] == [0, 0, 0, 1, 2, 0, 2]
+    assert list(sizes.values()) == [(1, 69), (0, 49), (1, 60), (1, 9), (3, 50), (1, 50), (1, 72), (1, 69)]
+    assert [Cloud(tables, name).left_out for name in FEATURE_SETS] == [1, 3, 1, 1, 1, 2, 1, 2]
     assert points_of(tables[1], "histograms")[0, [14, 29, 30]].tolist() == [0.5, 1, 0]
 
 
