@@ -17,6 +17,8 @@ class Metric:
     range: tuple[float, float] = (0, 1)
     is_count: bool = False
     """Every other metric is a fraction, and is shown in percent."""
+    method: str = ""
+    """How it is measured, where its meaning does not say enough."""
 
     @property
     def heading(self) -> str:
@@ -39,6 +41,9 @@ PRIVACY = (
         "The share of training people who have a synthetic row nearer than held-out people do, beyond chance.",
         "lower",
         0,
+        method="Each synthetic row points at its nearest real person, and counts if it is much nearer to them than "
+        "to the next four. Numbers are compared by rank. A copy that was moved further than real people lie "
+        "apart is not found.",
     ),
     Metric(
         "exact_copies",
@@ -69,6 +74,9 @@ PRIVACY = (
         "How well the strongest of four attacks tells training people from held-out ones.",
         "lower",
         "membership_null",
+        method="The attacks use the distance to the nearest synthetic row, that distance against reference rows, "
+        "DOMIAS and Gen-LRA, on up to 1,500 people of each kind. Chance is measured by shuffling who is a "
+        "member, and is a little above one half.",
     ),
     Metric(
         "attribute_risk",
@@ -76,6 +84,7 @@ PRIVACY = (
         "How much better one column can be guessed from the others for training people than for held-out ones.",
         "lower",
         0,
+        method="The guess is read from the nearest synthetic row, for the target and up to five other columns.",
     ),
     Metric(
         "dcr_overfit",
@@ -83,6 +92,9 @@ PRIVACY = (
         "How far the synthetic rows avoid being closer to training rows than to held-out ones. Copies score 0.",
         "higher",
         1,
+        method="It is min(1, (1 - p) / (1 - q)), where p is the share of synthetic rows nearest to a training row, "
+        "and q is the training people's share of all. Distance is L1, with numbers scaled by their range. "
+        "Noise keeps even safe rows a little under the maximum.",
     ),
 )
 RANKING = (
@@ -124,6 +136,8 @@ QUALITY = (
         "higher",
         1,
         (0, inf),
+        method="It sums a light XGBoost's skill (R², or 2 AUC - 1) over up to 16 columns, and is undefined where "
+        "real rows have almost none.",
     ),
     Metric(
         "coefficient_overlap",
@@ -131,6 +145,7 @@ QUALITY = (
         "How far the intervals of a regression's coefficients overlap those from the training rows.",
         "higher",
         "coefficient_overlap_real",
+        method="The target is regressed on the other columns, linearly or logistically, as in synthpop.",
     ),
     Metric(
         "broken_rules",
@@ -148,10 +163,36 @@ QUALITY = (
         "The AUC of XGBoost, at its own defaults, at telling the rows from real ones.",
         "lower",
         0.5,
+        method="It is cross-validated on up to 2,500 held-out rows and as many synthetic ones.",
     ),
-    Metric("shape", "Shape", "How alike each column's distribution is to the training rows'.", "higher"),
-    Metric("trend", "Trend", "How alike each pair of columns is to the training rows'.", "higher"),
-    Metric("alpha_precision", "Alpha-precision", "Whether the rows fall where real ones are typical.", "higher"),
-    Metric("beta_recall", "Beta-recall", "Whether each real row has a synthetic neighbour.", "higher", 0.5),
+    Metric(
+        "shape",
+        "Shape",
+        "How alike each column's distribution is to the training rows'.",
+        "higher",
+        method="It is SDMetrics' column shapes.",
+    ),
+    Metric(
+        "trend",
+        "Trend",
+        "How alike each pair of columns is to the training rows'.",
+        "higher",
+        method="It is SDMetrics' column pair trends, over every pair.",
+    ),
+    Metric(
+        "alpha_precision",
+        "Alpha-precision",
+        "Whether the rows fall where real ones are typical.",
+        "higher",
+        method="It follows Alaa et al. (2022), with no learned embedding.",
+    ),
+    Metric(
+        "beta_recall",
+        "Beta-recall",
+        "Whether each real row has a synthetic neighbour.",
+        "higher",
+        0.5,
+        method="It follows the same paper as alpha-precision.",
+    ),
 )
 METRICS = {metric.key: metric for metric in (*RANKING, *PRIVACY, *QUALITY)}

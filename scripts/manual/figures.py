@@ -40,7 +40,7 @@ def auto_detection() -> str:
 
 def leaderboard() -> str:
     run, board = _main().run, _main().boards[0]
-    keys = ("xgboost", "whole_table", "detection_auc", "membership_auc")
+    keys = ("overall", "leaks", "xgboost", "whole_table", "strong_detection_auc")
     return f"{coverage(run, board)}\n\n{board_table(run, board, keys).markdown()}"
 
 

@@ -55,7 +55,7 @@ def commands() -> str:
 
 def metrics() -> str:
     shown = (each for key, each in METRICS.items() if not key.endswith("_augmented"))
-    return "\n".join(f"- **{each.heading}** (`{each.key}`). {each.meaning}" for each in shown)
+    return "\n".join(f"- **{each.heading}** (`{each.key}`). {each.meaning} {each.method}".strip() for each in shown)
 
 
 def _plugin(name: str, plugin: Any, options: Iterable[str], *notes: str) -> str:
