@@ -16,6 +16,7 @@ from tabfrontier.cli import (
     own_table,
     pretrain,
     prior_search,
+    prior_train,
     priors,
     reproduce,
     rules,
@@ -43,7 +44,15 @@ data_app = typer.Typer(help="Get the benchmark's datasets.", no_args_is_help=Tru
 data_app.command()(data.fetch)
 app.add_typer(data_app, name="data", rich_help_panel="Benchmarks")
 prior_app = typer.Typer(help="Draw from priors, and compare them with real tables.", no_args_is_help=True)
-for command in (priors.sample, priors.compare, priors.proximity, priors.study, prior_search.search, prior_search.fit):
+for command in (
+    priors.sample,
+    priors.compare,
+    prior_train.train,
+    priors.proximity,
+    priors.study,
+    prior_search.search,
+    prior_search.fit,
+):
     prior_app.command()(with_groups(command))
 app.add_typer(prior_app, name="prior", rich_help_panel="Priors")
 
