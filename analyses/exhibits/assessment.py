@@ -1,5 +1,6 @@
 """What `score` found, as text for the terminal and the page alike."""
 
+import math
 from typing import TYPE_CHECKING
 
 from tabfrontier.analyses.exhibits.text_tables import TextTable
@@ -22,6 +23,8 @@ TERMINAL_RULES = 5
 def _figure(metric: Metric, value: float | None) -> str:
     if value is None:
         return ""
+    if math.isnan(value):
+        return "n/a"
     return f"{value:,.0f}" if metric.is_count else f"{value:z.1%}"
 
 

@@ -1,25 +1,24 @@
-"""Leaderboards as rows of text, for the page, Markdown and the terminal alike."""
+"""Figures as text, for the page, Markdown and the terminal alike."""
 
 import math
 from collections.abc import Iterable
 
 import pandas as pd
 
+from tabfrontier.analyses.exhibits.section import KeyFigure
 from tabfrontier.analyses.exhibits.text_tables import TextTable
 from tabfrontier.analyses.load.run_tables import RunTables, seeds_text
-from tabfrontier.analyses.stats.leaderboard import Leaderboard, half_width
+from tabfrontier.analyses.stats.leaderboard import half_width
+from tabfrontier.analyses.stats.leads import contests, like_for_like
 from tabfrontier.bench.metrics.catalogue import METRICS
 from tabfrontier.bench.metrics.keys import LEARNER_KEYS
 
-TITLES = {key: metric.heading for key, metric in METRICS.items()} | {"membership_null": "(by luck)"}
-MAIN = ("xgboost", "dcr_overfit", "membership_auc", "membership_null", "exact_copies", "whole_table", "detection_auc")
+TITLES = {key: metric.heading for key, metric in METRICS.items()}
 AUGMENTED = tuple(f"{learner}_augmented" for learner in LEARNER_KEYS)
 RESEMBLANCE = ("shape", "trend", "alpha_precision", "beta_recall")
-MORE = {
-    "Trained on synthetic rows": LEARNER_KEYS,
-    "Trained on real and synthetic rows together": AUGMENTED,
-    "Resemblance": RESEMBLANCE,
-}
+WIDEST_LEVEL, WIDEST_CHANGE = 0.1, 0.2
+"""A wider interval, as from two or three scattered seeds, says less than the values themselves do."""
+SPREAD = "with 95% intervals, or the lowest and highest seed where an interval would be too wide to help"
 
 
 def percent(mean: float, half: float = math.nan) -> str:
@@ -36,20 +35,43 @@ def signed(mean: float, half: float = math.nan) -> str:
     return ("+" if round(mean, 3) > 0 else "") + percent(mean, half)
 
 
+def level(mean: float, half: float, low: float, high: float) -> str:
+    if half > WIDEST_LEVEL and not math.isnan(mean):
+        return f"{percent(mean)} ({percent(low)} to {percent(high)})"
+    return percent(mean, half)
+
+
 def interval(values: pd.Series) -> str:
-    return percent(values.mean(skipna=False), half_width(values))
+    return level(values.mean(skipna=False), half_width(values), values.min(), values.max())
 
 
 def difference(values: pd.Series) -> str:
-    return signed(values.mean(skipna=False), half_width(values))
+    mean, half = values.mean(skipna=False), half_width(values)
+    if half > WIDEST_CHANGE and not math.isnan(mean):
+        return f"{signed(mean)} ({signed(values.min())} to {signed(values.max())})"
+    return signed(mean, half)
 
 
-def listed(words: Iterable[str]) -> str:
+def listed(words: Iterable[str], joint: str = "and") -> str:
     *others, last = list(words) or ["none"]
-    return f"{', '.join(others)} and {last}" if others else last
+    return f"{', '.join(others)} {joint} {last}" if others else last
 
 
-def _fewer_seeds(run: RunTables, generators: Iterable[str]) -> dict[int, list[str]]:
+def in_group(title: str, sentence: str) -> str:
+    """Such as "With a target head, cart+head leads"."""
+    return f"{title}, {sentence}" if title else sentence
+
+
+def not_ranked(run: RunTables) -> list[str]:
+    """A sentence for each generator that has no rival of its own kind."""
+    return [
+        f"Only {names[0]} runs {title.lower()} here, so it is not ranked with the others."
+        for title, names in like_for_like(run).items()
+        if title not in contests(run)
+    ]
+
+
+def fewer_seeds(run: RunTables, generators: Iterable[str]) -> dict[int, list[str]]:
     fewer: dict[int, list[str]] = {}
     for name in sorted(generators):
         if run.seeds_of(name) < run.seeds:
@@ -59,7 +81,7 @@ def _fewer_seeds(run: RunTables, generators: Iterable[str]) -> dict[int, list[st
 
 def seeds_of_run(run: RunTables) -> str:
     """Such as "5 seeds (the first 3 for tvae)"."""
-    fewer = _fewer_seeds(run, run.manifest.generators)
+    fewer = fewer_seeds(run, run.manifest.generators)
     exceptions = "; ".join(f"the first {count} for {listed(names)}" for count, names in fewer.items())
     return seeds_text(run.seeds) + f" ({exceptions})" * bool(fewer)
 
@@ -73,29 +95,7 @@ def with_controls_apart(run: RunTables, header: list[str], rows: dict[str, list[
     return TextTable(header, [row for name, row in rows.items() if name not in controls], [rows[n] for n in controls])
 
 
-def coverage(run: RunTables, board: Leaderboard) -> str:
-    count, total = len(board.datasets), len(run.manifest.datasets)
-    where = "" if total == 1 else f"all {total} datasets and "
-    if count < total:
-        where = f"the {count} of {total} datasets that every generator finished ({', '.join(board.datasets)}) and "
-    seeds = "one seed, which gives no interval" if run.seeds == 1 else f"{run.seeds} seeds, with 95% intervals"
-    fewer = _fewer_seeds(run, board.means.index)
-    exceptions = "".join(f" Only the first {count} for {', '.join(names)}." for count, names in fewer.items())
-    return f"Percent, on test rows. Means over {where}{seeds}.{exceptions}"
-
-
-def board_table(run: RunTables, board: Leaderboard, keys: tuple[str, ...] = MAIN) -> TextTable:
-    def cell(name: str, key: str) -> str:
-        if key not in board.means:
-            return ""
-        half = math.nan if key == "membership_null" else board.half_widths.at[name, key]
-        return percent(board.means.at[name, key], half)
-
-    def label(name: str) -> str:
-        steps = set(run.selected.loc[run.selected["generator"] == name, "step"])
-        return run.label(name, steps.pop()) if len(steps) == 1 else name
-
-    rows = {name: [label(name), *(cell(name, key) for key in keys)] for name in board.means.index}
-    real = [cell(max(board.means.index, key=run.seeds_of), f"{key.removesuffix('_augmented')}_real") for key in keys]
-    header = ["Generator", *(TITLES[key] for key in keys)]
-    return with_controls_apart(run, header, ({"": ["real rows", *real]} if any(real) else {}) | rows)
+def key_figure(key: str, value: float, real: float | None) -> KeyFigure:
+    metric = METRICS[key]
+    beside = "" if real is None or math.isnan(real) else f"Real rows: {real:z.1%}"
+    return KeyFigure(metric.title, "n/a" if math.isnan(value) else f"{value:z.1%}", beside, metric.meaning)

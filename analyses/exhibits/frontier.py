@@ -1,72 +1,23 @@
-"""The quality-privacy frontier: each generator's checkpoints, with a band that spans the seeds."""
+"""The frontier of quality against privacy: each generator's checkpoints, and where the selected ones lie."""
 
 from collections.abc import Iterable
-from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.patches import PathPatch
-from matplotlib.path import Path
-from scipy.spatial import ConvexHull
+from scipy.optimize import isotonic_regression
 
-from tabfrontier.analyses.exhibits.figures import as_svg, house_style, panels
-from tabfrontier.analyses.exhibits.styles import Styles, styles_of
+from tabfrontier.analyses.exhibits.plot import Axis, Plot
+from tabfrontier.analyses.exhibits.styles import REAL_ROWS, Styles, styles_of
 from tabfrontier.analyses.load.run_tables import RunTables
+from tabfrontier.bench.metrics.catalogue import METRICS
 
-AXES = ["dcr_overfit", "xgboost"]
-X_LABEL = "Privacy: DCROverfit (%)"
-PANELS_A_ROW = 4
-START = "Curves start at a hollow marker"
-
-
-def _band(clouds: list[np.ndarray]) -> Path:
-    """The union of the hulls round each two neighbouring checkpoints' seeds."""
-    outlines = []
-    for pair in pairwise(clouds if len(clouds) > 1 else clouds * 2):
-        # Tiny triangles in place of points give even one or two seeds a hull.
-        points = (np.vstack(pair)[:, None] + np.array([[0, 0], [1e-3, 0], [0, 1e-3]])).reshape(-1, 2)
-        hull = points[ConvexHull(points).vertices]
-        outlines.append(Path(np.vstack([hull, hull[:1]]), closed=True))
-    return Path.make_compound_path(*outlines)
-
-
-def draw(axes: Axes, run: RunTables, rows: pd.DataFrame, label_steps: bool, styles: Styles | None = None) -> None:
-    per_seed = 100 * rows.groupby(["generator", "step", "seed"])[AXES].mean()
-    real = 100 * rows.drop_duplicates(["dataset", "seed"])["xgboost_real"].mean()
-    known = styles or styles_of(run)
-    styles = {name: known[name] for name in run.manifest.generators if name in per_seed.index}
-    contenders = [name for name in styles if not run.is_control(name)] or list(styles)
-    heights = [*per_seed.loc[contenders, "xgboost"], real]
-    # A control that is far off would squash the curves, so it is pinned to the edge instead.
-    margin = max(0.25 * (np.nanmax(heights) - np.nanmin(heights)), 1.0)
-    floor = np.nanmin(heights) - margin
-    axes.axhline(real, color="#222222", linestyle="--", linewidth=0.9, label="real rows")
-    for name, (colour, marker) in styles.items():
-        curve = per_seed.loc[name].groupby("step").mean()
-        x, y = curve["dcr_overfit"], curve["xgboost"]
-        if run.is_control(name):
-            label = f"{name} (control)"
-            axes.plot(x, y.clip(lower=floor), marker, color=colour, fillstyle="none", label=label, clip_on=False)
-            for step in curve.index[y < floor]:
-                _annotate(axes, f"↓ {y[step]:.0f}", (x[step], floor), colour)
-            continue
-        clouds = [cloud.to_numpy() for _, cloud in per_seed.loc[name].groupby("step")]
-        axes.add_patch(PathPatch(_band(clouds), color=colour, alpha=0.16, linewidth=1))
-        label = name
-        if len(curve) > 1:
-            axes.plot(x.iloc[:1], y.iloc[:1], marker, color=colour, markersize=5, markerfacecolor="white", zorder=4)
-            if label_steps:  # In the legend: beside their points, labels would collide.
-                label += f": {' to '.join(run.describe_step(name, step) for step in curve.index[[0, -1]])}"
-        axes.plot(x, y, marker=marker, color=colour, markersize=5, linewidth=1.5, label=label, zorder=3)
-    if any(map(run.is_control, styles)):
-        axes.set_xlim(-4, 104)
-    axes.grid(alpha=0.25, linewidth=0.5)
-
-
-def _annotate(axes: Axes, text: str, at: tuple[float, float], colour: str) -> None:
-    axes.annotate(text, at, (-6, -3), textcoords="offset points", color=colour, fontsize=8, ha="right", zorder=4)
+PRIVACY = "dcr_overfit"
+READING = (
+    "Up and to the right is better. A line joins the means of a generator's checkpoints on test rows. Its large marker "
+    "is the mean of the selected checkpoints, and the faint dots round it are the seeds."
+)
+HEIGHT, LABEL_HEIGHT = 330, 15
 
 
 def measure(run: RunTables, datasets: Iterable[str]) -> str:
@@ -74,37 +25,105 @@ def measure(run: RunTables, datasets: Iterable[str]) -> str:
     return " or ".join(word for task, word in (("classification", "AUC"), ("regression", "R²")) if task in tasks)
 
 
-def mean_frontier(run: RunTables, generators: Iterable[str], datasets: list[str]) -> str:
-    rows = run.scores[run.scores["generator"].isin(generators) & run.scores["dataset"].isin(datasets)]
-    with house_style():
-        figure = Figure(figsize=(9, 4.8), layout="constrained")
-        axes = figure.subplots()
-        draw(axes, run, rows, label_steps=True)
-        axes.set(xlabel=X_LABEL, ylabel=f"Utility: XGBoost {measure(run, datasets)} (%)")
-        figure.legend(loc="outside right upper", frameon=False, title=START, fontsize=9)
-        return as_svg(figure)
+def quality_key(run: RunTables) -> str:
+    """What the selection sets against privacy."""
+    return "xgboost" if run.selection.is_papers or "quality" not in run.scores else "quality"
 
 
-def shared_legend(figure: Figure, columns: int = 5, markerscale: float = 1) -> None:
-    pairs = (zip(*axes.get_legend_handles_labels(), strict=True) for axes in figure.axes)
-    handles = {label: handle for each in pairs for handle, label in each}
-    figure.legend(
-        handles=list(handles.values()),
-        loc="outside upper center",
-        ncols=columns,
-        frameon=False,
-        markerscale=markerscale,
-    )
+def blank(styles: Styles, key: str, is_shared: bool = False, **settings: Any) -> Plot:
+    privacy = Axis("Privacy: DCROverfit (%)", is_shared=is_shared, metric=PRIVACY)
+    title = "Utility: XGBoost (%)" if key == "xgboost" else f"{METRICS[key].title} (%)"
+    return Plot(privacy, Axis(title, is_shared=is_shared, metric=key), styles, **settings)
 
 
-def dataset_frontiers(run: RunTables) -> str:
-    datasets = [name for name in run.manifest.datasets if name in set(run.scores["dataset"])]
-    with house_style():
-        figure, grid = panels(len(datasets), PANELS_A_ROW, 2.55 if len(datasets) > PANELS_A_ROW else 3.6)
-        for axes, dataset in zip(grid, datasets, strict=True):
-            draw(axes, run, run.scores[run.scores["dataset"] == dataset], label_steps=False)
-            axes.set_title(f"{dataset} ({measure(run, [dataset])})", fontsize=10)
-        figure.supxlabel(f"{X_LABEL}. {START}.", fontsize=10)
-        figure.supylabel("Utility: XGBoost (%)", fontsize=10)
-        shared_legend(figure)
-        return as_svg(figure)
+def _real(rows: pd.DataFrame, key: str) -> float:
+    real = METRICS[key].real
+    return 100 * (rows.drop_duplicates(["dataset", "seed"])[real].mean() if isinstance(real, str) else real or np.nan)
+
+
+def _curves(rows: pd.DataFrame, key: str) -> pd.DataFrame:
+    """Over the splits that have every checkpoint, so that a line's points can be compared."""
+    steps = rows.groupby(["generator", "dataset", "seed"])["step"].transform("size")
+    whole = rows[steps == steps.groupby(rows["generator"]).transform("max")]
+    return (100 * whole.groupby(["generator", "step"])[[PRIVACY, key]].mean()).reset_index()
+
+
+def add(plot: Plot, run: RunTables, rows: pd.DataFrame, has_seeds: bool = True, **where: Any) -> pd.DataFrame:
+    """Draws the generators of `rows` in one panel. Returns the place of each one's large marker."""
+    key = plot.y.metric
+    curves = _curves(rows, key)
+    steps = [run.describe_step(name, step) for name, step in zip(curves["generator"], curves["step"], strict=True)]
+    plot.add("rules", y=_real(rows, key), series=REAL_ROWS, **where)
+    plot.add("thin lines", x=curves[PRIVACY], y=curves[key], series=curves["generator"], note=steps, **where)
+    seeds = 100 * rows[rows["selected"]].groupby(["generator", "seed"])[[PRIVACY, key]].mean()
+    means = seeds.groupby("generator").mean().set_axis(["x", "y"], axis=1).dropna()
+    if has_seeds and len(seeds) > len(means):
+        notes = [f"seed {seed}" for _, seed in seeds.index]
+        names = seeds.index.get_level_values("generator")
+        plot.add("specks", x=seeds[PRIVACY], y=seeds[key], series=names, note=notes, **where)
+    plot.add("points", x=means["x"], y=means["y"], series=means.index, note="as selected", **where)
+    return means
+
+
+def _spread_out(heights: np.ndarray, gap: float) -> np.ndarray:
+    """The nearest heights that are at least `gap` apart. They must be in rising order."""
+    offsets = gap * np.arange(len(heights))
+    return isotonic_regression(heights - offsets).x + offsets
+
+
+def _extent(plot: Plot, axis: str, since: int) -> tuple[float, float]:
+    values = pd.concat([marks[axis] for _, marks in plot.marks[since:] if axis in marks and len(marks)])
+    return values.min(), values.max()
+
+
+def add_labelled(
+    plot: Plot, run: RunTables, panels: dict[str, pd.DataFrame], chosen: str | None = None, **where: Any
+) -> None:
+    """Each generator's name stands at the right edge, where no curve can cover it."""
+    since = len(plot.marks)
+    places = {title: add(plot, run, rows, panel=title, **where) for title, rows in panels.items()}
+    if all(each.empty for each in places.values()):
+        return
+    (left, right), (low, high) = (_extent(plot, axis, since) for axis in "xy")
+    for title, means in places.items():
+        real = pd.DataFrame({"x": right, "y": _real(panels[title], plot.y.metric)}, [REAL_ROWS]).dropna()
+        named = pd.concat([means, real]).sort_values("y")
+        heights = _spread_out(named["y"].to_numpy(), (high - low) * LABEL_HEIGHT / (plot.height - 50))
+        heights -= max(0, heights[-1] - named["y"].max()) * (heights[0] - heights[-1] + named["y"].max() > low)
+        edge, own = right + 0.06 * (right - left), {"series": named.index, "panel": title, **where}
+        labels = [f"{name}: recommended" if name == chosen else name for name in named.index]
+        plot.add("leaders", x=named["x"], y=named["y"], x2=edge, y2=heights, **own)
+        plot.add("labels", x=edge, y=heights, label=labels, **own)
+        if chosen in means.index:
+            plot.add("rings", **means.loc[chosen], series=chosen, panel=title)
+
+
+def rivals(run: RunTables) -> pd.DataFrame:
+    """Controls lie far off, and would squash the others' curves."""
+    return run.without_controls().scores if run.contenders else run.scores
+
+
+def mean_frontier(run: RunTables, groups: dict[str, list[str]] | None = None, chosen: str | None = None) -> Plot:
+    """With a panel for each group of generators, and each dataset's own frontier for the page's filter."""
+
+    def panels(rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
+        found = (
+            {title: rows[rows["generator"].isin(names)] for title, names in groups.items()} if groups else {"": rows}
+        )
+        return {title: some for title, some in found.items() if len(some)}
+
+    plot, rows = blank(styles_of(run), quality_key(run), is_shared=True, height=HEIGHT, across=2), rivals(run)
+    add_labelled(plot, run, panels(rows), chosen)
+    if len(run.manifest.datasets) > 1:
+        for dataset, some in rows.groupby("dataset"):
+            add_labelled(plot, run, panels(some), dataset=dataset, alone=True)
+    return plot
+
+
+def dataset_frontiers(run: RunTables, key: str, titles: dict[str, str]) -> Plot:
+    """A panel for each dataset of `titles`."""
+    plot, rows = blank(styles_of(run), key, height=210), rivals(run)
+    for dataset, title in titles.items():
+        if len(some := rows[rows["dataset"] == dataset]):
+            add(plot, run, some, has_seeds=False, panel=title, dataset=dataset)
+    return plot

@@ -1,8 +1,20 @@
-"""What a study hands to the report: findings, tables and figures."""
+"""What a study hands to a page: findings, key figures, tables and plots."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
+from tabfrontier.analyses.exhibits.plot import Plot
 from tabfrontier.analyses.exhibits.text_tables import TextTable
+
+
+@dataclass(frozen=True)
+class KeyFigure:
+    """One large number, with what real rows or tables would give beside it."""
+
+    title: str
+    value: str
+    beside: str
+    meaning: str
 
 
 @dataclass(frozen=True)
@@ -14,14 +26,26 @@ class Table:
     is_folded: bool
     dataset: str
     """The one that it is about, for the page's filter."""
+    by_dataset: Mapping[str, TextTable]
+    """What takes its place while the reader has chosen one dataset."""
 
 
 @dataclass(frozen=True)
-class Picture:
-    path: str
+class Figure:
+    name: str
     title: str
     caption: str
-    svg: str
+    plots: tuple[Plot, ...]
+    """One under the other."""
+    is_folded: bool
+    folder: str | None
+    """Of its SVG and PDF files, if not the page's usual one."""
+
+
+@dataclass(frozen=True)
+class Notes:
+    title: str
+    lines: list[str]
     is_folded: bool
 
 
@@ -30,11 +54,31 @@ class Section:
     title: str
     scale: str = ""
     findings: list[str] = field(default_factory=list)
-    """The first also opens the report."""
-    exhibits: list[Table | Picture] = field(default_factory=list)
+    """Paragraphs. The first answers the title, and is set larger."""
+    exhibits: list[Table | Figure | Notes] = field(default_factory=list)
+    key_figures: list[KeyFigure] = field(default_factory=list)
+    links: dict[str, str] = field(default_factory=dict)
+    """The words and the relative path of each."""
 
-    def table(self, name: str, title: str, about: str, text: TextTable, fold: bool = False, dataset: str = "") -> None:
-        self.exhibits.append(Table(name, title, about, text, fold, dataset))
+    def table(
+        self,
+        name: str,
+        title: str,
+        about: str,
+        text: TextTable,
+        fold: bool = False,
+        dataset: str = "",
+        by_dataset: Mapping[str, TextTable] | None = None,
+    ) -> None:
+        self.exhibits.append(Table(name, title, about, text, fold, dataset, by_dataset or {}))
 
-    def figure(self, name: str, title: str, about: str, svg: str, fold: bool = False, folder: str = "figures") -> None:
-        self.exhibits.append(Picture(f"{folder}/{name}.svg", title, about, svg, fold))
+    def figure(
+        self, name: str, title: str, about: str, *plots: Plot, fold: bool = False, folder: str | None = None
+    ) -> None:
+        """One without a name is on the page only."""
+        if drawn := tuple(plot for plot in plots if any(len(marks) for _, marks in plot.marks)):
+            self.exhibits.append(Figure(name, title, about, drawn, fold, folder))
+
+    def notes(self, title: str, lines: Iterable[str], fold: bool = False) -> None:
+        if lines := list(lines):
+            self.exhibits.append(Notes(title, lines, fold))

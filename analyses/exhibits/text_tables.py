@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import pandas as pd
 
-NUMBER = re.compile(r"([+-]?\d[\d,]*(?:\.\d+)?)(?: ± (\d+(?:\.\d+)?))?")
+NUMBER = re.compile(r"([+-]?\d[\d,]*(?:\.\d+)?)(?: ± (\d+(?:\.\d+)?)| \(\S+ to \S+\))?")
 BEST = {"↑": max, "↓": min}
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 LATEX = str.maketrans(

@@ -1,82 +1,99 @@
-"""Writing a report's files."""
+"""Writes a `Page` as one HTML file that needs no network. Its policy lets only our own scripts run."""
 
 import base64
 import hashlib
-from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Any
+import re
+from collections.abc import Iterable
+from functools import partial
+from typing import NamedTuple
 
 import jinja2
-import pandas as pd
 
-from tabfrontier.analyses.exhibits.section import Picture, Section
-from tabfrontier.analyses.exhibits.text_tables import LATEX
-from tabfrontier.bench.support.atomic import write_text
+from tabfrontier.analyses.exhibits.page import PAPERS, Page
+from tabfrontier.analyses.exhibits.section import Figure, Notes, Section, Table
+from tabfrontier.analyses.exhibits.styles import Style
+from tabfrontier.analyses.exhibits.text_tables import NUMBER
+from tabfrontier.analyses.render.charts import Chart, chart_of, legend_of, vega_script
+from tabfrontier.analyses.render.files import FIGURES, stem_of
+from tabfrontier.bench.metrics.catalogue import METRICS, Metric
 
-RENDERED, TABLES = ".rendered", "tables"
-DOCUMENT = r"""\documentclass{article}
-\usepackage[paperwidth=54cm, paperheight=50cm, margin=2cm]{geometry}
-\setlength{\parindent}{0pt}
-\begin{document}
-%s\end{document}
-"""
-
-
-def as_csv(frame: pd.DataFrame) -> str:
-    return frame.round(6).to_csv(index=False, lineterminator="\n")
-
-
-def _data_url(svg: str) -> str:
-    # As an image, a figure can run no script and its ids cannot clash with another's.
-    return "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
+TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("tabfrontier.analyses.render"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+TEMPLATES.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+TEMPLATES.filters["script_hash"] = lambda script: (
+    "sha256-" + base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+)
 
 
-def _script_hash(script: str) -> str:
-    return "sha256-" + base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+class Shown(NamedTuple):
+    """What stands round an exhibit."""
+
+    metrics: list[Metric]
+    files: str = ""
+    charts: list[Chart] = []
+    legend: dict[str, Style] = {}
 
 
-def fill(template: str, files: Mapping[str, str | None], **values: Any) -> str:
-    """The figures among `files` can be shown on the page."""
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("tabfrontier.analyses.render"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
+def _metrics(exhibit: Table | Figure | Notes) -> list[Metric]:
+    """Those that its axes or its columns' titles name."""
+    if isinstance(exhibit, Notes):
+        return []
+    if isinstance(exhibit, Figure):
+        keys = [axis.metric for plot in exhibit.plots for axis in (plot.y, plot.x)]
+        return [METRICS[key] for key in dict.fromkeys(keys) if key]
+    by_title = {metric.title: metric for metric in reversed(METRICS.values())}
+    by_title |= {f"{metric.title}, augmented": metric for key, metric in METRICS.items() if key.endswith("_augmented")}
+    titles = (re.sub(r" (↑|↓|\(%\))$", "", title) for title in exhibit.text.header)
+    return [by_title[title] for title in dict.fromkeys(titles) if title in by_title]
+
+
+def _shown_with(figure_folder: str | None, exhibit: Table | Figure | Notes) -> Shown:
+    if isinstance(exhibit, Notes):
+        return Shown([])
+    endings = ".csv, .md, .tex" if isinstance(exhibit, Table) else ".svg, .pdf"
+    files = stem_of(exhibit, figure_folder) + endings if exhibit.name and figure_folder else ""
+    charts = [chart_of(plot) for plot in exhibit.plots] if isinstance(exhibit, Figure) else []
+    return Shown(_metrics(exhibit), files, charts, legend_of(charts))
+
+
+def _split_spread(cell: str) -> tuple[str, str]:
+    found = NUMBER.fullmatch(cell)
+    return (found[1], cell[found.end(1) :].strip()) if found else (cell, "")
+
+
+def _anchors(sections: Iterable[Section]) -> dict[str, Section]:
+    return {
+        "-".join([str(number), *re.findall(r"[a-z0-9]+", section.title.lower())]): section
+        for number, section in enumerate(sections, start=1)
+    }
+
+
+def as_html(page: Page, figure_folder: str | None = FIGURES) -> str:
+    """Without a folder, no files are said to lie beside it."""
+
+    def generators_in(cells: Iterable[str]) -> list[str]:
+        """A cell may go on to name the checkpoint."""
+        return [name for cell in cells if (name := cell.partition(", ")[0]) in page.generators]
+
+    exhibits = [each for section in page.sections for each in section.exhibits]
+    used, scripts = {metric for each in exhibits for metric in _metrics(each)}, []
+    if any(isinstance(each, Figure) for each in exhibits):
+        scripts = [
+            vega_script(),
+            "".join(TEMPLATES.get_template(name).render() for name in ("filters.js", "charts.js")),
+        ]
+    return TEMPLATES.get_template("page.html.j2").render(
+        page=page,
+        sections=_anchors(page.sections),
+        metrics=[metric for key, metric in METRICS.items() if metric in used and not key.endswith("_augmented")],
+        papers=PAPERS,
+        scripts=scripts,
+        shown_with=partial(_shown_with, figure_folder),
+        generators_in=generators_in,
+        split_spread=_split_spread,
     )
-    templates.filters["script_hash"] = _script_hash
-    images = {name: _data_url(svg) for name, svg in files.items() if svg and name.endswith(".svg")}
-    return templates.get_template(template).render(figures=images, **values)
-
-
-def exhibit_files(sections: Sequence[Section], document: str = "all") -> dict[str, str]:
-    """Each table three ways, each figure, and one LaTeX document of all the tables."""
-    files, pages = {}, []
-    for section in sections:
-        for exhibit in section.exhibits:
-            if isinstance(exhibit, Picture):
-                files[exhibit.path] = exhibit.svg
-                continue
-            stem, text = f"{TABLES}/{exhibit.name}", exhibit.text
-            caption = " ".join(f"{exhibit.title}. {exhibit.caption} {section.scale}".split())
-            markdown = caption.replace("<", "\\<") + f"\n\n{text.markdown()}"
-            files |= {f"{stem}.csv": text.csv(), f"{stem}.md": markdown, f"{stem}.tex": f"% {caption}\n{text.latex()}"}
-            pages.append(
-                f"{caption.translate(LATEX)}\\par\\nopagebreak\\medskip\n\\input{{{exhibit.name}.tex}}\\par\\bigskip\n"
-            )
-    return files | ({f"{TABLES}/{document}.tex": DOCUMENT % "".join(pages)} if pages else {})
-
-
-def write_files(files: Mapping[str, str | None], out: Path) -> None:
-    for name, text in files.items():
-        if text is None:
-            (out / name).unlink(missing_ok=True)  # An earlier run's would no longer be true.
-        else:
-            write_text(out / name, text)
-
-
-def write_listed_files(files: Mapping[str, str], out: Path) -> None:
-    """Also removes those that the last rendering listed and this one lacks. A user's own files are left alone."""
-    earlier = (out / RENDERED).read_text(encoding="utf-8").splitlines() if (out / RENDERED).is_file() else []
-    stale = [name for name in earlier if (out / name).resolve().is_relative_to(out.resolve())]
-    write_files({**dict.fromkeys(stale), **files, RENDERED: "".join(f"{name}\n" for name in sorted(files))}, out)

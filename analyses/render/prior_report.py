@@ -1,21 +1,19 @@
 """Renders a prior study's folder from its records alone."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
 from tabfrontier.analyses.load.prior_study import Study
-from tabfrontier.analyses.render.pages import as_csv, fill, write_files
+from tabfrontier.analyses.render.files import RENDERED, as_csv, figure_files, table_files, write_listed_files
+from tabfrontier.analyses.render.pages import as_html
 from tabfrontier.analyses.stats.correlations import correlations
 from tabfrontier.analyses.studies.priors import searches, tables
-from tabfrontier.analyses.studies.priors.comparison_figures import comparison_figures
-from tabfrontier.analyses.studies.priors.giveaways import giveaways
-from tabfrontier.analyses.studies.priors.proximity_figures import figure_names, proximity_figures
-from tabfrontier.analyses.studies.priors.search_figures import search_figure
+from tabfrontier.analyses.studies.priors.page import PAGE, prior_page
 from tabfrontier.bench.support.names import safe_name
 
-PAGE = "priors.html"
 FILES = ("comparisons.csv", "comparisons.md", "proximity.csv", "proximity.md", "searches.csv", "search-importances.csv")
 
 
@@ -44,11 +42,7 @@ def _proximity_markdown(study: Study) -> Iterator[str]:
         yield from (tables.correlation_table(record, is_partial).markdown() for is_partial in (False, True))
 
 
-def render(study: Study, out: Path) -> None:
-    figures = comparison_figures(study)
-    for name, record in study.benchmarks.items():
-        figures |= proximity_figures(name, record)
-    figures |= {f"search-{search.summary.method}.svg": search_figure(search) for search in study.searches}
-    helpers = {"tables": tables, "searches": searches, "giveaways": giveaways, "figure_names": figure_names}
-    page = fill("priors.html.j2", figures, study=study, **helpers)
-    write_files(_table_files(study) | figures | {PAGE: page}, out)
+def render(study: Study, out: Path, links: Mapping[str, str] | None = None) -> None:
+    page = replace(prior_page(study), links=dict(links or {}))
+    files = {**_table_files(study), **table_files(page.sections, "all-priors"), **figure_files(page.sections, ".")}
+    write_listed_files(files | {PAGE: as_html(page, ".")}, out, f"{RENDERED}-priors")

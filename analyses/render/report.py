@@ -1,48 +1,67 @@
 """Renders a run's folder from its records alone: scores, tables, figures and one self-contained page."""
 
-from importlib import import_module
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
-from tabfrontier.analyses.exhibits import display, frontier
+from tabfrontier.analyses.exhibits.boards import board_table, coverage
 from tabfrontier.analyses.render import prior_report
-from tabfrontier.analyses.render.explorer import explorer_data
-from tabfrontier.analyses.render.pages import as_csv, exhibit_files, fill, write_files, write_listed_files
-from tabfrontier.analyses.stats.findings import Findings
+from tabfrontier.analyses.render.files import as_csv, figure_files, table_files, write_listed_files
+from tabfrontier.analyses.render.pages import as_html
+from tabfrontier.analyses.stats.findings import Findings, analyse
 from tabfrontier.analyses.stats.leaderboard import as_frame
-from tabfrontier.analyses.stats.results import Results, read_results
+from tabfrontier.analyses.stats.results import MATCHED, Results, prior_folders, read_results
+from tabfrontier.analyses.studies.benchmark import benchmark_page
+from tabfrontier.analyses.studies.comparison import comparison_page
+from tabfrontier.analyses.studies.priors.page import PAGE as PRIORS_PAGE
+from tabfrontier.analyses.studies.priors.page import prior_sections
+from tabfrontier.bench.runs.records.generators import MANIFEST
 
 PAGE, SCORES, LEADERBOARD = "report.html", "scores.csv", "leaderboard.csv"
-STUDIES = (
-    *("quality", "across_seeds", "leak_prediction", "metric_agreement", "ablations", "small_tables", "training_size"),
-    *("priors.headlines", "sources", "claims", "per_dataset"),
-)
-"""Modules of `analyses/studies`, in the order of the page."""
+EARLIER = "protocol-1"
+"""A subfolder with studies that were scored differently, and so have a report of their own."""
 
 
-def _render_studies(results: Results, figures: dict[str, str | None], out: Path) -> str:
-    findings = results.main
-    studies = (import_module(f"tabfrontier.analyses.studies.{name}") for name in STUDIES)
-    sections = [each for study in studies for each in study.sections(results)] if findings.boards else []
-    scores = {f"{name}/{SCORES}": as_csv(each.run.scores) for name, each in results.runs.items()}
-    exhibits = exhibit_files(sections)
-    write_listed_files(exhibits | scores, out)
-    values = {"results": results, "sections": sections, "explorer": explorer_data(findings)}
-    return fill("studies.html.j2", figures | exhibits, findings=findings, run=findings.run, display=display, **values)
+def _links_from(folder: str, pages: Mapping[str, str]) -> dict[str, str]:
+    """`pages` are relative to the top folder."""
+    up = "../" * len(Path(folder).parts)
+    return {title: up + path for title, path in pages.items() if Path(path).parent != Path(folder)}
+
+
+def _render_run(results: Results, out: Path, links: dict[str, str]) -> None:
+    findings, run = results.main, results.main.run
+    page = comparison_page(findings) if findings.recommendation else benchmark_page(results)
+    of_priors = [
+        section
+        for name, study in results.priors.items()
+        for section in prior_sections(study, "matched" if name == MATCHED else "priors")
+    ]
+    boards = (f"{coverage(run, board)}\n\n{board_table(run, board).markdown()}" for board in findings.boards)
+    files = {
+        **dict.fromkeys(("frontier.svg", "frontiers.svg")),  # Release 0.1 did not list these among its files.
+        **table_files([*page.sections, *of_priors]),
+        **figure_files(page.sections),
+        **{f"{name}/{SCORES}": as_csv(each.run.scores) for name, each in results.runs.items()},
+        SCORES: as_csv(run.scores),
+        LEADERBOARD: as_csv(as_frame(run, findings.boards)),
+        "leaderboard.md": "\n".join(boards),
+        PAGE: as_html(replace(page, links=links)),
+    }
+    write_listed_files(files, out)
 
 
 def render(findings: Findings, folder: Path, out: Path) -> None:
-    run, boards, results = findings.run, findings.boards, read_results(findings, folder)
-    figures = {
-        "frontier.svg": frontier.mean_frontier(run, boards[-1].means.index, boards[-1].datasets) if boards else None,
-        "frontiers.svg": frontier.dataset_frontiers(run) if run.scores["dataset"].nunique() > 1 else None,
+    runs = {".": read_results(findings, folder)}
+    if (folder / EARLIER / MANIFEST).is_file():
+        runs[EARLIER] = read_results(analyse(folder / EARLIER, findings.run.selection), folder / EARLIER)
+    priors = {name: runs["."].priors[name] for name in prior_folders(folder)}
+    pages = {
+        "The leaderboard" if name == "." else "The papers' studies, under protocol 1": Path(name, PAGE).as_posix()
+        for name in runs
     }
-    if findings.recommendation:
-        page = fill("comparison.html.j2", figures, findings=findings, run=run, display=display)
-    else:
-        page = _render_studies(results, figures, out)
-    for name, study in results.priors.items():
+    pages |= {study.manifest.title: Path(name, PRIORS_PAGE).as_posix() for name, study in priors.items()}
+    for name, results in runs.items():
+        _render_run(results, out / name, _links_from(name, pages))
+    for name, study in priors.items():
         if name != ".":  # A study in the run's own folder is shown in its own right.
-            prior_report.render(study, out / name)
-    markdown = "\n".join(f"{display.coverage(run, b)}\n\n{display.board_table(run, b).markdown()}" for b in boards)
-    tables = {SCORES: as_csv(run.scores), LEADERBOARD: as_csv(as_frame(run, boards)), "leaderboard.md": markdown}
-    write_files(tables | figures | {PAGE: page}, out)
+            prior_report.render(study, out / name, _links_from(name, pages))

@@ -3,23 +3,25 @@
 from pathlib import Path
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from tabfrontier.analyses.exhibits import display, frontier
-from tabfrontier.analyses.exhibits.figures import as_svg, house_style
+from tabfrontier.analyses.exhibits.boards import MAIN
+from tabfrontier.analyses.exhibits.page import Page
+from tabfrontier.analyses.exhibits.plot import Plot
 from tabfrontier.analyses.exhibits.section import Section
-from tabfrontier.analyses.exhibits.styles import styles_of
+from tabfrontier.analyses.exhibits.styles import REAL_ROWS, styles_of
 from tabfrontier.analyses.exhibits.text_tables import TextTable
 from tabfrontier.analyses.load.conditions import Conditions, require_one_protocol
 from tabfrontier.analyses.load.run_tables import RunTables
-from tabfrontier.analyses.render.pages import exhibit_files, fill, write_files
+from tabfrontier.analyses.render.files import figure_files, table_files, write_files
+from tabfrontier.analyses.render.pages import as_html
 from tabfrontier.analyses.stats.findings import analyse
-from tabfrontier.analyses.stats.leaderboard import complete_datasets, seed_means
+from tabfrontier.analyses.stats.leaderboard import complete_datasets, is_clearly_positive, seed_means
 from tabfrontier.bench.metrics.selection import Selection
 from tabfrontier.bench.support.errors import InputError
 
 PAGE, NAME = "side-by-side.html", "side-by-side"
-KEYS = [key for key in display.MAIN if key != "membership_null"]
+KEYS = list(MAIN)
 
 
 def _on_shared_datasets(runs: list[RunTables]) -> list[RunTables]:
@@ -35,18 +37,26 @@ def _on_shared_datasets(runs: list[RunTables]) -> list[RunTables]:
     return [run.only(names, shared) for run, names in zip(runs, kept, strict=True)]
 
 
-def _figure(runs: dict[str, RunTables]) -> str:
-    with house_style():
-        figure = Figure(figsize=(11, 5), layout="constrained")
-        for axes, (side, run) in zip(figure.subplots(1, 2, sharey=True), runs.items(), strict=True):
-            frontier.draw(axes, run, run.scores, False, styles_of(*runs.values()))
-            axes.set(title=side, xlabel=frontier.X_LABEL)
-        low, high = zip(*(axes.get_xlim() for axes in figure.axes), strict=True)
-        for axes in figure.axes:
-            axes.set_xlim(min(low), max(high))
-        figure.supylabel("Utility: XGBoost (%)", fontsize=10)
-        frontier.shared_legend(figure)
-        return as_svg(figure)
+def _frontiers(runs: dict[str, RunTables]) -> Plot:
+    key = frontier.quality_key(runs["A"])
+    plot = frontier.blank(styles_of(*runs.values()), key, is_shared=True, across=2, height=frontier.HEIGHT)
+    for side, run in runs.items():
+        frontier.add_labelled(plot, run, {f"Run {side}": frontier.rivals(run)})
+    return plot
+
+
+def _answer(a: pd.DataFrame, b: pd.DataFrame) -> str:
+    paired = (b - a).loc[a.index.intersection(b.index)].groupby("generator")
+    if not len(paired):
+        return "The two runs have no generator in common."
+    if paired.size().max() < 2:
+        return "With one seed in common, the two runs cannot be told apart."
+    changed = [
+        name for name, each in paired if any(is_clearly_positive(sign * each[key]) for key in KEYS for sign in (1, -1))
+    ]
+    if not changed:
+        return "No generator's scores differ between the two runs beyond the seeds' noise."
+    return f"Some scores of {display.listed(changed)} differ between the two runs beyond the seeds' noise."
 
 
 def _levels(runs: dict[str, RunTables], per_seed: dict[str, pd.DataFrame]) -> TextTable:
@@ -81,13 +91,15 @@ def render_pair(first: Path, second: Path, selection: Selection | None, out: Pat
 
     per_seed = {side: seed_means(run.selected, KEYS) for side, run in runs.items()}
     levels, changes = _levels(runs, per_seed), _changes(runs["A"], per_seed["A"], per_seed["B"])
-    section, shown = Section("Two runs side by side", findings=lines), [*lines, *levels.aligned()]
-    section.figure(NAME, "Frontiers", "Each checkpoint's mean on test rows; the band spans the seeds.", _figure(runs))
-    section.table(NAME, "Both runs", "Percent on test rows, with 95% intervals over seeds.", levels)
+    section, shown = Section("Scores"), [*lines, *levels.aligned()]
+    section.figure(NAME, "Frontiers", frontier.READING, _frontiers(runs))
+    section.table(NAME, "Both runs", f"Percent on test rows, {display.SPREAD}.", levels)
     if changes.rows or changes.controls:
-        caption = "Points, paired by the seeds that both have, with 95% intervals."
+        caption = f"Points, paired by the seeds that both have, {display.SPREAD}."
         section.table(f"{NAME}-changes", "B minus A", caption, changes)
         shown += ["", "B minus A", *changes.aligned()]
-    files = exhibit_files([section], f"all-{NAME}")
-    write_files(files | {PAGE: fill("side-by-side.html.j2", files, section=section)}, out)
+    styles = {name: style for name, style in styles_of(*runs.values()).items() if name != REAL_ROWS}
+    answer, caveats = [_answer(*per_seed.values()), *lines], ["The intervals are not corrected for their number."]
+    page = Page("Two runs", "Two runs side by side", answer, [section], method=caveats, generators=styles)
+    write_files({**table_files([section], f"all-{NAME}"), **figure_files([section]), PAGE: as_html(page)}, out)
     return shown, out / PAGE

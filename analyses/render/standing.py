@@ -1,22 +1,28 @@
 """A run's generators among the published ones: their places, paired differences, and what is not like for like."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from tabfrontier.analyses.exhibits import display
+from tabfrontier.analyses.exhibits.boards import Board, coverage
+from tabfrontier.analyses.exhibits.page import Page
 from tabfrontier.analyses.exhibits.section import Section, Table
+from tabfrontier.analyses.exhibits.styles import REAL_ROWS, styles_of
 from tabfrontier.analyses.exhibits.text_tables import TextTable
 from tabfrontier.analyses.load.conditions import Conditions, require_like_published
 from tabfrontier.analyses.load.run_tables import RunTables, read_run, seeds_text
-from tabfrontier.analyses.render.pages import TABLES, exhibit_files, write_files
+from tabfrontier.analyses.render.files import TABLES, table_files, write_files
+from tabfrontier.analyses.render.pages import as_html
 from tabfrontier.analyses.render.side_by_side import KEYS
 from tabfrontier.analyses.stats import standing
-from tabfrontier.analyses.stats.leaderboard import Leaderboard, complete_datasets, seed_means
+from tabfrontier.analyses.stats.leaderboard import complete_datasets
 from tabfrontier.analyses.stats.standing import MERIT, Pairing
 from tabfrontier.bench.metrics.selection import Selection
 from tabfrontier.bench.support.wording import counted
 
 NAME, CRITERION = "standing", "Criterion ↑"
+PAGE = f"{NAME}.html"
 STEMS = (NAME, f"{NAME}-paired", f"all-{NAME}")
 LEADS = {1: "Clearly ahead of", 0: "Not told apart from", -1: "Clearly behind"}
 
@@ -29,16 +35,6 @@ def _marked(run: RunTables, conditions: Conditions, taken: RunTables | None = No
         marks += ["target head"] * (name in with_head and "+head" not in name)
         names[name] = f"{name} ({', '.join(marks)})" if marks else name
     return standing.renamed(run, names)
-
-
-def _board_table(run: RunTables, board: Leaderboard) -> TextTable:
-    table, merits = display.board_table(run, board), seed_means(run.selected, [MERIT])[MERIT]
-    cells = [display.interval(merits[name]) for name in board.means.index]
-    references = len(table.rows) + len(table.controls) - len(cells)  # The real rows come first, and do not compete.
-    body = zip(table.rows + table.controls, [""] * references + cells, strict=True)
-    rows, count = [[name, cell, *rest] for (name, *rest), cell in body], len(table.rows)
-    table = TextTable([table.header[0], CRITERION, *table.header[1:]], rows[:count], rows[count:])
-    return table.with_best_in_bold(first_row=references)
 
 
 def _paired_table(run: RunTables, pairings: list[Pairing]) -> TextTable:
@@ -122,17 +118,26 @@ def render_standing(folder: Path, published_folder: Path, selection: Selection |
     criterion = f"Checkpoints are chosen on validation rows, and generators ranked on test rows, by {run.selection}."
     section = Section("Among the published generators", scale=" ".join(cautions))
     if ranked and board:
-        caption = f"{display.coverage(ranked, board)} {criterion}"
-        section.table(NAME, "Leaderboard", caption, _board_table(ranked, board))
+        caption = f"{coverage(ranked, board)} {criterion}"
+        cells = Board(ranked, board)
+        section.figure("", "The ranking", "Means on test rows. A whisker spans the seeds.", cells.plot())
+        section.table(NAME, "Leaderboard", caption, cells.table())
     if every := [pair for each in pairings.values() for pair in each]:
-        caption = "Points, on the datasets and seeds that both have, with 95% intervals over seeds."
+        caption = f"Points, on the datasets and seeds that both have, {display.SPREAD}."
         caption += " Wins and losses count datasets, by the criterion."
         section.table(f"{NAME}-paired", "Paired differences", caption, _paired_table(run, every))
-    files = exhibit_files([section], f"all-{NAME}")
+    files = table_files([section], f"all-{NAME}")
     stale = {f"{TABLES}/{path.name}": None for path in (out / TABLES).glob("*") if path.stem in STEMS}
-    write_files(stale | files, out)
+    verdicts = [list(_verdict(run, name, ranked, each)) for name, each in pairings.items()]
+    answer = [" ".join(line.strip() for line in lines) for lines in verdicts] or ["None of your generators has scores."]
+    styles = {name: style for name, style in styles_of(run).items() if name != REAL_ROWS}
+    sections = [replace(section, scale="")]
+    page = Page(
+        "Standing", own.manifest.title, answer, sections, caveats=cautions, method=[criterion], generators=styles
+    )
+    write_files({**stale, **files, PAGE: as_html(page)}, out)
 
     tables = [each for each in section.exhibits if isinstance(each, Table)]
     lines = [line for each in tables for line in (each.caption, *each.text.aligned(), "")]
-    lines += [line for name, each in pairings.items() for line in _verdict(run, name, ranked, each)]
-    return [*lines, *cautions, *[f"LaTeX: {out / TABLES / NAME}.tex"] * bool(board)]
+    lines += [line for each in verdicts for line in each]
+    return [*lines, *cautions, *[f"LaTeX: {out / TABLES / NAME}.tex"] * bool(board), f"Page: {out / PAGE}"]

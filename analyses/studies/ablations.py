@@ -13,7 +13,16 @@ from tabfrontier.analyses.stats.results import ABLATIONS, Results
 from tabfrontier.bench.metrics.keys import WITH_AUGMENTED
 
 EFFECTS = ["xgboost", "xgboost_augmented", "dcr_overfit", "membership_auc", "whole_table", "detection_auc"]
-ABOUT = "With every row as context. The paper's DiffICL(S) is own-table, and its DiffICL(N) is short-no-permutations."
+ABOUT = "With every row as context."
+VARIANTS = {
+    "no-target-head": "The diffusion model draws the target too.",
+    "no-pretraining": "The network is untrained, so it returns the mean of its Gaussian mixtures' estimates.",
+    "own-table": "The network is trained on the table itself, and on no other. This is the paper's DiffICL(S).",
+    "short": "The network is pretrained for fewer steps. It is the base of the variants whose names start so.",
+    "short-no-permutations": "Rows and columns are not permuted in pretraining. This is the paper's DiffICL(N).",
+    "short-no-sample-attention": "There is no attention to context rows. The closed-form estimates still read them.",
+    "short-no-penalty": "Pretraining has the paper's loss alone, with no penalty for favouring the context's rows.",
+}
 
 
 def base_of(run: RunTables, name: str) -> str:
@@ -41,7 +50,12 @@ def sections(results: Results) -> Iterator[Section]:
         for name, part in (("no-pretraining", "pretraining"), ("no-target-head", "its target head"))
         if name in effects
     ]
-    section = Section("DiffICL with each part taken away", run.manifest.scale, [" ".join(lines)] if lines else [])
+    if lines and run.has_head("difficl"):
+        lines.append(
+            "Every variant but no-target-head has the head, which draws the target whatever the network learned. So "
+            "whole table and detection show a part's worth better than XGBoost does."
+        )
+    section = Section("DiffICL with each part taken away", run.manifest.scale, lines)
 
     rows = [
         [name, base_of(run, name), str(run.seeds_of(name)), *changes.apply(difference)]
@@ -58,4 +72,7 @@ def sections(results: Results) -> Iterator[Section]:
         f"as many seeds. {ABOUT}"
     )
     section.table("ablations", "Each variant's utility", caption, table, fold=True)
+    section.notes(
+        "What each variant is", (f"{name}: {VARIANTS[name]}" for name in names if name in VARIANTS), fold=True
+    )
     yield section

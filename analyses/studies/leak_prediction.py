@@ -4,13 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 from tabfrontier.analyses.exhibits.display import percent
-from tabfrontier.analyses.exhibits.figures import as_svg, house_style
-from tabfrontier.analyses.exhibits.frontier import X_LABEL
+from tabfrontier.analyses.exhibits.plot import Axis, Plot
 from tabfrontier.analyses.exhibits.section import Section
-from tabfrontier.analyses.exhibits.styles import styles_of
+from tabfrontier.analyses.exhibits.styles import DASHED, styles_of
 from tabfrontier.analyses.exhibits.text_tables import TextTable
 from tabfrontier.analyses.load.run_tables import RunTables
 from tabfrontier.analyses.stats.results import Results
@@ -48,26 +46,15 @@ def _correlations(rows: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({method: scores.corr(method)[READING].iloc[1:] for method in ("pearson", "spearman")})
 
 
-def _figure(run: RunTables, rows: pd.DataFrame) -> str:
-    with house_style():
-        figure, styles = Figure(figsize=(9, 4.4), layout="constrained"), styles_of(run)
-        axes = figure.subplots()
-        for name, some in rows.groupby("generator"):
-            (colour, marker), excess = styles[name], some["membership_auc"] - some["membership_null"]
-            axes.plot(
-                100 * some[READING],
-                100 * excess,
-                marker,
-                color=colour,
-                markersize=4,
-                markeredgewidth=0,
-                alpha=0.75,
-                label=name,
-            )
-        axes.axhline(0, color="#222222", linestyle="--", linewidth=0.9)
-        axes.set(xlabel=f"{X_LABEL}, on validation rows", ylabel="Membership AUC above luck (points)")
-        figure.legend(loc="outside right upper", frameon=False, markerscale=2)
-        return as_svg(figure)
+def _plot(run: RunTables, rows: pd.DataFrame) -> Plot:
+    privacy = Axis("DCROverfit on validation rows (%)", metric="dcr_overfit")
+    attack = Axis("Membership AUC above luck (points)", metric="membership_auc")
+    plot, excess = (
+        Plot(privacy, attack, {**styles_of(run), "luck": DASHED}, height=300),
+        rows["membership_auc"] - rows["membership_null"],
+    )
+    plot.add("rules", y=0, series="luck")
+    return plot.add("dots", x=100 * rows[READING], y=100 * excess, series=rows["generator"], dataset=rows["dataset"])
 
 
 def sections(results: Results) -> Iterator[Section]:
@@ -82,9 +69,9 @@ def sections(results: Results) -> Iterator[Section]:
     line = f"Within a dataset, DCROverfit's rank correlation with the strongest membership attack is {r:.2f}."
     if len(passing):
         line += (
-            f" Of the {len(passing):,} checkpoints with a DCROverfit of {100 * PASSING:.0f} or more, an attack beats "
+            f" Of the {len(passing):,} checkpoints with a DCROverfit of {PASSING:.0%} or more, an attack beats "
             f"luck on {is_exposed(passing).mean():.0%}, where 5% would if nothing leaked; its mean AUC there is "
-            f"{percent(passing['membership_auc'].mean())}, against {percent(passing['membership_null'].mean())} by "
+            f"{percent(passing['membership_auc'].mean())}%, against {percent(passing['membership_null'].mean())}% by "
             "luck."
         )
     caption = (
@@ -92,9 +79,9 @@ def sections(results: Results) -> Iterator[Section]:
         "are on test rows."
     )
     section = Section("Does DCROverfit predict membership attacks?", run.manifest.scale, [line])
-    section.figure("dcr-and-attacks", "Attacks against DCROverfit", caption, _figure(run, rows))
-    luck = f"{caption} To beat luck is to pass the 95th percentile of the permutation null."
-    section.table("dcr-bands", "Attacks by band of DCROverfit", luck, band_table(rows))
+    section.figure("dcr-and-attacks", "Attacks against DCROverfit", caption, _plot(run, rows))
+    luck = f"In percent. {caption} To beat luck is to pass the 95th percentile of the permutation null."
+    section.table("dcr-bands", "Attacks by band of DCROverfit", luck, band_table(rows), fold=True)
     pooling = f"Of z-scores within each dataset, pooled. {caption}"
     table = TextTable.of_frame(correlations.rename(index=ATTACKS, columns=str.title), ["Attack"], "{:.2f}".format)
     section.table("dcr-correlation", "Each attack's correlation with DCROverfit", pooling, table, fold=True)

@@ -4,12 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from tabfrontier.analyses.exhibits.display import RESEMBLANCE, TITLES, decimals, listed
-from tabfrontier.analyses.exhibits.figures import as_svg, house_style, panels
-from tabfrontier.analyses.exhibits.frontier import shared_legend
+from tabfrontier.analyses.exhibits.plot import Axis, Plot
 from tabfrontier.analyses.exhibits.section import Section
 from tabfrontier.analyses.exhibits.styles import styles_of
 from tabfrontier.analyses.exhibits.text_tables import TextTable
@@ -43,49 +40,25 @@ def with_xgboost(run: RunTables) -> tuple[pd.Series, pd.Series]:
     return r[list(LEARNER_KEYS[1:])], r[list(RESEMBLANCE)]
 
 
-def _scatter(run: RunTables, rows: pd.DataFrame) -> str:
-    scores, styles = z_scores(rows, METRICS), styles_of(run)
-    with house_style():
-        figure, all_axes = panels(len(METRICS) - 1, 3, height=2.5)
-        for axes, key in zip(all_axes, METRICS[1:], strict=True):
-            for name, some in scores.groupby(rows["generator"]):
-                colour, marker = styles[name]
-                axes.plot(some[key], some["xgboost"], marker, color=colour, markersize=3, markeredgewidth=0, label=name)
-            axes.set_title(f"{NAMES[key]}: r = {scores[key].corr(scores['xgboost']):.2f}", fontsize=10)
-        figure.supxlabel("The metric's z-score within its dataset", fontsize=10)
-        figure.supylabel("XGBoost's z-score", fontsize=10)
-        shared_legend(figure, markerscale=2.5)
-        return as_svg(figure)
-
-
-def _heat_map(axes: Axes, matrix: pd.DataFrame) -> None:
-    lower = np.ma.masked_invalid(np.where(np.tri(len(matrix), k=-1), matrix, np.nan)[1:, :-1])
-    axes.pcolormesh(lower, cmap="RdBu", vmin=-1, vmax=1)
-    for row, column in np.argwhere(~np.ma.getmaskarray(lower)):
-        r = lower[row, column]
-        axes.text(
-            column + 0.5,
-            row + 0.5,
-            f"{100 * r:z.0f}",
-            ha="center",
-            va="center",
-            fontsize=7,
-            color="white" if abs(r) > 0.6 else "black",
+def _scatter(run: RunTables, rows: pd.DataFrame) -> Plot:
+    scores = z_scores(rows, METRICS)
+    plot = Plot(Axis("The metric's z-score"), Axis("XGBoost's z-score", metric="xgboost"), styles_of(run), height=170)
+    for key in METRICS[1:]:
+        panel = f"{NAMES[key]}, pooled r = {scores[key].corr(scores['xgboost']):.2f}"
+        plot.add(
+            "specks", x=scores[key], y=scores["xgboost"], series=rows["generator"], dataset=rows["dataset"], panel=panel
         )
-    middles = np.arange(len(lower)) + 0.5
-    axes.set_xticks(middles, SHORT_NAMES[:-1], rotation=90, fontsize=7)
-    axes.set_yticks(middles, SHORT_NAMES[1:], fontsize=7)
-    axes.tick_params(length=0)
-    axes.invert_yaxis()
-    axes.spines[:].set_visible(False)
+    return plot
 
 
-def _heat_maps(matrices: dict[str, pd.DataFrame]) -> Figure:
-    figure, all_axes = panels(len(matrices), 4, height=2.4)
-    for axes, (name, matrix) in zip(all_axes, matrices.items(), strict=True):
-        _heat_map(axes, matrix.loc[PAPERS_METRICS, PAPERS_METRICS])
-        axes.set_title(name, fontsize=10)
-    return figure
+def _heat_maps(matrices: dict[str, pd.DataFrame]) -> Plot:
+    plot, names = Plot(Axis(scale="names"), Axis(scale="names")), np.array(SHORT_NAMES)
+    below, beside = np.tril_indices(len(names), -1)
+    for dataset, matrix in matrices.items():
+        r = 100 * matrix.loc[PAPERS_METRICS, PAPERS_METRICS].to_numpy()[below, beside]
+        labels = [f"{each:z.0f}" for each in r]
+        plot.add("cells", x=names[beside], y=names[below], value=r, label=labels, panel=dataset, dataset=dataset)
+    return plot
 
 
 def sections(results: Results) -> Iterator[Section]:
@@ -102,7 +75,13 @@ def sections(results: Results) -> Iterator[Section]:
         f"{len(rows):,} points, each a dataset, generator and seed at its selected checkpoint. Controls are left out."
     )
     section = Section("Do the quality metrics agree?", run.manifest.scale, [line])
-    section.figure("metric-agreement", "Each metric against XGBoost", caption, _scatter(run, rows))
+    section.figure(
+        "metric-agreement",
+        "Each metric against XGBoost",
+        f"{caption} A z-score is within its dataset.",
+        _scatter(run, rows),
+        fold=True,
+    )
 
     pooling = f"Of z-scores within each dataset, pooled. {caption}"
     for method in ("pearson", "spearman"):
@@ -112,10 +91,8 @@ def sections(results: Results) -> Iterator[Section]:
     datasets = [name for name in run.manifest.datasets if name in set(rows["dataset"])]
     matrices = {name: rows.loc[rows["dataset"] == name, METRICS].corr() for name in datasets}
     title = "Correlations on each dataset"
-    with house_style():
-        heat_maps = as_svg(_heat_maps(matrices))
-    section.figure("metric-matrices", title, "Pearson's r, in hundredths.", heat_maps, fold=True)
+    section.figure("metric-matrices", title, "Pearson's r, in hundredths.", _heat_maps(matrices), fold=True)
     stacked = pd.concat(matrices).rename(columns=NAMES).rename(index=NAMES, level=1)
     table = TextTable.of_frame(stacked, ["Dataset", "Metric"], decimals)
-    section.table("correlation-by-dataset", title, f"Pearson's r. {caption}", table, fold=True)
+    section.table("correlation-by-dataset", f"{title}, as a table", f"Pearson's r. {caption}", table, fold=True)
     yield section

@@ -70,14 +70,14 @@ def _one_dataset(run: RunTables, generators: dict[str, RunTables], dataset: str)
 def sections(results: Results) -> Iterator[Section]:
     run, ranked, generators = results.main.run, results.main.ranked, _generators_shown(results)
     section = Section("Each dataset", run.manifest.scale)
-    section.table("datasets", "Datasets", "Columns include the target.", _datasets(run))
+    section.table("datasets", "Datasets", "Columns include the target.", _datasets(run), fold=True)
     if ranked.contenders:
         caption = (
             f"Seconds to train and sample {run.manifest.sample_rows:,} rows: the median over seeds of wall-clock times "
             "on one thread, beside other jobs, so only large ratios mean anything. Pretraining is left out."
         )
         section.table("running-time", "Running time", caption, _time_table(ranked), fold=True)
-    caption = "Percent on test rows at the selected checkpoints, with 95% intervals over seeds."
+    caption = f"Percent on test rows at the selected checkpoints, {display.SPREAD}."
     for name in run.manifest.datasets:
         section.table(f"dataset-{name}", name, caption, _one_dataset(run, generators, name), fold=True, dataset=name)
     yield section

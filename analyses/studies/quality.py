@@ -1,22 +1,30 @@
-"""The DiffICL paper's Tables 1 and 2: utility and privacy at the selected checkpoint, and augmentation."""
+"""The leaderboard and the frontier, with the DiffICL paper's Tables 1 and 2."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import pandas as pd
 
-from tabfrontier.analyses.exhibits import display
-from tabfrontier.analyses.exhibits.display import AUGMENTED, RESEMBLANCE, TITLES, difference, listed, percent
+from tabfrontier.analyses.exhibits import display, frontier
+from tabfrontier.analyses.exhibits.boards import CRITERION, SOUNDNESS, WORST_CASE, Board, coverage
+from tabfrontier.analyses.exhibits.display import AUGMENTED, RESEMBLANCE, SPREAD, TITLES, difference, listed
 from tabfrontier.analyses.exhibits.section import Section
 from tabfrontier.analyses.exhibits.text_tables import TextTable
 from tabfrontier.analyses.load import papers
-from tabfrontier.analyses.load.run_tables import RunTables
-from tabfrontier.analyses.stats.leaderboard import is_clearly_positive, leaderboard, seed_means
+from tabfrontier.analyses.load.run_tables import RunTables, seeds_text
+from tabfrontier.analyses.stats.leaderboard import Leaderboard, is_clearly_positive, seed_means
+from tabfrontier.analyses.stats.leads import contests, leads, unit_of_leads
 from tabfrontier.analyses.stats.results import Results
 from tabfrontier.bench.metrics.keys import LEARNER_KEYS
 
 VIEWS = {
     "quality": ("Trained on synthetic rows", (*LEARNER_KEYS, "dcr_overfit")),
     "augmentation": ("Trained on real and synthetic rows together", AUGMENTED),
+}
+FURTHER = {
+    "resemblance": ("Resemblance", RESEMBLANCE),
+    "worst-case": ("Copies and attacks", WORST_CASE),
+    "soundness": ("Rules, regressions and detection", SOUNDNESS),
 }
 
 
@@ -27,59 +35,112 @@ def gains(run: RunTables) -> pd.DataFrame:
     return seed_means(rows.assign(**changes), LEARNER_KEYS)
 
 
-def _gain_table(run: RunTables) -> TextTable:
-    per_seed = gains(run)
-    rows = {name: [name, *per_seed.loc[name].apply(difference)] for name in run.manifest.generators}
-    return display.with_controls_apart(run, ["Generator", *(TITLES[key] for key in LEARNER_KEYS)], rows)
+def selection_text(run: RunTables) -> str:
+    ranking = f" The {CRITERION.lower()} is the same rule's score on test rows." * run.selection.is_papers
+    return f"Each generator is at the checkpoint with {run.selection} on validation rows.{ranking}"
 
 
-def _findings(results: Results) -> list[str]:
-    run, means = results.main.ranked, results.main.boards[0].means
-    if not run.contenders:
-        return []
-    best, *others = run.contenders
-    first = means.loc[best]
-    lines = [
-        f"{best} has the best balance of utility and privacy: XGBoost {percent(first['xgboost'])} where real rows give "
-        f"{percent(first['xgboost_real'])}, at DCROverfit {percent(first['dcr_overfit'])}."
+class Tables:
+    """Adds a board's tables to a section, each with its version for every dataset."""
+
+    def __init__(self, run: RunTables, board: Leaderboard) -> None:
+        self.whole, self.caption = Board(run, board), coverage(run, board)
+        self.parts = self.whole.by_dataset() if len(run.manifest.datasets) > 1 else {}
+
+    def add(
+        self, section: Section, name: str, title: str, keys: Iterable[str] | None = None, fold: bool = True
+    ) -> None:
+        if len((text := self.whole.table(keys)).header) > 1:
+            parts = {dataset: board.table(keys) for dataset, board in self.parts.items()}
+            caption = self.caption if keys else f"{self.caption} {selection_text(self.whole.run)}"
+            section.table(name, title, caption, text, fold, by_dataset=parts)
+
+
+def _add_leads(section: Section, run: RunTables) -> None:
+    rows = [
+        [lead.best, rival, difference(gap), "cannot be told apart" if rival in lead.tied else "clear"]
+        for lead in leads(run).values()
+        for rival, gap in lead.gaps.items()
     ]
-    if others:
-        merits = run.merits().groupby(["generator", "seed"]).mean()
-        lead = (merits[best] - merits[others[0]]).dropna()
-        side = "beyond" if is_clearly_positive(lead) else "within"
-        lines[0] += f" Its lead over {others[0]}, {difference(lead)} points, is {side} the seeds' noise."
-    gain = gains(run)["xgboost"]
-    helping = [name for name in run.contenders if is_clearly_positive(gain[name])]
-    if gain.notna().all() and run.seeds > 1:
-        lines.append(
-            "Generators whose rows, added to the real ones, improve XGBoost beyond the seeds' noise: "
-            f"{listed(helping)}."
+    caption = (
+        f"Points, on the splits that both have, with 95% intervals over the {unit_of_leads(run)}s and no correction "
+        "for their number. Where seeds differ in number, a lead is not the difference of two means above."
+    )
+    if rows:
+        table = TextTable(["Leader", "Against", "Lead", "Verdict"], rows)
+        section.table("leads", "Each leader's lead, like for like", caption, table, fold=True)
+
+
+def _leaderboard(results: Results, first: Tables) -> Section:
+    run, section = results.main.run, Section("Who leads?", results.main.run.manifest.scale)
+    caption = f"Means on test rows. A whisker spans the seeds. {selection_text(run)}"
+    section.figure("ranking", "The ranking", caption, first.whole.plot(first.parts))
+    for board, name in zip(results.main.boards, ("leaderboard", "leaderboard-shared"), strict=False):
+        is_first, title = name == "leaderboard", "Leaderboard"
+        if len(board.datasets) < len(run.manifest.datasets):
+            title += " on shared datasets"
+        elif board.seeds < run.seeds:
+            title += f" of all generators, on {seeds_text(board.seeds)}"
+        (first if is_first else Tables(run, board)).add(section, name, title, fold=not is_first)
+    _add_leads(section, results.main.ranked)
+    return section
+
+
+def _frontier(results: Results) -> Section:
+    run, board = results.main.run, results.main.boards[-1]
+    shared = run.only(board.means.index, board.datasets).on_first_seeds(board.seeds)
+    groups = contests(shared)
+    section, key = Section("Quality against privacy", run.manifest.scale), frontier.quality_key(run)
+    caption = f"{frontier.READING} Means over {len(board.datasets)} datasets and {seeds_text(board.seeds)}."
+    plot = frontier.mean_frontier(shared, groups if len(groups) > 1 else None)
+    section.figure("frontier", "The frontier", caption.replace(" 1 datasets and", ""), plot, folder=".")
+    if run.scores["dataset"].nunique() > 1:
+        sides = groups if len(groups) > 1 else {"": list(run.manifest.generators)}
+        plots = [
+            frontier.dataset_frontiers(
+                run.only(names, run.manifest.datasets),
+                key,
+                {name: ", ".join(filter(None, [name, side.lower()])) for name in run.manifest.datasets},
+            )
+            for side, names in sides.items()
+        ]
+        caption = "Each panel has its own axes. Choose a dataset in the filters to see it above, large and with names."
+        section.figure("frontiers", "Every dataset's frontier", caption, *plots, fold=True, folder=".")
+    return section
+
+
+def _add_gains(section: Section, run: RunTables, caption: str) -> None:
+    per_seed = gains(run)
+    names = [name for name in run.manifest.generators if per_seed.loc[name, "xgboost"].notna().all()]
+    if not names:
+        return
+    rows = {name: [name, *per_seed.loc[name].apply(difference)] for name in names}
+    table = display.with_controls_apart(run, ["Generator", *(TITLES[key] for key in LEARNER_KEYS)], rows)
+    section.table("augmentation-gain", "Augmented minus real, on the same splits", caption, table, fold=True)
+    if run.seeds > 1:
+        rivals = [name for name in names if not run.is_control(name)]
+        helping = [name for name in rivals if is_clearly_positive(per_seed.loc[name, "xgboost"])]
+        section.findings.append(
+            f"Added to the real rows, the rows of {listed(helping) if helping else 'no generator'} improve XGBoost "
+            f"beyond the seeds' noise. That was measured for {len(rivals)} of the {len(run.contenders)}."
         )
-    merit = means.apply(run.selection.merit, axis=1)
-    if gamers := [name for name in means.index if run.is_control(name) and merit[name] > merit[best]]:
-        lines.append(f"The criterion can be gamed: the control {gamers[0]} beats every generator on it.")
-    return lines
+
+
+def _other_measures(results: Results, first: Tables) -> Section:
+    run, board = results.main.run, results.main.boards[0]
+    section = Section("Other measures", run.manifest.scale)
+    for name, (title, keys) in (VIEWS | FURTHER).items():
+        first.add(section, name, title, keys)
+    _add_gains(section, results.main.ranked, first.caption.replace("Percent", "Points"))
+    if (nine := papers.datasets("great")) < set(board.datasets):
+        fewer = Board(run, replace(board, datasets=sorted(nine)))
+        caption = f"Percent, on test rows, {SPREAD}. The datasets are {listed(sorted(nine))}."
+        for name, (title, keys) in VIEWS.items():
+            if len((text := fewer.table(keys)).header) > 1:
+                section.table(f"{name}-9", f"{title}, on the nine where the paper's GReaT ran", caption, text, True)
+    return section
 
 
 def sections(results: Results) -> Iterator[Section]:
-    run = results.main.run
-    section = Section("Quality and privacy", run.manifest.scale, _findings(results))
-    selected = f"Each generator is at the checkpoint with {run.selection} on validation rows."
-    for board, name in zip(results.main.boards, ("leaderboard", "leaderboard-shared"), strict=False):
-        title = "Leaderboard" + " on shared datasets" * (len(board.datasets) < len(run.manifest.datasets))
-        section.table(name, title, f"{display.coverage(run, board)} {selected}", display.board_table(run, board))
-
-    board = results.main.boards[0]
-    caption, gain = display.coverage(run, board), _gain_table(results.main.ranked)
-    for name, (title, keys) in VIEWS.items():
-        section.table(name, title, caption, display.board_table(run, board, keys))
-    section.table("augmentation-gain", "Augmented minus real, on the same splits", caption, gain, fold=True)
-    section.table("resemblance", "Resemblance", caption, display.board_table(run, board, RESEMBLANCE), fold=True)
-
-    if (nine := papers.datasets("great")) < set(board.datasets):
-        fewer = leaderboard(run, list(board.means.index), sorted(nine))
-        caption = f"Percent, on test rows, with 95% intervals over seeds. The datasets: {listed(fewer.datasets)}."
-        for name, (title, keys) in VIEWS.items():
-            title += ", on the nine where the paper's GReaT ran"
-            section.table(f"{name}-9", title, caption, display.board_table(run, fewer, keys), fold=True)
-    yield section
+    first = Tables(results.main.run, results.main.boards[0])
+    yield from (_leaderboard(results, first), _frontier(results), _other_measures(results, first))

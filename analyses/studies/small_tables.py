@@ -3,17 +3,15 @@
 from collections.abc import Iterator
 
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullFormatter, ScalarFormatter
 
 from tabfrontier.analyses.exhibits import frontier
-from tabfrontier.analyses.exhibits.display import listed, percent, seeds_of_run
-from tabfrontier.analyses.exhibits.figures import as_svg, house_style
+from tabfrontier.analyses.exhibits.display import in_group, listed, not_ranked, percent, seeds_of_run
+from tabfrontier.analyses.exhibits.plot import Axis, Plot
 from tabfrontier.analyses.exhibits.section import Section
 from tabfrontier.analyses.exhibits.styles import styles_of
 from tabfrontier.analyses.exhibits.text_tables import TextTable
 from tabfrontier.analyses.load.run_tables import RunTables
+from tabfrontier.analyses.stats.leads import contests
 from tabfrontier.analyses.stats.results import SMALL_TABLES, Results
 from tabfrontier.analyses.studies.across_seeds import hypervolumes
 
@@ -44,39 +42,34 @@ def _title(run: RunTables, dataset: str) -> str:
     return f"{entry.cut_from or dataset}, {entry.training_rows:,} rows ({frontier.measure(run, [dataset])})"
 
 
-def _over_steps(axes: Axes, run: RunTables, dataset: str, key: str) -> None:
-    styles = styles_of(run)
-    for name, rows in run.scores[run.scores["dataset"] == dataset].groupby("generator"):
-        (colour, marker), values = styles[name], (100 * rows[key]).groupby(rows["step"])
-        if run.manifest.generators[name].knob != "step" or len(values) < 2:
-            axes.axhline(values.mean().iloc[-1], color=colour, linestyle=":")
-            continue
-        axes.plot(values.mean(), marker=marker, color=colour, markersize=4)
-        axes.fill_between(values.mean().index, values.min(), values.max(), color=colour, alpha=0.16, linewidth=0)
-    axes.set(xscale="log", xlabel="Training steps")
-    axes.xaxis.set(
-        major_locator=LogLocator(subs=(1, 3)), major_formatter=ScalarFormatter(), minor_formatter=NullFormatter()
-    )
-    axes.grid(alpha=0.25, linewidth=0.5)
+def _over_steps(run: RunTables, datasets: list[str], key: str) -> Plot:
+    plot = Plot(Axis("Training steps", "log"), Axis.of_metric(key, is_shared=True), styles_of(run), height=170)
+    for dataset in datasets:
+        for name, rows in run.scores[run.scores["dataset"] == dataset].groupby("generator"):
+            values, own = (100 * rows[key]).groupby(rows["step"]), {"series": name, "panel": _title(run, dataset)}
+            means = values.mean()
+            if run.manifest.generators[name].knob != "step" or len(means) < 2:
+                plot.add("rules", y=means.iloc[-1], **own)
+                continue
+            plot.add("band", x=means.index, y=values.min(), y2=values.max(), **own)
+            plot.add("lines", x=means.index, y=means, **own).add("dots", x=means.index, y=means, **own)
+    return plot
 
 
-def _figure(run: RunTables, datasets: list[str], with_dynamics: bool) -> str:
-    down = 1 + len(MEASURES) * with_dynamics
-    with house_style():
-        figure = Figure(figsize=(max(7, 3.6 * len(datasets)), 1.4 + 2.5 * down), layout="constrained")
-        sharing = "row" if with_dynamics else "none"
-        grid = figure.subplots(down, len(datasets), squeeze=False, sharex=sharing, sharey=sharing)  # type: ignore[call-overload]
-        for column, dataset in zip(grid.T, datasets, strict=True):
-            column[0].set_title(_title(run, dataset), fontsize=10)
-            for axes, key in zip(column[:-1], MEASURES, strict=False):
-                _over_steps(axes, run, dataset, key)
-            frontier.draw(column[-1], run, run.scores[run.scores["dataset"] == dataset], label_steps=False)
-            column[-1].set_xlabel(MEASURES["dcr_overfit"])
-        for axes, label in zip(grid[:, 0], [*MEASURES.values(), MEASURES["xgboost"]], strict=False):
-            axes.set_ylabel(label)
-        figure.supxlabel(f"{frontier.START}, and a band spans the seeds.", fontsize=9)
-        frontier.shared_legend(figure)
-        return as_svg(figure)
+def _frontiers(run: RunTables, datasets: list[str]) -> Plot:
+    return frontier.dataset_frontiers(run, "xgboost", {name: _title(run, name) for name in datasets})
+
+
+def _finding(run: RunTables) -> str:
+    shared, datasets, lines = run.on_shared_seeds(), run.manifest.datasets, []
+    by_area = [areas(shared, name) for name in datasets]
+    for title, names in contests(run).items():
+        winners = pd.Series([each[names].idxmax() for each in by_area]).value_counts()
+        counts = listed(f"{name} in {count}" for name, count in winners.items())
+        lines.append(
+            in_group(title or "On small tables", f"the largest frontier is that of {counts} of {len(datasets)} cases.")
+        )
+    return " ".join([*lines, *not_ranked(run)])
 
 
 def sections(results: Results) -> Iterator[Section]:
@@ -84,25 +77,27 @@ def sections(results: Results) -> Iterator[Section]:
         return
     datasets = list(run.manifest.datasets)
     by_area = {name: areas(run, name) for name in datasets}
-    winners = pd.Series({name: each.index[0] for name, each in by_area.items()}).value_counts()
-    line = (
-        "On small tables, the largest frontier is "
-        f"{listed(f'that of {name} in {count}' for name, count in winners.items())} of {len(datasets)} cases."
-    )
     caption = (
         f"On test rows, over {seeds_of_run(run)}. The holdouts keep their full size, so a synthetic row must be "
         "very near a training row to lower DCROverfit."
     )
-    section = Section("A few hundred rows", run.manifest.scale, [line])
-    smallest = frontier.mean_frontier(run, run.contenders, datasets[:1])
-    section.figure("small-frontier", _title(run, datasets[0]), caption, smallest, fold=True)
-    dotted = f"{caption} A dotted line is a generator that takes no training steps, at its last setting."
-    section.figure("training-dynamics", "Training dynamics", dotted, _figure(run, sizes_of_first(run), True))
-    points = f"DiffICL's points are shares of the rows as its context, and the others' are training steps. {caption}"
-    section.figure("context-ratio", "The context ratio", points, _figure(run, at_first_size(run), False))
+    section, sizes = Section("A few hundred rows", run.manifest.scale, [_finding(run)]), sizes_of_first(run)
+    smallest = frontier.mean_frontier(run.only(run.contenders, datasets[:1]))
+    section.figure("small-frontier", _title(run, datasets[0]), f"{frontier.READING} {caption}", smallest, fold=True)
+    about = (
+        f"A band spans the seeds. A level line is a generator without training steps, at its last setting. {caption}"
+    )
+    dynamics = [_over_steps(run, sizes, key) for key in MEASURES]
+    section.figure("training-dynamics", "Training dynamics", about, *dynamics, _frontiers(run, sizes))
+    about = "DiffICL's line runs over shares of the rows as its context, and the others' over training steps."
+    if run.has_head("difficl"):
+        about += " Its target head reads every row at any share, so a flat line says nothing of the context."
+    section.figure(
+        "context-ratio", "The context ratio", f"{about} {caption}", _frontiers(run, at_first_size(run)), fold=True
+    )
 
     table = TextTable.of_frame(pd.DataFrame(by_area).T[run.contenders], ["Dataset"], percent)
-    section.table("small-hypervolume", "Hypervolume on small tables", f"In percent. {caption}", table)
+    section.table("small-hypervolume", "Hypervolume on small tables", f"In percent. {caption}", table, fold=True)
     rows = [
         [dataset, name, run.describe_step(name, step), *map(percent, row)]
         for (dataset, name, step), row in curves(run).loc[datasets].iterrows()

@@ -1,16 +1,13 @@
 """The study that joins the two papers: does a realistic prior make a better generator?"""
 
 from collections.abc import Iterator
-from itertools import cycle
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from tabfrontier.analyses.exhibits.display import TITLES, difference, listed, percent
-from tabfrontier.analyses.exhibits.figures import as_svg, house_style
-from tabfrontier.analyses.exhibits.frontier import shared_legend
+from tabfrontier.analyses.exhibits.plot import Axis, Plot
 from tabfrontier.analyses.exhibits.section import Section
-from tabfrontier.analyses.exhibits.styles import SPARE_STYLES
+from tabfrontier.analyses.exhibits.styles import DASHED, DOTTED, source_styles
 from tabfrontier.analyses.exhibits.text_tables import TextTable
 from tabfrontier.analyses.load.prior_study import Study
 from tabfrontier.analyses.load.run_tables import seeds_text
@@ -21,8 +18,8 @@ from tabfrontier.bench.studies.sources import REAL_TABLES, SHIPPED, UNTRAINED
 from tabfrontier.bench.studies.suite import SOURCES
 
 KEYS = ["xgboost", "whole_table", "detection_auc", "dcr_overfit", "membership_auc"]
-PLACES = {"auc": "Source's AUC against real tables", "covered": "Real tables that it covers (%)"}
-REFERENCES = {UNTRAINED: ":", SHIPPED: "--"}
+PLACES = {"auc": "Source's AUC against real tables (%)", "covered": "Real tables that it covers (%)"}
+REFERENCES = {UNTRAINED: DOTTED, SHIPPED: DASHED}
 UNREALISTIC, REALISTIC = "tabicl", "matched"
 
 
@@ -32,34 +29,20 @@ def places(study: Study) -> dict[str, dict[str, float]]:
     for each in study.headline:
         if study.manifest.sources[each.b].prior is None:
             name, summary = REAL_TABLES if each.a == each.b else each.a, each.summary()
-            found.setdefault(name, {"auc": summary["auc"], "covered": 100 * summary["b_covered_by_a"]})
+            found.setdefault(name, {"auc": 100 * summary["auc"], "covered": 100 * summary["b_covered_by_a"]})
     return found
 
 
-def _figure(per_seed: pd.DataFrame, placed: dict[str, dict[str, float]]) -> str:
-    with house_style():
-        figure = Figure(figsize=(11, 5.4), layout="constrained")
-        grid = figure.subplots(len(PLACES), len(KEYS), sharex="row")
-        for row, (place, label) in zip(grid, PLACES.items(), strict=True):
-            for axes, key in zip(row, KEYS, strict=True):
-                for (name, found), (colour, marker) in zip(placed.items(), cycle(SPARE_STYLES), strict=False):
-                    values = 100 * per_seed.loc[name][key]
-                    axes.plot([found[place]] * len(values), values, "_-", color=colour, linewidth=1)
-                    axes.plot(found[place], values.mean(), marker, color=colour, markersize=9, label=name)
-                for name, dashes in REFERENCES.items():
-                    if name in per_seed.index:
-                        axes.axhline(
-                            100 * per_seed.loc[name][key].mean(),
-                            color="#222222",
-                            linestyle=dashes,
-                            linewidth=0.9,
-                            label=name,
-                        )
-                axes.set_title(TITLES[key], fontsize=10)
-                axes.margins(0.12)
-            row[len(KEYS) // 2].set_xlabel(label)
-        shared_legend(figure, 6)
-        return as_svg(figure)
+def _plot(per_seed: pd.DataFrame, placed: dict[str, dict[str, float]], place: str) -> Plot:
+    styles = {**source_styles({name: name != REAL_TABLES for name in placed}), **REFERENCES}
+    plot = Plot(Axis(PLACES[place]), Axis("Percent"), styles, height=140)
+    for key in KEYS:
+        for name, found in placed.items():
+            values, own = 100 * per_seed.loc[name][key], {"x": found[place], "series": name, "panel": TITLES[key]}
+            plot.add("rules", y=values.min(), y2=values.max(), **own).add("points", y=values.mean(), **own)
+        for name in per_seed.index.unique("generator").intersection(list(REFERENCES)):
+            plot.add("rules", y=100 * per_seed.loc[name][key].mean(), series=name, panel=TITLES[key])
+    return plot
 
 
 def _verdict(changes: pd.DataFrame) -> str:
@@ -68,7 +51,7 @@ def _verdict(changes: pd.DataFrame) -> str:
         gain = changes[key] if TITLES[key].endswith("↑") else -changes[key]
         for word, towards in (("better", gain), ("worse", -gain)):
             if is_clearly_positive(towards):
-                sides[word].append(f"{TITLES[key][:-2]} ({difference(changes[key])})")
+                sides[word].append(f"{TITLES[key][:-2]} ({difference(changes[key])} points)")
     clauses = [f"{word} in {listed(metrics)}" for word, metrics in sides.items() if metrics]
     return ", and ".join(clauses) or "not measurably different"
 
@@ -98,10 +81,11 @@ def sections(results: Results) -> Iterator[Section]:
     )
     if placed:
         title = "The generator against its source's realism"
-        section.figure("sources", title, f"{caption} A whisker spans the seeds.", _figure(per_seed, placed))
+        plots = [_plot(per_seed, placed, place) for place in PLACES]
+        section.figure("sources", title, f"{caption} A whisker spans the seeds.", *plots, fold=True)
 
     titles = [TITLES[key] for key in KEYS]
-    realism = {name: [f"{place['auc']:.3f}", f"{place['covered']:.1f}"] for name, place in placed.items()}
+    realism = {name: [f"{place['auc']:.1f}", f"{place['covered']:.1f}"] for name, place in placed.items()}
     rows = [[name, *realism.get(name, ["", ""]), *map(percent, per_seed.loc[name].mean())] for name in names]
     section.table("sources", "Each source", caption, TextTable(["Source", *PLACES.values(), *titles], rows))
 

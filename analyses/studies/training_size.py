@@ -3,15 +3,14 @@
 from collections.abc import Iterator
 
 import pandas as pd
-from matplotlib.figure import Figure
 
-from tabfrontier.analyses.exhibits import frontier
-from tabfrontier.analyses.exhibits.display import listed, percent, seeds_of_run, title_of
-from tabfrontier.analyses.exhibits.figures import as_svg, house_style
+from tabfrontier.analyses.exhibits.display import in_group, listed, not_ranked, percent, title_of
+from tabfrontier.analyses.exhibits.plot import Axis, Plot
 from tabfrontier.analyses.exhibits.section import Section
-from tabfrontier.analyses.exhibits.styles import styles_of
+from tabfrontier.analyses.exhibits.styles import REAL_ROWS, styles_of
 from tabfrontier.analyses.exhibits.text_tables import TextTable
 from tabfrontier.analyses.load.run_tables import RunTables
+from tabfrontier.analyses.stats.leads import contests
 from tabfrontier.analyses.stats.results import TRAINING_SIZE, Results
 
 KEYS = ["xgboost", "xgboost_augmented", "xgboost_real"]
@@ -31,43 +30,57 @@ def at_fewest_rows(run: RunTables) -> dict[str, tuple[int, pd.DataFrame]]:
     return {str(table): (rows, means.loc[table, rows]) for table, rows in fewest.items()}
 
 
-def _figure(run: RunTables, means: pd.DataFrame) -> str:
-    tables, styles = means.index.unique("dataset"), styles_of(run)
-    with house_style():
-        figure = Figure(figsize=(max(7, 4.6 * len(tables)), 6), layout="constrained")
-        grid = figure.subplots(2, len(tables), squeeze=False, sharex="col")
-        for column, table in zip(grid.T, tables, strict=True):
-            scores = 100 * means.loc[table].unstack("generator")
-            for axes, key in zip(column, KEYS, strict=False):
-                axes.plot(
-                    scores["xgboost_real"].iloc[:, 0], "--", color="#222222", linewidth=0.9, label="real rows alone"
-                )
-                for name, values in scores[key].items():
-                    axes.plot(values, marker=styles[name][1], color=styles[name][0], markersize=5, label=name)
-                axes.grid(alpha=0.25, linewidth=0.5)
-            column[0].set_title(table, fontsize=10)
-            column[1].set_xlabel("Training rows")
-        grid[0, 0].set_ylabel("XGBoost on synthetic rows (%)")
-        grid[1, 0].set_ylabel("On real and synthetic rows (%)")
-        frontier.shared_legend(figure)
-        return as_svg(figure)
+def _plot(run: RunTables, means: pd.DataFrame, key: str, title: str) -> Plot:
+    rows, plot = (
+        (100 * means).reset_index(),
+        Plot(Axis("Training rows"), Axis(title, metric=key), styles_of(run), 2, 190),
+    )
+    real = rows.drop_duplicates(["dataset", "rows"])
+    plot.add(
+        "lines",
+        x=real["rows"],
+        y=real["xgboost_real"],
+        series=REAL_ROWS,
+        panel=real["dataset"],
+        dataset=real["dataset"],
+        note="alone",
+    )
+    own = {
+        "x": rows["rows"],
+        "y": rows[key],
+        "series": rows["generator"],
+        "panel": rows["dataset"],
+        "dataset": rows["dataset"],
+    }
+    return plot.add("lines", **own).add("points", **own)
+
+
+def _most_useful(run: RunTables, names: list[str]) -> str:
+    return listed(
+        f"{best} on {rows:,} rows of {table} (XGBoost {scores.at[best, 'xgboost']:.1%}, real rows "
+        f"{scores.at[best, 'xgboost_real']:.1%})"
+        for table, (rows, scores) in at_fewest_rows(run).items()
+        for best in [scores.loc[names, "xgboost"].idxmax()]
+    )
 
 
 def sections(results: Results) -> Iterator[Section]:
     if (run := results.ranked(TRAINING_SIZE)) is None or not run.contenders:
         return
+    run = run.on_shared_seeds()
     means = by_size(run)
-    leaders = [
-        f"{best} on {rows:,} rows of {table} (XGBoost {percent(scores.at[best, 'xgboost'])}, real rows "
-        f"{percent(scores.at[best, 'xgboost_real'])})"
-        for table, (rows, scores) in at_fewest_rows(run).items()
-        for best in [scores["xgboost"].idxmax()]
-    ]
     cells = [[table, f"{rows:,}", name, *map(percent, scores)] for (table, rows, name), scores in means.iterrows()]
     header = ["Dataset", "Training rows", "Generator", *map(title_of, KEYS[:2]), "On real rows"]
-    caption = f"Percent on test rows at the selected checkpoints, over {seeds_of_run(run)}."
-    line = f"With the fewest training rows, the most useful generator is {listed(leaders)}."
-    section = Section("Fewer training rows", run.manifest.scale, [line])
-    section.figure("training-size", "Utility by training size", caption, _figure(run, means))
+    caption = "Percent on test rows at the selected checkpoints, over the seeds that all generators have."
+    lines = [
+        in_group(title or "Here", f"the most useful generator on the fewest rows is {_most_useful(run, names)}.")
+        for title, names in contests(run).items()
+    ]
+    section = Section("Fewer training rows", run.manifest.scale, [" ".join([*lines, *not_ranked(run)])])
+    plots = [
+        _plot(run, means, key, title)
+        for key, title in zip(KEYS, ("XGBoost (%)", "XGBoost, augmented (%)"), strict=False)
+    ]
+    section.figure("training-size", "Utility by training size", caption, *plots, fold=True)
     section.table("training-size", "Utility at each size", caption, TextTable(header, cells), fold=True)
     yield section

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tabfrontier.analyses.exhibits.display import board_table, coverage, difference
+from tabfrontier.analyses.exhibits.boards import board_table, coverage
+from tabfrontier.analyses.exhibits.display import difference
 from tabfrontier.analyses.exhibits.text_tables import TextTable
 from tabfrontier.analyses.load.searches import read_searches
 from tabfrontier.analyses.stats.findings import Findings, analyse

@@ -129,7 +129,7 @@ def show_report(folder: Path, out: Path, selection: "Selection | None") -> None:
 
 def _show_run(folder: Path, out: Path, selection: "Selection | None", has_boards: bool = True) -> int:
     """Returns how many of its jobs have no scores."""
-    from tabfrontier.analyses.exhibits import display
+    from tabfrontier.analyses.exhibits.boards import board_table, coverage
     from tabfrontier.analyses.render.report import PAGE, render
     from tabfrontier.analyses.stats.findings import analyse
 
@@ -137,7 +137,7 @@ def _show_run(folder: Path, out: Path, selection: "Selection | None", has_boards
     render(findings, folder, out)
     lines = []
     for board in findings.boards if has_boards else []:
-        lines += [display.coverage(findings.run, board), *display.board_table(findings.run, board).aligned(), ""]
+        lines += [coverage(findings.run, board), *board_table(findings.run, board).aligned(), ""]
     lines += [f"{name} is not ranked on {', '.join(datasets)}." for name, datasets in findings.unranked.items()]
     say(make_console(stderr=False), [*lines, f"Report: {out / PAGE}"])
     return len(findings.run.failures)

@@ -1,113 +1,110 @@
 """Questions 1 and 2: the paper's Figures 1 to 5, 7 and 9, with a panel for each pair of sources."""
 
-from collections.abc import Callable, Iterable
-from itertools import cycle
-
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
-from tabfrontier.analyses.exhibits.figures import as_svg, house_style, panels
+from tabfrontier.analyses.exhibits.plot import NAMES, Axis, Plot
+from tabfrontier.analyses.exhibits.section import Section
+from tabfrontier.analyses.exhibits.styles import BLUE, DASHED, ORANGE, Style, Styles, source_styles
 from tabfrontier.analyses.load.prior_study import Comparison, Study
 from tabfrontier.bench.priors.comparison import QUANTILES
 from tabfrontier.bench.priors.coverage import PERCENTILE
 from tabfrontier.bench.priors.features import BINS, FINE_BINS
-from tabfrontier.bench.runs.records.priors import Side
 
-# Okabe and Ito's palette: warm for priors, cool for real tables.
-PRIOR_COLOURS, REAL_COLOURS = ("#D55E00", "#E69F00", "#CC79A7", "#882255"), ("#0072B2", "#009E73", "#555555", "#56B4E9")
-SHOWN_FEATURES = 8
-Colours = dict[str, str]
+SHOWN_FEATURES, FURTHEST = 8, 4
+IN_RANGE = Axis("Position in a column's range (%)", limits=(0, 100))
+CUMULATIVE = Axis("Values below it (%)", limits=(0, 100))
 
 
-def _colours(study: Study) -> Colours:
-    priors, real = cycle(PRIOR_COLOURS), cycle(REAL_COLOURS)
-    halves = {"one half": REAL_COLOURS[0], "the other": PRIOR_COLOURS[0]}
-    return halves | {label: next(priors if source.prior else real) for label, source in study.manifest.sources.items()}
+def styles_of_sources(study: Study) -> Styles:
+    sources = source_styles({label: bool(source.prior) for label, source in study.manifest.sources.items()})
+    return {**sources, "one half": Style(BLUE), "the other": Style(ORANGE, "up"), "threshold": DASHED}
 
 
-def _projection(axes: Axes, pair: Comparison, colours: Colours) -> None:
-    for (name, side), marker in reversed(list(zip(pair.sides, "x.", strict=True))):
-        axes.plot(*np.transpose(side.projection), marker, color=colours[name], markersize=4, alpha=0.6, label=name)
-    first, second = pair.record.explained
-    axes.set(xlabel=f"Component 1 ({first:.0%})", ylabel=f"Component 2 ({second:.0%})")
-    axes.legend(fontsize=8, handletextpad=0.1)
+def _projections(pairs: list[Comparison], styles: Styles) -> Plot:
+    plot = Plot(Axis("First component"), Axis("Second component"), styles, height=200)
+    for pair in pairs:
+        panel = f"{pair.title} ({sum(pair.record.explained):.0%})"
+        for name, side in pair.sides[::-1]:
+            x, y = np.transpose(side.projection)
+            plot.add("dots", x=x, y=y, series=name, panel=panel)
+    return plot
 
 
-def _importances(axes: Axes, pair: Comparison, colours: Colours) -> None:
-    top = np.argsort(pair.record.importances, kind="stable")[-SHOWN_FEATURES:]
-    names = [pair.record.features[index].replace("_", " ") for index in top]
-    axes.barh(names, 100 * np.array(pair.record.importances)[top], color=colours[pair.sides[0][0]])
-    axes.tick_params(axis="y", labelsize=8)
-    axes.set_xlabel("Share of gain (%)")
+def _importances(pairs: list[Comparison]) -> Plot:
+    plot = Plot(Axis("Share of the gain (%)", is_shared=True), NAMES)
+    for pair in pairs:
+        shares = 100 * np.array(pair.record.importances)
+        top = np.argsort(-shares, kind="stable")[:SHOWN_FEATURES]
+        names = [pair.record.features[index].replace("_", " ") for index in top]
+        plot.add("bars", x=shares[top], y=names, panel=pair.title)
+    return plot
 
 
-def _histograms(axes: Axes, pair: Comparison, colours: Colours) -> None:
-    for name, side in pair.sides:
-        means = pair.means(side)
-        for kind, line in (("mean", "-"), ("spread", "--")):
-            heights = [means[f"histogram_{kind}_{bin}"] for bin in range(1, BINS + 1)]
-            axes.plot(np.arange(1, BINS + 1) / BINS, heights, line, color=colours[name], label=f"{name}, {kind}")
-    axes.set(xlabel="Position in a column's range", ylabel="Cumulative share", ylim=(0, 1.02))
-    axes.legend(fontsize=7, frameon=False)
+def _histograms(pairs: list[Comparison], styles: Styles) -> Plot:
+    plot, bins = Plot(IN_RANGE, CUMULATIVE, styles, height=170), np.arange(1, BINS + 1)
+    for pair in pairs:
+        for name, side in pair.sides:
+            means, where = pair.means(side), {"x": 100 * bins / BINS, "series": name, "panel": pair.title}
+            mean, spread = ([100 * means[f"histogram_{kind}_{bin}"] for bin in bins] for kind in ("mean", "spread"))
+            plot.add("lines", y=mean, note="mean", **where).add("thin lines", y=spread, note="spread", **where)
+    return plot
 
 
-def _cumulative(axes: Axes, pair: Comparison, colours: Colours) -> None:
-    for (name, side), (other, _) in zip(pair.sides, pair.sides[::-1], strict=True):
-        threshold = np.interp(PERCENTILE / 100, QUANTILES, side.own_distances) or 1
-        axes.plot(
-            np.divide(side.distances, threshold), 100 * QUANTILES, color=colours[name], label=f"{name} by {other}"
+def _cumulative(pairs: list[Comparison], styles: Styles) -> Plot:
+    distance = Axis("Distance, in thresholds", limits=(0, FURTHEST))
+    plot = Plot(distance, Axis("Covered (%)", limits=(0, 100)), styles, height=170)
+    for pair in pairs:
+        plot.add("rules", x=1, series="threshold", panel=pair.title)
+        for name, side in pair.sides:
+            far = np.divide(side.distances, np.interp(PERCENTILE / 100, QUANTILES, side.own_distances) or 1)
+            edge = 100 * np.interp(FURTHEST, far, QUANTILES)
+            x, y = [*far[far < FURTHEST], FURTHEST], [*100 * QUANTILES[far < FURTHEST], edge]
+            plot.add("lines", x=x, y=y, series=name, panel=pair.title)
+    return plot
+
+
+def _ablation(pairs: list[Comparison]) -> Plot:
+    plot = Plot(Axis("Percentile of the threshold", "names"), Axis("Neighbours", "names"))
+    for pair in pairs:
+        for (name, side), (other, _) in (pair.sides, pair.sides[::-1]):
+            cells = [(near, at, 100 * share) for near, row in side.covered.items() for at, share in row.items()]
+            y, x, shares = zip(*cells, strict=True)
+            labels = [f"{share:.0f}" for share in shares]
+            plot.add("cells", x=x, y=y, value=shares, label=labels, panel=f"{name} covered by {other}")
+    return plot
+
+
+def _examples(pairs: list[Comparison], styles: Styles) -> Plot:
+    plot, x = Plot(IN_RANGE, CUMULATIVE, styles, height=170, has_legend=False), np.arange(1, FINE_BINS + 1) / FINE_BINS
+    for name, side in dict(side for pair in pairs for side in pair.sides).items():
+        shares = np.array(side.examples)
+        lines = np.repeat(range(len(shares)), FINE_BINS)
+        plot.add(
+            "thin lines", x=100 * np.tile(x, len(shares)), y=100 * shares.ravel(), line=lines, series=name, panel=name
         )
-    axes.axvline(1, color="#222222", linestyle="--", linewidth=0.9)
-    axes.set(xlabel="5-NN distance, in thresholds", ylabel="Covered (%)", xlim=(0, 4))
-    axes.legend(fontsize=8, frameon=False, loc="lower right")
+    return plot
 
 
-def _for_each_pair(pairs: list[Comparison], draw: Callable[..., None], colours: Colours) -> Figure:
-    figure, all_axes = panels(len(pairs), 3)
-    for axes, pair in zip(all_axes, pairs, strict=True):
-        draw(axes, pair, colours)
-        axes.set_title(pair.title, fontsize=10)
-    return figure
-
-
-def _ablation(pairs: list[Comparison]) -> Figure:
-    ways = [(*one, other[0]) for pair in pairs for one, other in (pair.sides, pair.sides[::-1])]
-    figure, all_axes = panels(len(ways), 4, height=2.1)
-    for axes, (name, side, other) in zip(all_axes, ways, strict=True):
-        shares = 100 * np.array([list(row.values()) for row in side.covered.values()])
-        axes.pcolormesh(shares, cmap="cividis", vmin=0, vmax=100)
-        for (row, column), share in np.ndenumerate(shares):
-            ink = "white" if share < 55 else "black"
-            axes.text(column + 0.5, row + 0.5, f"{share:.0f}", ha="center", va="center", color=ink, fontsize=8)
-        axes.set_xticks(np.arange(shares.shape[1]) + 0.5, map(str, side.covered[1]))
-        axes.set_yticks(np.arange(len(shares)) + 0.5, map(str, side.covered))
-        axes.set_title(f"{name} by {other} (%)", fontsize=9)
-    figure.supxlabel("Percentile of the threshold", fontsize=10)
-    figure.supylabel("Neighbours", fontsize=10)
-    return figure
-
-
-def _examples(sides: Iterable[tuple[str, Side]], colours: Colours) -> Figure:
-    sources = dict(sides)
-    figure, all_axes = panels(len(sources), 3, height=2.6)
-    for axes, (name, side) in zip(all_axes, sources.items(), strict=True):
-        axes.plot(np.arange(1, FINE_BINS + 1) / FINE_BINS, np.transpose(side.examples), color=colours[name], alpha=0.6)
-        axes.set(xlabel="Position in the column's range", ylabel="Cumulative share", ylim=(0, 1.02))
-        axes.set_title(name, fontsize=10)
-    return figure
-
-
-def comparison_figures(study: Study) -> dict[str, str | None]:
-    colours, full, columns = _colours(study), study.pairs("full"), study.pairs("columns")
-    with house_style():
-        figures = {
-            "projection-tables.svg": full and _for_each_pair(full, _projection, colours),
-            "projection-columns.svg": columns and _for_each_pair(columns, _projection, colours),
-            "coverage-ablation.svg": full and _ablation(full),
-            "importances.svg": full and _for_each_pair(full, _importances, colours),
-            "histograms.svg": full and _for_each_pair(full, _histograms, colours),
-            "cumulative-coverage.svg": full and _for_each_pair(full, _cumulative, colours),
-            "column-examples.svg": columns and _examples((side for pair in columns for side in pair.sides), colours),
-        }
-        return {name: as_svg(figure) if isinstance(figure, Figure) else None for name, figure in figures.items()}
+def add_figures(section: Section, study: Study) -> None:
+    styles, full, columns = styles_of_sources(study), study.pairs("full"), study.pairs("columns")
+    caption = (
+        "Each dot is a {}, along the first two principal components of its features. In brackets is the share of the "
+        "variance that those two hold. Sources that are alike overlap."
+    )
+    section.figure("projection-tables", "Where the tables lie", caption.format("table"), _projections(full, styles))
+    plot = _projections(columns, styles)
+    section.figure("projection-columns", "Where the columns lie", caption.format("column"), plot, fold=True)
+    caption = "The features on which the classifier leans most."
+    section.figure("importances", "What the classifier uses", caption, _importances(full), fold=True)
+    caption = (
+        "Averaged over the tables that have a numeric column. A thick line is the mean of a table's columns, and a "
+        "thin line their spread."
+    )
+    section.figure("histograms", "The shapes of numeric columns", caption, _histograms(full, styles), fold=True)
+    caption = "The cumulative histograms of columns drawn at random."
+    section.figure("column-examples", "Examples of columns", caption, _examples(columns, styles), fold=True)
+    caption = "The share of each source's tables that lie within a given distance of the other source."
+    plot = _cumulative(full, styles)
+    section.figure("cumulative-coverage", "Coverage as the threshold grows", caption, plot, fold=True)
+    caption = "In percent, for other numbers of neighbours and other thresholds."
+    section.figure("coverage-ablation", "Coverage under other settings", caption, _ablation(full), fold=True)

@@ -1,23 +1,32 @@
-"""The prior studies' headlines and tables. Each has a page of its own with every figure."""
+"""Questions 1 and 2: how well two sources of tables are told apart, and how much of each other they cover."""
 
 from collections.abc import Iterator
 
-from tabfrontier.analyses.exhibits.display import percent
-from tabfrontier.analyses.exhibits.section import Section
+from tabfrontier.analyses.exhibits.section import KeyFigure, Section
 from tabfrontier.analyses.load.prior_study import Comparison, Study
-from tabfrontier.analyses.stats.results import MATCHED, Results
-from tabfrontier.analyses.studies.priors import searches, tables
-from tabfrontier.analyses.studies.priors.search_figures import search_figure
-from tabfrontier.bench.studies.suite import PRIORS
-from tabfrontier.bench.support.names import safe_name
+from tabfrontier.analyses.studies.priors import tables
+from tabfrontier.analyses.studies.priors.comparison_figures import add_figures
+from tabfrontier.analyses.studies.priors.giveaways import giveaways
+from tabfrontier.bench.priors.coverage import NEIGHBOURS, PERCENTILE
+from tabfrontier.bench.priors.discriminator import TRAINING_SHARE
 
 READING = (
-    "An AUC of 0.5 and a coverage of 95% both ways mean that two sources cannot be told apart. The AUC has its "
-    "spread over bootstrap resamples."
+    f"An AUC of 50% and a coverage of {PERCENTILE}% both ways mean that two sources cannot be told apart. The AUC has "
+    "its spread over bootstrap resamples. A source against itself is two halves of it, and tests the method."
 )
-CORRELATION = (
-    "Pearson's r between distance to the prior and performance, its 95% interval, p, and p after Holm's correction."
-)
+METHOD = [
+    "Each table becomes a list of features, such as the shapes of its columns and how they correlate. A table is left "
+    "out of a feature set if it lacks the numeric columns for it.",
+    f"The AUC is that of XGBoost, trained on {TRAINING_SHARE:.0%} of each source's tables to tell them apart, and "
+    "tested on the rest.",
+    f"A table is covered by a source if its mean distance to that source's {NEIGHBOURS} nearest tables is within the "
+    f"threshold. That is the distance which {PERCENTILE}% of the source's own tables stay within.",
+]
+KEY_FIGURES = {
+    "auc": ("Told apart (AUC)", 0.5, "How well a classifier tells tables of {a} from {b}."),
+    "b_covered_by_a": ("Covered by {a}", PERCENTILE / 100, "The share of {b} that have tables of {a} near them."),
+    "a_covered_by_b": ("{a} covered", PERCENTILE / 100, "The share of tables of {a} that have {b} near them."),
+}
 
 
 def against_real(study: Study, feature_set: str | None = None) -> dict[str, list[Comparison]]:
@@ -31,76 +40,46 @@ def against_real(study: Study, feature_set: str | None = None) -> dict[str, list
 
 
 def span(comparisons: list[Comparison], key: str) -> str:
-    values, style = [each.summary()[key] for each in comparisons], ".2f" if key == "auc" else ".1%"
-    low, high = format(min(values), style), format(max(values), style)
+    values = [each.summary()[key] for each in comparisons]
+    low, high = f"{min(values):.1%}", f"{max(values):.1%}"
     return low if low == high else f"{low} to {high}"
 
 
-def _realism(study: Study) -> list[str]:
-    lines = [
+def _findings(study: Study) -> list[str]:
+    of_priors = [
         f"The prior {name} is told from real tables with an AUC of {span(found, 'auc')}, and covers "
         f"{span(found, 'b_covered_by_a')} of them."
         for name, found in against_real(study).items()
     ]
-    return [" ".join(lines[:2]), *lines[2:]] if lines else []
+    return of_priors or [
+        f"For {each.title}, the AUC is {span([each], 'auc')}, and the first covers "
+        f"{span([each], 'b_covered_by_a')} of the second."
+        for each in study.headline
+    ]
 
 
-def _comparisons(title: str, study: Study, name: str, folder: str) -> Section:
-    section = Section(title, study.manifest.scale, _realism(study))
-    if study.comparisons:
-        headline, whole = tables.comparison_table(study.headline), tables.comparison_table(study.comparisons)
-        caption = f"{READING} {folder}/priors.html has the figures."
-        section.table(f"{name}-headline", "How well corpora are told apart", caption, headline)
-        section.table(name, "Corpora compared in every feature set", READING, whole, fold=True)
-    return section
+def key_figures(study: Study) -> list[KeyFigure]:
+    """Of the first comparison, and of a prior with a corpus if there is one."""
+    if not (found := next(iter(against_real(study).values()), study.headline)):
+        return []
+    names, figures = {"a": found[0].a, "b": f"tables of {found[0].b}"}, found[0].summary()
+    return [
+        KeyFigure(title.format(**names), f"{figures[key]:.1%}", f"Alike sources: {alike:.0%}", meaning.format(**names))
+        for key, (title, alike, meaning) in KEY_FIGURES.items()
+    ]
 
 
-def _closeness(study: Study) -> Section:
-    section = _comparisons("How close are the priors to real tables?", study, "priors", PRIORS)
-    for name, record in study.benchmarks.items():
-        stem, title = f"proximity-{safe_name(name)}", f"Proximity and performance on {name}"
-        caption = " ".join([CORRELATION, *tables.proximity_lines(name, record)[:2]])
-        plain, partial = tables.correlation_table(record, False), tables.correlation_table(record, True)
-        section.table(stem, title, caption, plain, fold=True)
-        section.table(f"{stem}-partial", f"{title}, with covariates held fixed", caption, partial, fold=True)
-    return section
-
-
-def _searches(study: Study) -> Section:
-    found, first = study.searches, study.searches[0].summary
-    best, usual = min(study.search_winners, key=lambda winner: winner.auc), first.default.fresh
-    line = (
-        f"After {sum(search.summary.trials for search in found):,} configurations of "
-        f"{first.configuration['prior']['use']}, the best winner has an AUC of {best.auc:.3f} on fresh tables and "
-        f"covers {percent(best.real_covered)}% of them. The default has {usual.auc:.3f} and "
-        f"{percent(usual.real_covered)}%."
-    )
-    scales = [f"{search.summary.method}: {search.summary.scale}" for search in found if search.summary.scale]
-    section = Section("Can a prior be tuned to look real?", " ".join(scales), [line])
-    caption = "On fresh tables at the search's own size, the gain over the default is what lasts; the rest is luck."
-    section.table("searches", "Each search", caption, searches.summary_table(found))
-    caption = (
-        "Each search's five best, and the default, scored again with fresh draws against real tables that it never saw."
-    )
-    section.table("search-winners", "The winners", caption, searches.winners_table(found), fold=True)
-    caption = (
-        "The percentage of the AUC's variance that it explains alone, among the trials in which it exists. A "
-        "steered search moves parameters together, so idle ones take credit."
-    )
-    importances = searches.importance_table(found)
-    section.table("search-importances", "Each parameter's importance", caption, importances, fold=True)
-    for search in found:
-        if (method := search.summary.method) in ("grid", "joint"):
-            title = f"Every trial of the {method} search"
-            section.figure(f"search-{method}", title, "", search_figure(search), fold=True, folder=PRIORS)
-    return section
-
-
-def sections(results: Results) -> Iterator[Section]:
-    if study := results.priors.get(PRIORS):
-        if study.comparisons or study.benchmarks:
-            yield _closeness(study)
-        if study.searches:
-            yield _searches(study)
-    if (study := results.priors.get(MATCHED)) and study.comparisons:
-        yield _comparisons("A prior fitted to real tables", study, "matched", MATCHED)
+def sections(study: Study, name: str = "priors") -> Iterator[Section]:
+    """`name` is that of its tables' files."""
+    if not study.comparisons:
+        return
+    section = Section("Can they be told apart?", study.manifest.scale, _findings(study))
+    section.table(f"{name}-headline", "Each pair of sources", READING, tables.comparison_table(study.headline))
+    section.table(name, "Every feature set", READING, tables.comparison_table(study.comparisons), fold=True)
+    yield section
+    section = Section("What gives them away?")
+    for place, pair in enumerate(study.pairs("full")):
+        section.notes(f"What tells {pair.a} from {pair.b}", giveaways(pair), fold=place > 0)
+    add_figures(section, study)
+    if section.exhibits:
+        yield section

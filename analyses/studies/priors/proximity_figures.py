@@ -1,68 +1,78 @@
 """Question 4: the paper's Figures 10 to 15, with a panel for each measure and representation."""
 
-from collections.abc import Callable
-from itertools import product
+from collections.abc import Iterator
 
 import numpy as np
-from matplotlib.axes import Axes
 
-from tabfrontier.analyses.exhibits.figures import as_svg, house_style, panels
+from tabfrontier.analyses.exhibits.plot import Axis, Plot
+from tabfrontier.analyses.exhibits.section import Section
+from tabfrontier.analyses.exhibits.styles import BLUE, INK, ORANGE, Style
+from tabfrontier.analyses.load.prior_study import Study
 from tabfrontier.analyses.stats.correlations import MEASURES, table_frame
-from tabfrontier.analyses.studies.priors.comparison_figures import PRIOR_COLOURS, REAL_COLOURS
+from tabfrontier.analyses.studies.priors import tables
 from tabfrontier.bench.runs.records.priors import ProximityRecord
 from tabfrontier.bench.support.names import safe_name
 
 BINS = 8
+DISTANCE = Axis("Distance to the prior")
+STYLES = {"prior": Style(ORANGE, "square"), "benchmark": Style(BLUE), "trend": Style(INK, "dashes", dashes=(5, 4))}
+CORRELATION = (
+    "Each cell is Pearson's r between distance to the prior and performance, its 95% interval, p, and in brackets p "
+    "after Holm's correction. Rank 1 is best, so distance hurts if r is positive for rank, and negative for the others."
+)
 
 
-def _binned(axes: Axes, distances: np.ndarray, values: np.ndarray, own: list[float], measure: str) -> None:
-    edges = np.histogram_bin_edges([0, *distances, *own], BINS)
-    for name, each, colour in (("prior", own, PRIOR_COLOURS[0]), ("benchmark", distances, REAL_COLOURS[0])):
-        axes.stairs(
-            100 * np.histogram(each, edges)[0] / max(len(each), 1),
-            edges,
-            fill=True,
-            alpha=0.4,
-            color=colour,
-            label=name,
+def _performance_plots() -> dict[str, Plot]:
+    return {key: Plot(DISTANCE, Axis(title), STYLES, height=150) for key, title in MEASURES.items()}
+
+
+def _scatters(record: ProximityRecord) -> list[Plot]:
+    frame, plots = table_frame(record).assign(name=[table.name for table in record.tables]), _performance_plots()
+    for measure, plot in plots.items():
+        for name in record.representations:
+            rows = frame.dropna(subset=[name, measure])
+            plot.add("dots", x=rows[name], y=rows[measure], series="benchmark", note=rows["name"], panel=name)
+            if rows[name].nunique() > 2:
+                ends, line = rows[name].agg(["min", "max"]), np.polyfit(rows[name], rows[measure], 1)
+                plot.add("lines", x=ends, y=np.polyval(line, ends), series="trend", panel=name)
+    return list(plots.values())
+
+
+def _bins(record: ProximityRecord) -> list[Plot]:
+    frame, shares, plots = (
+        table_frame(record),
+        Plot(DISTANCE, Axis("Tables (%)"), STYLES, height=150),
+        _performance_plots(),
+    )
+    for name, representation in record.representations.items():
+        distances = {"prior": np.array(representation.own_distances), "benchmark": frame[name].dropna().to_numpy()}
+        edges = np.histogram_bin_edges(np.concatenate([[0], *distances.values()]), BINS)
+        for series, each in distances.items():
+            heights = 100 * np.histogram(each, edges)[0] / max(len(each), 1)
+            shares.add("blocks", x=edges[:-1], x2=edges[1:], y=heights, series=series, panel=name)
+        rows = frame.dropna(subset=name)
+        middles = ((edges[1:] + edges[:-1]) / 2)[np.digitize(rows[name], edges[1:-1])]
+        for measure, plot in plots.items():
+            means = rows[measure].groupby(middles).mean()
+            where = {"x": means.index, "y": means, "series": "benchmark", "panel": name}
+            plot.add("lines", **where).add("points", **where)
+    return [shares, *plots.values()]
+
+
+def sections(study: Study) -> Iterator[Section]:
+    for name, record in study.benchmarks.items():
+        stem, lines = f"proximity-{safe_name(name)}", tables.proximity_lines(name, record)
+        section = Section(f"Does distance from the prior hurt on {name}?", findings=[*lines[1:-1], lines[0], lines[-1]])
+        caption = f"{CORRELATION} The rivals are {', '.join(record.rivals)}."
+        section.table(stem, "Distance and performance", caption, tables.correlation_table(record, False))
+        caption = (
+            f"Size, width and class balance (universal), and skewness, kurtosis and categories too (full). {caption}"
         )
-    counts = np.histogram(distances, edges)[0]
-    means = np.histogram(distances, edges, weights=values)[0][counts > 0] / counts[counts > 0]
-    twin = axes.twinx()
-    twin.plot(((edges[1:] + edges[:-1]) / 2)[counts > 0], means, "o-", color="#222222", markersize=4, linewidth=1)
-    twin.spines.right.set_visible(True)
-    twin.set_ylabel(f"{measure} (line)")
-    axes.set_ylabel("Tables (%)")
-
-
-def _scatter(axes: Axes, distances: np.ndarray, values: np.ndarray, own: list[float], measure: str) -> None:
-    axes.plot(distances, values, "o", color=REAL_COLOURS[0], markersize=4, alpha=0.8)
-    if len(set(distances)) > 2:
-        ends = np.array([distances.min(), distances.max()])
-        axes.plot(ends, np.polyval(np.polyfit(distances, values, 1), ends), color="#222222", linewidth=1)
-    axes.set_ylabel(measure)
-
-
-def _grid(record: ProximityRecord, draw: Callable[..., None]) -> str:
-    tables, cells = table_frame(record), list(product(record.representations, MEASURES))
-    figure, all_axes = panels(len(cells), len(MEASURES), height=2.5)
-    for axes, (name, measure) in zip(all_axes, cells, strict=True):
-        draw(
-            axes,
-            *tables[[name, measure]].dropna().to_numpy().T,
-            record.representations[name].own_distances,
-            MEASURES[measure],
-        )
-        axes.set_xlabel(f"5-NN distance to the prior: {name}")
-    if (legend := all_axes[0].get_legend_handles_labels())[0]:
-        figure.legend(*legend, loc="outside upper center", ncols=2, frameon=False)
-    return as_svg(figure)
-
-
-def figure_names(benchmark: str) -> list[str]:
-    return [f"proximity-{safe_name(benchmark)}-{kind}.svg" for kind in ("bins", "scatter")]
-
-
-def proximity_figures(benchmark: str, record: ProximityRecord) -> dict[str, str]:
-    with house_style():
-        return dict(zip(figure_names(benchmark), (_grid(record, _binned), _grid(record, _scatter)), strict=True))
+        partial = tables.correlation_table(record, True)
+        section.table(f"{stem}-partial", "With other properties held fixed", caption, partial, fold=True)
+        caption = "Each dot is a table of the benchmark, and each panel a way to measure its distance."
+        section.figure(f"{stem}-scatter", "Each table's performance", caption, *_scatters(record), fold=True)
+        caption = "First how far the tables lie from the prior, and then the mean performance in each bin."
+        section.figure(f"{stem}-bins", "Performance by distance", caption, *_bins(record), fold=True)
+        section.notes("Tables left out", (f"{table}: {why}" for table, why in record.left_out.items()), fold=True)
+        yield section

@@ -1,10 +1,15 @@
 """Question 3: what each search found, how much of it was luck, and which parameters matter."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 
-from tabfrontier.analyses.exhibits.display import percent
+from tabfrontier.analyses.exhibits.display import percent, signed
+from tabfrontier.analyses.exhibits.section import Section
 from tabfrontier.analyses.exhibits.text_tables import TextTable
+from tabfrontier.analyses.load.prior_study import Study
 from tabfrontier.analyses.load.searches import Search
+from tabfrontier.analyses.studies.priors.search_figures import MOST_DOTS, search_plots
 from tabfrontier.bench.runs.records.searches import SearchSummary, Winner
 
 QUARTERS, FEW_VALUES = 4, 8
@@ -45,8 +50,9 @@ def winners_table(searches: list[Search], most: int = 5) -> TextTable:
         {
             "Search": row.method,
             "Rank": row.rank,
-            "AUC in the search": f"{row.auc_in_search:.3f}",
-            "AUC on fresh tables": f"{row.auc:.3f} ± {row.auc_std:.3f}",
+            "AUC in the search (%)": percent(row.auc_in_search),
+            "AUC on as many fresh tables (%)": percent(row.auc_at_search_size),
+            "AUC on all fresh tables (%)": percent(row.auc, row.auc_std),
             "Real covered by prior (%)": percent(row.real_covered),
             "Prior covered by real (%)": percent(row.prior_covered),
         }
@@ -80,9 +86,9 @@ def _summary_row(summary: SearchSummary) -> dict[str, str]:
         "Configurations": f"{summary.trials:,}",
         "Distinct evaluations": f"{summary.evaluations:,}",
         "Tables a side": f"{summary.tables:,}",
-        "Winner's AUC": f"{summary.winners[0].in_search.auc:.3f}",
-        "Luck": f"{luck:+.3f}",
-        "Lasting change": f"{gain:+.3f}",
+        "Winner's AUC in the search (%)": percent(summary.winners[0].in_search.auc),
+        "Luck (points)": signed(luck),
+        "Lasting change (points)": signed(gain),
     }
 
 
@@ -98,7 +104,48 @@ def search_lines(search: Search) -> list[str]:
         f"{summary.evaluations:,} distinct evaluations, against {summary.tables:,} tables of "
         f"{', '.join(summary.corpora)}. "
         f"Its winners were scored again on {summary.fresh_tables:,} others, with fresh draws. {summary.scale}".strip(),
-        f"The best had an AUC of {best.in_search.auc:.3f} in the search, and {again.auc_at_search_size:.3f} on as many "
-        f"fresh tables, where the default has {usual.auc_at_search_size:.3f}. So it differs from the default by "
-        f"{luck:+.3f} of luck and {gain:+.3f} that lasts. Its options: {_options_text(best)}.",
+        f"The best had an AUC of {best.in_search.auc:.1%} in the search, and {again.auc_at_search_size:.1%} on as many "
+        f"fresh tables, where the default has {usual.auc_at_search_size:.1%}. So it differs from the default by "
+        f"{signed(luck)} points of luck and {signed(gain)} that last. Its options: {_options_text(best)}.",
     ]
+
+
+def _finding(found: list[Search]) -> str:
+    winners = [(search, rank, each.fresh) for search in found for rank, each in enumerate(search.summary.winners, 1)]
+    search, rank, best = min(winners, key=lambda winner: winner[2].auc)
+    summary, usual = search.summary, search.summary.default.fresh
+    return (
+        f"After {sum(each.summary.trials for each in found):,} configurations of "
+        f"{summary.configuration['prior']['use']}, the best has an AUC of {best.auc:.1%} on all "
+        f"{summary.fresh_tables:,} fresh tables and covers {best.real_covered:.1%} of them. It is number {rank} of the "
+        f"{summary.method} search. The default has {usual.auc:.1%} and {usual.real_covered:.1%}."
+    )
+
+
+def sections(study: Study) -> Iterator[Section]:
+    if not (found := study.searches):
+        return
+    scales = [f"{search.summary.method}: {search.summary.scale}" for search in found if search.summary.scale]
+    section = Section("Can a prior be tuned to look real?", " ".join(scales), [_finding(found)])
+    caption = (
+        "Each search's winner was scored again on as many fresh tables. What it then still gains over the default is "
+        "the lasting change, and the rest was luck. A lower AUC is better."
+    )
+    section.table("searches", "Each search", caption, summary_table(found))
+    caption = (
+        "Each search's five best, and the default, scored again against real tables that it never saw. A classifier "
+        "that is given more tables does better, so the AUC on all fresh tables is higher than on as many as the search "
+        "had. Coverage is on all of them. The corpora are pooled here, so the default differs from each one's own row."
+    )
+    section.table("search-winners", "The winners", caption, winners_table(found), fold=True)
+    caption = (
+        "The percentage of the AUC's variance that it explains alone, among the trials in which it exists. A "
+        "steered search moves parameters together, so idle ones take credit."
+    )
+    section.table("search-importances", "Each parameter's importance", caption, importance_table(found), fold=True)
+    for place, search in enumerate(found):
+        method, lines = search.summary.method, search_lines(search)
+        lines += [f"At most {MOST_DOTS:,} trials are drawn."] * (method != "grid" and len(search.trials) > MOST_DOTS)
+        plots = search_plots(search)
+        section.figure(f"search-{method}", f"The {method} search", " ".join(lines), *plots, fold=place > 0)
+    yield section

@@ -19,7 +19,7 @@ def _comparison_row(comparison: Comparison) -> dict[str, str]:
         "A": comparison.a,
         "B": comparison.b,
         "Features": comparison.feature_set,
-        "AUC": f"{found['auc']:.3f} ± {found['auc_std']:.3f}",
+        "AUC (%)": percent(found["auc"], found["auc_std"]),
         "A covered by B (%)": percent(found["a_covered_by_b"]),
         "B covered by A (%)": percent(found["b_covered_by_a"]),
         "Tables a side": f"{found['tables']:,}",

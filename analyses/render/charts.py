@@ -1,0 +1,284 @@
+"""Draws a `Plot` with Altair: one description, which the page shows live and vl-convert writes as SVG and PDF.
+
+Users' text is only ever a value in the data or a title. It never becomes a field's name or an expression.
+"""
+
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property, lru_cache
+from typing import Any, get_args
+
+import altair as alt
+import numpy as np
+import pandas as pd
+import vl_convert
+from diskcache import Cache
+
+from tabfrontier.analyses.exhibits.plot import Axis, Kind, Plot
+from tabfrontier.analyses.exhibits.styles import BLUE, INK, Style
+from tabfrontier.bench.support.cache import cache_folder
+
+FONT = "Liberation Sans, Arial, Helvetica, sans-serif"
+"""vl-convert brings the first, so that files are laid out alike on every machine. The others are as wide."""
+FAINT, GRID = "#555e6a", "#e8eaed"
+CONFIG = {
+    "font": FONT,
+    "aria": False,  # The page reads a mark out itself.
+    "view": {"stroke": None},
+    "axis": {"labelFontSize": 12, "labelColor": FAINT, "labelPadding": 4, "labelLimit": 0, "gridColor": GRID}
+    | {"titleFontSize": 12, "titleColor": INK, "titleFontWeight": "normal", "titlePadding": 8}
+    | {"domain": False, "ticks": False},
+    "header": {"labelFontSize": 13, "labelColor": INK, "labelAnchor": "start", "labelPadding": 6, "labelLimit": 0},
+    "legend": {"disable": True},
+    "facet": {"spacing": 26},
+    "concat": {"spacing": 26},
+}
+MARKS: dict[Kind, dict[str, Any]] = {
+    "band": {"type": "area", "opacity": 0.14},
+    "cells": {"type": "rect", "stroke": "white"},
+    "bars": {"type": "bar"},
+    "blocks": {"type": "rect", "opacity": 0.6},
+    "leaders": {"type": "rule", "strokeWidth": 0.7, "opacity": 0.45, "strokeDash": [1, 2]},
+    "rules": {"type": "rule", "strokeWidth": 1.4},
+    "lines": {"type": "line", "strokeWidth": 1.8},
+    "thin lines": {"type": "line", "strokeWidth": 1, "opacity": 0.65},
+    "specks": {"type": "point", "size": 16, "opacity": 0.35, "strokeWidth": 0.8},
+    "dots": {"type": "point", "size": 24, "opacity": 0.6, "strokeWidth": 0.8},
+    "points": {"type": "point", "size": 90, "opacity": 1, "strokeWidth": 1.6},
+    "rings": {"type": "point", "size": 520, "opacity": 1, "stroke": INK, "strokeWidth": 1.6},
+    "labels": {"type": "text", "fontSize": 12, "fill": INK},
+}
+SIDES = {
+    "right": {"align": "left", "dx": 10},
+    "left": {"align": "right", "dx": -10},
+    "above": {"dy": -20},
+    "below": {"dy": 21},
+}
+PLACES = ("x", "y", "x2", "y2")
+FILE_WIDTH, AXIS_WIDTH = 860, 70
+NAME_LENGTH, LINE_HEIGHT = 22, 14
+NOT_IN_XML = re.compile(r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def _plain(text: object) -> str:
+    return NOT_IN_XML.sub(" ", str(text))
+
+
+def _lines(name: str) -> str:
+    """Broken into lines, so that none is cut short."""
+    return "\n".join(textwrap.wrap(name, NAME_LENGTH)) or name
+
+
+class Chart:
+    def __init__(self, plot: Plot) -> None:
+        self.plot = plot
+        self.layers: list[tuple[Kind, tuple[str, ...], str]] = []
+        """Each kind of mark, once for each set of coordinates and each side."""
+        frames = []
+        for kind, marks in plot.marks:
+            places = tuple(place for place in PLACES if place in marks)
+            for side, some in marks.groupby("side", sort=False) if "side" in marks else [("right", marks)]:
+                if (layer := (kind, places, str(side))) not in self.layers:
+                    self.layers.append(layer)
+                frames.append(some.assign(layer=self.layers.index(layer)))
+        self.rows = self._cleaned(pd.concat([frame for frame in frames if len(frame)], ignore_index=True))
+
+    def _cleaned(self, rows: pd.DataFrame) -> pd.DataFrame:
+        rows = rows.drop(columns="side", errors="ignore")
+        for column in ("series", "panel"):
+            rows[column] = rows[column].fillna("") if column in rows else ""
+        names = [place for place in "xy" if getattr(self.plot, place).scale == "names"]
+        for column in rows.columns.intersection([*names, "series", "panel", "label", "note"]):
+            rows[column] = rows[column].map(_plain, na_action="ignore")
+        if "y" in names:
+            rows["y"] = rows["y"].map(_lines, na_action="ignore")
+        return rows.round(3)
+
+    @cached_property
+    def usual(self) -> pd.DataFrame:
+        """The rows that are shown before any filter is set."""
+        return self.rows[self.rows["alone"].ne(True)] if "alone" in self.rows else self.rows
+
+    @cached_property
+    def legend(self) -> dict[str, Style]:
+        used = set(self.rows["series"])
+        return {_plain(name): style for name, style in self.plot.styles.items() if _plain(name) in used}
+
+    @cached_property
+    def styles(self) -> dict[str, Style]:
+        return self.legend | {name: Style(BLUE) for name in self.rows["series"].unique() if name not in self.legend}
+
+    def _position(self, place: str, axis: Axis, kind: Kind) -> alt.X | alt.Y:
+        channel, title = alt.X if place == "x" else alt.Y, _plain(axis.title) or None
+        if axis.scale == "names":
+            is_long = place == "x" and self.rows["x"].str.len().max() > 4
+            names = alt.Axis(labelExpr="split(datum.label, '\\n')", labelAngle=-45 * is_long, labelColor=INK)
+            if place == "y":
+                names.labelOffset = alt.ExprRef(f"{-LINE_HEIGHT / 2} * (length(split(datum.label, '\\n')) - 1)")
+                names.grid = "points" in {kind for kind, *_ in self.layers}
+            return channel(field=place, type="nominal", sort=None, title=title, axis=names)
+        is_from_zero = {"x": "bars", "y": "blocks"}[place] in {kind for kind, *_ in self.layers}
+        scale = alt.Scale(type=axis.scale, zero=is_from_zero, nice=is_from_zero, padding=0 if is_from_zero else 12)
+        if axis.limits:
+            scale = alt.Scale(type=axis.scale, domain=list(map(float, axis.limits)), nice=False, zero=False)
+        elif axis.is_shared:
+            values = self.usual[self.usual.columns.intersection([place, f"{place}2"])].stack()
+            scale.domain = [float(min(values.min(), 0 if is_from_zero else np.inf)), float(values.max())]
+        room = "width / 64" if place == "x" else "height / 48"
+        ticks = alt.Axis(tickCount=alt.ExprRef(f"max(3, {room})"), format=",~r", labelOverlap=True, labelFlush=False)
+        stacking: dict[str, Any] = {"stack": None} if kind in ("bars", "band") else {}
+        return channel(field=place, type="quantitative", title=title, scale=scale, axis=ticks, **stacking)
+
+    def _by_series(self, channel: str, attribute: str) -> dict[str, Any]:
+        looks = [getattr(style, attribute) for style in self.styles.values()]
+        looks = [list(look) if isinstance(look, tuple) else look for look in looks]
+        return {channel: {"field": "series", "type": "nominal", "scale": {"domain": list(self.styles), "range": looks}}}
+
+    def _looks(self, kind: Kind) -> dict[str, Any]:
+        if kind in ("band", "bars", "blocks"):
+            looks = self._by_series("color", "colour")
+            if kind == "bars" and self._bars_a_name > 1:
+                looks["yOffset"] = {"field": "series", "type": "nominal", "sort": None}
+            return looks | ({"detail": {"field": "line", "type": "nominal"}} if kind == "band" else {})
+        if kind in ("specks", "dots", "points"):
+            return (
+                self._by_series("stroke", "colour") | self._by_series("fill", "fill") | self._by_series("shape", "path")
+            )
+        if kind in ("rules", "lines", "thin lines"):
+            looks = self._by_series("stroke", "colour") | self._by_series("strokeDash", "dashes")
+            return looks | ({} if kind == "rules" else {"detail": {"field": "line", "type": "nominal"}})
+        if kind == "leaders":
+            return self._by_series("stroke", "colour")
+        if kind == "cells":
+            is_signed = self.rows["value"].min() < 0
+            colours = ["#eb9a5c"] * bool(is_signed) + ["#f7f7f7", "#5ba7d6"]
+            scale = {"domain": [-100, 0, 100][-len(colours) :], "range": colours, "interpolate": "lab"}
+            return {"color": {"field": "value", "type": "quantitative", "scale": scale, "legend": None}}
+        return {"text": {"field": "label", "type": "nominal"}} if kind == "labels" else {}
+
+    @cached_property
+    def _bars_a_name(self) -> int:
+        bars = self.usual[self.usual["layer"].map(lambda layer: self.layers[layer][0] == "bars")]
+        return int(bars.groupby(["panel", "y"]).size().max()) if len(bars) else 1
+
+    def _drawn_layers(self) -> Iterator[alt.Chart]:
+        for number, (kind, places, side) in sorted(enumerate(self.layers), key=lambda each: _depth(each[1][0])):
+            channels: dict[str, Any] = {
+                place: {"field": place} if "2" in place else self._position(place, getattr(self.plot, place), kind)
+                for place in places
+            }
+            mark = MARKS[kind] | (SIDES[side] if kind == "labels" else {})
+            if kind == "blocks":
+                channels["y2"] = {"datum": 0}
+            if mark["type"] == "line":
+                mark |= {"order": False, "clip": bool(self.plot.x.limits)}
+            own = [{"filter": f"datum.layer === {number}"}]
+            yield alt.Chart(mark=mark, transform=own, encoding=channels | self._looks(kind))
+            if kind == "cells":
+                text = MARKS["labels"] | {"fontSize": 11}
+                yield alt.Chart(mark=text, transform=own, encoding=channels | self._looks("labels"))
+
+    @cached_property
+    def panel(self) -> dict[str, Any]:
+        """The Vega-Lite description of one panel, without its data or its width."""
+        height: int | alt.Step = self.plot.height
+        if self.plot.y.scale == "names":
+            lines = 1 + int(self.rows["y"].str.count("\n").max())
+            height = alt.Step(max(24, 8 + LINE_HEIGHT * lines), **{"for": "position"})
+        with alt.utils.schemapi.debug_mode(False):  # Validation takes ten times as long as the rest.
+            layers = alt.LayerChart(layer=list(self._drawn_layers()), data={"name": "rows"}, height=height)
+            described = layers.to_dict(validate=False)
+        return {key: described[key] for key in ("layer", "height")}
+
+    def for_page(self) -> dict[str, Any]:
+        """What `charts.js` draws from."""
+        return {
+            "spec": self.panel | {"config": CONFIG},
+            "rows": _records(self.rows),
+            "kinds": [kind for kind, *_ in self.layers],
+            "titles": {"x": self.plot.x.title, "y": self.plot.y.title},
+            "across": self.plot.across,
+        }
+
+    def for_file(self) -> dict[str, Any]:
+        panels = list(self.usual["panel"].unique())
+        across = min(self.plot.across, len(panels))
+        margin = AXIS_WIDTH + 70 * (self.plot.y.scale == "names")
+        panel = self.panel | {"width": min(660, FILE_WIDTH // across - margin)}
+        rows = self.usual.drop(columns=["note", "generator", "dataset", "alone"], errors="ignore")
+        described: dict[str, Any] = panel | {"data": {"values": _records(rows)}}
+        if panels != [""]:
+            described = {
+                "data": described["data"],
+                "facet": {"field": "panel", "type": "nominal", "sort": panels, "title": None},
+                "columns": across,
+                "spec": panel,
+                "resolve": {"scale": {"x": "independent", "y": "independent"}},
+            }
+        return described
+
+
+def _depth(kind: Kind) -> int:
+    return get_args(Kind).index(kind)
+
+
+def _records(rows: pd.DataFrame) -> list[dict[str, Any]]:
+    return [{key: value for key, value in row.items() if not pd.isna(value)} for row in rows.to_dict("records")]
+
+
+@lru_cache(128)  # The page and the files draw from the same one.
+def chart_of(plot: Plot) -> Chart:
+    return Chart(plot)
+
+
+@cache
+def vega_script() -> str:
+    """Vega and Vega-Lite for a page. Bundling them takes two seconds, so it is done once."""
+    with Cache(cache_folder("pages")) as kept:
+        return kept.memoize(vl_convert.__version__)(vl_convert.javascript_bundle)()
+
+
+def legend_of(charts: Sequence[Chart]) -> dict[str, Style]:
+    return {name: style for chart in charts if chart.plot.has_legend for name, style in chart.legend.items()}
+
+
+def _legend_row(legend: dict[str, Style], width: int) -> dict[str, Any]:
+    """Drawn as marks, since Vega-Lite would give each kind of mark and each plot a legend of its own."""
+    entries, x, y = [], 0.0, 0
+    for name, style in legend.items():
+        if x + (length := 40 + 6.4 * len(name)) > width and x:
+            x, y = 0, y + 20
+        entries.append({"x": x, "y": y, "name": name, "stroke": style.colour, "fill": style.fill, "shape": style.path})
+        x += length
+    place, look = ({key: {"field": key, "scale": None} for key in keys} for keys in ("xy", ("stroke", "fill", "shape")))
+    at = {key: each | {"type": "quantitative", "axis": None} for key, each in place.items()}
+    layers = [
+        {"mark": MARKS["points"], "encoding": at | look},
+        {"mark": MARKS["labels"] | SIDES["right"], "encoding": at | {"text": {"field": "name"}}},
+    ]
+    return {"data": {"values": entries}, "layer": layers, "width": 1, "height": y + 1}
+
+
+def as_svg(charts: Sequence[Chart]) -> str:
+    parts = [chart.for_file() for chart in charts]
+    if legend := legend_of(charts):
+        parts.insert(0, _legend_row(legend, FILE_WIDTH - (AXIS_WIDTH if "facet" in parts[0] else 180)))
+    apart = dict.fromkeys(("color", "fill", "stroke", "shape", "strokeDash"), "independent")
+    described = {"vconcat": parts, "resolve": {"scale": apart}, "config": CONFIG, "padding": 14}
+    return _compact(vl_convert.vegalite_to_svg(described, allowed_base_urls=[]))
+
+
+def _compact(svg: str) -> str:
+    """Without digits finer than print, and with ids that do not depend on what was drawn before."""
+    ids: dict[str, int] = {}
+
+    def tag(found: re.Match[str]) -> str:
+        short = re.sub(r"(?<=\d\.\d\d)\d+", "", found[0])
+        return re.sub(r'(?<=["#])clip\d+', lambda name: f"clip{ids.setdefault(name[0], len(ids))}", short)
+
+    return re.sub(r"<[^>]*>", tag, svg)
+
+
+def as_pdf(svg: str) -> bytes:
+    return vl_convert.svg_to_pdf(svg)
