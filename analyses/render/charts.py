@@ -41,8 +41,8 @@ MARKS: dict[Kind, dict[str, Any]] = {
     "blocks": {"type": "rect", "opacity": 0.6},
     "leaders": {"type": "rule", "strokeWidth": 0.7, "opacity": 0.45, "strokeDash": [1, 2]},
     "rules": {"type": "rule", "strokeWidth": 1.4},
-    "lines": {"type": "line", "strokeWidth": 1.8},
-    "thin lines": {"type": "line", "strokeWidth": 1, "opacity": 0.65},
+    "lines": {"type": "line", "order": False, "strokeWidth": 1.8},
+    "thin lines": {"type": "line", "order": False, "strokeWidth": 1, "opacity": 0.65},
     "specks": {"type": "point", "size": 16, "opacity": 0.35, "strokeWidth": 0.8},
     "dots": {"type": "point", "size": 24, "opacity": 0.6, "strokeWidth": 0.8},
     "points": {"type": "point", "size": 90, "opacity": 1, "strokeWidth": 1.6},
@@ -55,6 +55,7 @@ SIDES = {
     "above": {"dy": -20},
     "below": {"dy": 21},
 }
+HEAT = ["#eb9a5c", "#f7f7f7", "#5ba7d6"]
 PLACES = ("x", "y", "x2", "y2")
 FILE_WIDTH, AXIS_WIDTH = 860, 70
 NAME_LENGTH, LINE_HEIGHT = 22, 14
@@ -109,7 +110,10 @@ class Chart:
     def styles(self) -> dict[str, Style]:
         return self.legend | {name: Style(BLUE) for name in self.rows["series"].unique() if name not in self.legend}
 
-    def _position(self, place: str, axis: Axis, kind: Kind) -> alt.X | alt.Y:
+    def _position(self, place: str, kind: Kind) -> Any:
+        if place in ("x2", "y2"):
+            return alt.X2(place) if place == "x2" else alt.Y2(place)
+        axis: Axis = getattr(self.plot, place)
         channel, title = alt.X if place == "x" else alt.Y, _plain(axis.title) or None
         if axis.scale == "names":
             is_long = place == "x" and self.rows["x"].str.len().max() > 4
@@ -130,32 +134,31 @@ class Chart:
         stacking: dict[str, Any] = {"stack": None} if kind in ("bars", "band") else {}
         return channel(field=place, type="quantitative", title=title, scale=scale, axis=ticks, **stacking)
 
-    def _by_series(self, channel: str, attribute: str) -> dict[str, Any]:
-        looks = [getattr(style, attribute) for style in self.styles.values()]
-        looks = [list(look) if isinstance(look, tuple) else look for look in looks]
-        return {channel: {"field": "series", "type": "nominal", "scale": {"domain": list(self.styles), "range": looks}}}
+    def _by_series(self, channel: type, look: str) -> Any:
+        looks = [getattr(style, look) for style in self.styles.values()]
+        return channel("series:N", scale=alt.Scale(domain=list(self.styles), range=looks))
 
-    def _looks(self, kind: Kind) -> dict[str, Any]:
-        if kind in ("band", "bars", "blocks"):
-            looks = self._by_series("color", "colour")
-            if kind == "bars" and self._bars_a_name > 1:
-                looks["yOffset"] = {"field": "series", "type": "nominal", "sort": None}
-            return looks | ({"detail": {"field": "line", "type": "nominal"}} if kind == "band" else {})
-        if kind in ("specks", "dots", "points"):
-            return (
-                self._by_series("stroke", "colour") | self._by_series("fill", "fill") | self._by_series("shape", "path")
-            )
-        if kind in ("rules", "lines", "thin lines"):
-            looks = self._by_series("stroke", "colour") | self._by_series("strokeDash", "dashes")
-            return looks | ({} if kind == "rules" else {"detail": {"field": "line", "type": "nominal"}})
-        if kind == "leaders":
-            return self._by_series("stroke", "colour")
-        if kind == "cells":
-            is_signed = self.rows["value"].min() < 0
-            colours = ["#eb9a5c"] * bool(is_signed) + ["#f7f7f7", "#5ba7d6"]
-            scale = {"domain": [-100, 0, 100][-len(colours) :], "range": colours, "interpolate": "lab"}
-            return {"color": {"field": "value", "type": "quantitative", "scale": scale, "legend": None}}
-        return {"text": {"field": "label", "type": "nominal"}} if kind == "labels" else {}
+    def _looks(self, kind: Kind) -> list[Any]:
+        stroke, colour = self._by_series(alt.Stroke, "colour"), self._by_series(alt.Color, "colour")
+        match kind:
+            case "bars" if self._bars_a_name > 1:
+                return [colour, alt.YOffset("series:N", sort=None)]
+            case "bars" | "band":
+                return [colour]
+            case "blocks":
+                return [colour, alt.Y2Datum(0)]
+            case "specks" | "dots" | "points":
+                return [stroke, self._by_series(alt.Fill, "fill"), self._by_series(alt.Shape, "path")]
+            case "leaders":
+                return [stroke]
+            case "rules":
+                return [stroke, self._by_series(alt.StrokeDash, "dashes")]
+            case "lines" | "thin lines":
+                return [stroke, self._by_series(alt.StrokeDash, "dashes"), alt.Detail("line:N")]
+            case "cells":
+                scale = alt.Scale(domain=[-100, 0, 100], range=HEAT, interpolate="lab")
+                return [alt.Color("value:Q", scale=scale)]
+        return [alt.Text("label:N")] if kind == "labels" else []
 
     @cached_property
     def _bars_a_name(self) -> int:
@@ -164,20 +167,12 @@ class Chart:
 
     def _drawn_layers(self) -> Iterator[alt.Chart]:
         for number, (kind, places, side) in sorted(enumerate(self.layers), key=lambda each: _depth(each[1][0])):
-            channels: dict[str, Any] = {
-                place: {"field": place} if "2" in place else self._position(place, getattr(self.plot, place), kind)
-                for place in places
-            }
+            at = [self._position(place, kind) for place in places]
             mark = MARKS[kind] | (SIDES[side] if kind == "labels" else {})
-            if kind == "blocks":
-                channels["y2"] = {"datum": 0}
-            if mark["type"] == "line":
-                mark |= {"order": False, "clip": bool(self.plot.x.limits)}
             own = [{"filter": f"datum.layer === {number}"}]
-            yield alt.Chart(mark=mark, transform=own, encoding=channels | self._looks(kind))
+            yield alt.Chart(mark=mark, transform=own).encode(*at, *self._looks(kind))
             if kind == "cells":
-                text = MARKS["labels"] | {"fontSize": 11}
-                yield alt.Chart(mark=text, transform=own, encoding=channels | self._looks("labels"))
+                yield alt.Chart(mark=MARKS["labels"], transform=own).encode(*at, *self._looks("labels"))
 
     @cached_property
     def panel(self) -> dict[str, Any]:
@@ -187,7 +182,7 @@ class Chart:
             lines = 1 + int(self.rows["y"].str.count("\n").max())
             height = alt.Step(max(24, 8 + LINE_HEIGHT * lines), **{"for": "position"})
         with alt.utils.schemapi.debug_mode(False):  # Validation takes ten times as long as the rest.
-            layers = alt.LayerChart(layer=list(self._drawn_layers()), data={"name": "rows"}, height=height)
+            layers = alt.LayerChart(layer=list(self._drawn_layers()), data=alt.NamedData("rows"), height=height)
             described = layers.to_dict(validate=False)
         return {key: described[key] for key in ("layer", "height")}
 

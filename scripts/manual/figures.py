@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tabfrontier.analyses.exhibits.boards import board_table, coverage
+from tabfrontier.analyses.exhibits.boards import Board, coverage
 from tabfrontier.analyses.exhibits.display import difference
 from tabfrontier.analyses.exhibits.text_tables import TextTable
 from tabfrontier.analyses.load.searches import read_searches
@@ -42,7 +42,7 @@ def auto_detection() -> str:
 def leaderboard() -> str:
     run, board = _main().run, _main().boards[0]
     keys = ("overall", "leaks", "xgboost", "whole_table", "strong_detection_auc")
-    return f"{coverage(run, board)}\n\n{board_table(run, board, keys).markdown()}"
+    return f"{coverage(run, board)}\n\n{Board(run, board).table(keys).markdown()}"
 
 
 def _called_leaks(rows: str) -> str:
