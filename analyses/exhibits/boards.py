@@ -7,7 +7,15 @@ from typing import Any
 import pandas as pd
 from scipy import stats
 
-from tabfrontier.analyses.exhibits.display import SPREAD, fewer_seeds, level, percent, title_of, with_controls_apart
+from tabfrontier.analyses.exhibits.display import (
+    SPREAD,
+    fewer_seeds,
+    level,
+    name_with_head,
+    percent,
+    title_of,
+    with_controls_apart,
+)
 from tabfrontier.analyses.exhibits.plot import NAMES, Axis, Plot
 from tabfrontier.analyses.exhibits.styles import REAL_ROWS, styles_of
 from tabfrontier.analyses.exhibits.text_tables import TextTable
@@ -58,7 +66,7 @@ class Board:
     def label(self, name: str) -> str:
         steps = set(self.rows.loc[self.rows["generator"] == name, "step"])
         label = self.run.label(name, steps.pop()) if len(steps) == 1 and len(self.board.datasets) == 1 else name
-        return label + ", with its head" * (self.run.has_head(name) and "head" not in name)
+        return name_with_head(self.run, name, label)
 
     def table(self, keys: Iterable[str] | None = None) -> TextTable:
         """Only the columns and generators that have a figure."""
@@ -71,8 +79,7 @@ class Board:
         real = [percent(self.real(key)).replace("n/a", "") for key in means]
         titles = [f"{CRITERION} ↑" if key == MERIT else title_of(key) for key in means]
         reference = {"": [REAL_ROWS, *real]} if any(real) else {}
-        table = with_controls_apart(self.run, ["Generator", *titles], reference | rows)
-        return table.with_best_in_bold(first_row=len(reference))
+        return with_controls_apart(self.run, ["Generator", *titles], reference | rows)
 
     def _add_to(self, plot: Plot, **where: Any) -> None:
         for title, group in like_for_like(self.run).items():

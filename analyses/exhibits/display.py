@@ -18,7 +18,7 @@ AUGMENTED = tuple(f"{learner}_augmented" for learner in LEARNER_KEYS)
 RESEMBLANCE = ("shape", "trend", "alpha_precision", "beta_recall")
 WIDEST_LEVEL, WIDEST_CHANGE = 0.1, 0.2
 """A wider interval, as from two or three scattered seeds, says less than the values themselves do."""
-SPREAD = "with 95% intervals, or the lowest and highest seed where an interval would be too wide to help"
+SPREAD = "with 95% intervals, or the seeds' range where those are too wide"
 
 
 def percent(mean: float, half: float = math.nan) -> str:
@@ -60,6 +60,11 @@ def listed(words: Iterable[str], joint: str = "and") -> str:
 def in_group(title: str, sentence: str) -> str:
     """Such as "With a target head, cart+head leads"."""
     return f"{title}, {sentence}" if title else sentence
+
+
+def name_with_head(run: RunTables, name: str, label: str = "") -> str:
+    """Where its name does not say so itself."""
+    return (label or name) + ", with its head" * (run.has_head(name) and "head" not in name)
 
 
 def not_ranked(run: RunTables) -> list[str]:

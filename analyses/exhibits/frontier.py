@@ -1,12 +1,13 @@
 """The frontier of quality against privacy: each generator's checkpoints, and where the selected ones lie."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.optimize import isotonic_regression
 
+from tabfrontier.analyses.exhibits.display import name_with_head
 from tabfrontier.analyses.exhibits.plot import Axis, Plot
 from tabfrontier.analyses.exhibits.styles import REAL_ROWS, Styles, styles_of
 from tabfrontier.analyses.load.run_tables import RunTables
@@ -14,10 +15,13 @@ from tabfrontier.bench.metrics.catalogue import METRICS
 
 PRIVACY = "dcr_overfit"
 READING = (
-    "Up and to the right is better. A line joins the means of a generator's checkpoints on test rows. Its large marker "
-    "is the mean of the selected checkpoints, and the faint dots round it are the seeds."
+    "Up and to the right is better. A large marker is the mean of a generator's selected checkpoints on test rows, "
+    "with a faint dot for each seed. Its line runs through its checkpoints, as far as the picture reaches."
 )
-HEIGHT, LABEL_HEIGHT = 330, 15
+HEIGHT, LABEL_HEIGHT = 340, 16
+LEAST_ROOM = np.array([6, 2])
+WHOLE = np.full(2, -np.inf)
+"""A corner that crops nothing."""
 
 
 def measure(run: RunTables, datasets: Iterable[str]) -> str:
@@ -30,10 +34,15 @@ def quality_key(run: RunTables) -> str:
     return "xgboost" if run.selection.is_papers or "quality" not in run.scores else "quality"
 
 
-def blank(styles: Styles, key: str, is_shared: bool = False, **settings: Any) -> Plot:
-    privacy = Axis("Privacy: DCROverfit (%)", is_shared=is_shared, metric=PRIVACY)
+def _axes(key: str, is_shared: bool) -> tuple[Axis, Axis]:
     title = "Utility: XGBoost (%)" if key == "xgboost" else f"{METRICS[key].title} (%)"
-    return Plot(privacy, Axis(title, is_shared=is_shared, metric=key), styles, **settings)
+    privacy = Axis("Privacy: DCROverfit (%)", is_shared=is_shared, metric=PRIVACY)
+    return privacy, Axis(title, is_shared=is_shared, metric=key)
+
+
+def labelled(styles: Styles, key: str) -> Plot:
+    """An empty plot for `add_labelled`."""
+    return Plot(*_axes(key, is_shared=True), styles, across=2, height=HEIGHT, has_legend=False)
 
 
 def _real(rows: pd.DataFrame, key: str) -> float:
@@ -48,52 +57,74 @@ def _curves(rows: pd.DataFrame, key: str) -> pd.DataFrame:
     return (100 * whole.groupby(["generator", "step"])[[PRIVACY, key]].mean()).reset_index()
 
 
-def add(plot: Plot, run: RunTables, rows: pd.DataFrame, has_seeds: bool = True, **where: Any) -> pd.DataFrame:
+def _cropped(points: np.ndarray, corner: np.ndarray) -> Iterator[tuple[int, np.ndarray, int | None]]:
+    """The parts of a line above and to the right of `corner`: each one's number, vertices, and which point they are."""
+    is_inside, part = (points >= corner).all(axis=1), 0
+    for index, point in enumerate(points):
+        if index and is_inside[index] != is_inside[index - 1]:
+            inner, outer = (point, points[index - 1]) if is_inside[index] else (points[index - 1], point)
+            reach = ((inner - corner)[outer < corner] / (inner - outer)[outer < corner]).min()
+            part += int(is_inside[index])
+            yield part, inner + reach * (outer - inner), None
+        if is_inside[index]:
+            yield part, point, index
+
+
+def _corner(rows: pd.DataFrame, key: str) -> np.ndarray:
+    """Below and to the left of every selected checkpoint. Far poorer ones would squeeze those into a heap."""
+    means = 100 * rows[rows["selected"]].groupby(["generator", "seed"])[[PRIVACY, key]].mean()
+    room = np.maximum(LEAST_ROOM, 0.25 * (means.max() - means.min()))
+    return np.asarray((means.min() - room).fillna(-np.inf))
+
+
+def add(
+    plot: Plot, run: RunTables, rows: pd.DataFrame, corner: np.ndarray, has_seeds: bool, **where: Any
+) -> pd.DataFrame:
     """Draws the generators of `rows` in one panel. Returns the place of each one's large marker."""
     key = plot.y.metric
-    curves = _curves(rows, key)
-    steps = [run.describe_step(name, step) for name, step in zip(curves["generator"], curves["step"], strict=True)]
+    vertices = [
+        (name, part, *place, None if at is None else run.describe_step(name, curve["step"].iloc[at]))
+        for name, curve in _curves(rows, key).dropna().groupby("generator")
+        for part, place, at in _cropped(curve[[PRIVACY, key]].to_numpy(), corner)
+    ]
     plot.add("rules", y=_real(rows, key), series=REAL_ROWS, **where)
-    plot.add("thin lines", x=curves[PRIVACY], y=curves[key], series=curves["generator"], note=steps, **where)
+    plot.add("thin lines", **pd.DataFrame(vertices, columns=["series", "line", "x", "y", "note"]), **where)
     seeds = 100 * rows[rows["selected"]].groupby(["generator", "seed"])[[PRIVACY, key]].mean()
     means = seeds.groupby("generator").mean().set_axis(["x", "y"], axis=1).dropna()
     if has_seeds and len(seeds) > len(means):
-        notes = [f"seed {seed}" for _, seed in seeds.index]
-        names = seeds.index.get_level_values("generator")
-        plot.add("specks", x=seeds[PRIVACY], y=seeds[key], series=names, note=notes, **where)
+        names, numbers = zip(*seeds.index, strict=True)
+        plot.add("specks", x=seeds[PRIVACY], y=seeds[key], series=names, note=[f"seed {n}" for n in numbers], **where)
     plot.add("points", x=means["x"], y=means["y"], series=means.index, note="as selected", **where)
     return means
 
 
-def _spread_out(heights: np.ndarray, gap: float) -> np.ndarray:
-    """The nearest heights that are at least `gap` apart. They must be in rising order."""
-    offsets = gap * np.arange(len(heights))
-    return isotonic_regression(heights - offsets).x + offsets
-
-
-def _extent(plot: Plot, axis: str, since: int) -> tuple[float, float]:
-    values = pd.concat([marks[axis] for _, marks in plot.marks[since:] if axis in marks and len(marks)])
-    return values.min(), values.max()
+def _spread_out(heights: np.ndarray, low: float, high: float, pixels: int) -> np.ndarray:
+    """The nearest heights between `low` and `high` that leave room for a line of text. They are in rising order."""
+    offsets = (high - low) * min(LABEL_HEIGHT / pixels, 1 / len(heights)) * np.arange(len(heights))
+    return isotonic_regression(heights - offsets).x.clip(low, high - offsets[-1]) + offsets
 
 
 def add_labelled(
-    plot: Plot, run: RunTables, panels: dict[str, pd.DataFrame], chosen: str | None = None, **where: Any
+    plot: Plot,
+    run: RunTables,
+    panels: dict[str, pd.DataFrame],
+    corner: np.ndarray,
+    chosen: str | None = None,
+    **where: Any,
 ) -> None:
     """Each generator's name stands at the right edge, where no curve can cover it."""
     since = len(plot.marks)
-    places = {title: add(plot, run, rows, panel=title, **where) for title, rows in panels.items()}
-    if all(each.empty for each in places.values()):
-        return
-    (left, right), (low, high) = (_extent(plot, axis, since) for axis in "xy")
+    places = {title: add(plot, run, rows, corner, True, panel=title, **where) for title, rows in panels.items()}
+    heights = np.concatenate([marks["y"].to_numpy(float) for _, marks in plot.marks[since:]])
     for title, means in places.items():
-        real = pd.DataFrame({"x": right, "y": _real(panels[title], plot.y.metric)}, [REAL_ROWS]).dropna()
-        named = pd.concat([means, real]).sort_values("y")
-        heights = _spread_out(named["y"].to_numpy(), (high - low) * LABEL_HEIGHT / (plot.height - 50))
-        heights -= max(0, heights[-1] - named["y"].max()) * (heights[0] - heights[-1] + named["y"].max() > low)
-        edge, own = right + 0.06 * (right - left), {"series": named.index, "panel": title, **where}
-        labels = [f"{name}: recommended" if name == chosen else name for name in named.index]
-        plot.add("leaders", x=named["x"], y=named["y"], x2=edge, y2=heights, **own)
-        plot.add("labels", x=edge, y=heights, label=labels, **own)
+        if means.empty:
+            continue
+        means.loc[REAL_ROWS] = [100, _real(panels[title], plot.y.metric)]
+        named = means.dropna().sort_values("y")
+        at = _spread_out(named["y"].to_numpy(), heights.min(), heights.max(), plot.height - 2 * LABEL_HEIGHT)
+        labels = [name_with_head(run, name) + ": recommended" * (name == chosen) for name in named.index]
+        own = {"series": named.index, "panel": title, **where}
+        plot.add("leaders", x=named["x"], y=named["y"], y2=at, **own).add("keys", y=at, label=labels, **own)
         if chosen in means.index:
             plot.add("rings", **means.loc[chosen], series=chosen, panel=title)
 
@@ -103,27 +134,28 @@ def rivals(run: RunTables) -> pd.DataFrame:
     return run.without_controls().scores if run.contenders else run.scores
 
 
-def mean_frontier(run: RunTables, groups: dict[str, list[str]] | None = None, chosen: str | None = None) -> Plot:
+def mean_frontier(
+    run: RunTables, groups: dict[str, list[str]] | None = None, chosen: str | None = None, is_whole: bool = False
+) -> Plot:
     """With a panel for each group of generators, and each dataset's own frontier for the page's filter."""
+    plot = labelled(styles_of(run), quality_key(run))
 
-    def panels(rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
-        found = (
-            {title: rows[rows["generator"].isin(names)] for title, names in groups.items()} if groups else {"": rows}
-        )
-        return {title: some for title, some in found.items() if len(some)}
+    def draw(rows: pd.DataFrame, **where: Any) -> None:
+        panels = {title: rows[rows["generator"].isin(names)] for title, names in (groups or {}).items()} or {"": rows}
+        corner = WHOLE if is_whole else _corner(rows, plot.y.metric)
+        add_labelled(plot, run, {title: some for title, some in panels.items() if len(some)}, corner, chosen, **where)
 
-    plot, rows = blank(styles_of(run), quality_key(run), is_shared=True, height=HEIGHT, across=2), rivals(run)
-    add_labelled(plot, run, panels(rows), chosen)
+    draw(rivals(run))
     if len(run.manifest.datasets) > 1:
-        for dataset, some in rows.groupby("dataset"):
-            add_labelled(plot, run, panels(some), dataset=dataset, alone=True)
+        for dataset, rows in rivals(run).groupby("dataset"):
+            draw(rows, dataset=dataset, alone=True)
     return plot
 
 
-def dataset_frontiers(run: RunTables, key: str, titles: dict[str, str]) -> Plot:
+def dataset_frontiers(run: RunTables, key: str, titles: dict[str, str], is_whole: bool = False) -> Plot:
     """A panel for each dataset of `titles`."""
-    plot, rows = blank(styles_of(run), key, height=210), rivals(run)
+    plot, rows = Plot(*_axes(key, is_shared=False), styles_of(run), height=210), rivals(run)
     for dataset, title in titles.items():
         if len(some := rows[rows["dataset"] == dataset]):
-            add(plot, run, some, has_seeds=False, panel=title, dataset=dataset)
+            add(plot, run, some, WHOLE if is_whole else _corner(some, key), False, panel=title, dataset=dataset)
     return plot

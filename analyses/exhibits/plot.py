@@ -23,16 +23,18 @@ Kind = Literal[
     "points",
     "rings",
     "labels",
+    "keys",
 ]
 """From the back to the front:
 
 - `band` fills from `y` to `y2` along `x`.
 - `cells` is a heat map of `value` on two axes of names, with a `label` in each.
 - `bars` reach from zero to `x` for each name `y`, with the series side by side. `blocks` span `x` to `x2`, up to `y`.
-- `rules` cross the panel at an `x` or a `y`, or span to `x2` or `y2`. `leaders` are faint ones, to a label.
+- `rules` cross the panel at an `x` or a `y`, or span to `x2` or `y2`.
 - `lines` and `thin lines` join the rows of one `series` and `line`, in the order given.
 - `specks`, `dots` and `points` grow in size and weight. `rings` single out a point.
 - `labels` write `label` to the right of their place, or on the `side` given: "left", "above" or "below".
+- `keys` name a series beyond the right edge, at `y`. `leaders` run from a point to its key, at `y2`.
 """
 
 

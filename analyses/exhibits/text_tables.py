@@ -81,6 +81,12 @@ class TextTable:
     def _body(self) -> list[list[str]]:
         return self.rows + [[f"{row[0]} (control)", *row[1:]] for row in self.controls]
 
+    @property
+    def word_columns(self) -> set[int]:
+        """Those in which no cell starts with a figure."""
+        columns = enumerate(zip(*self._body, strict=True))
+        return {column for column, cells in columns if not any(NUMBER.match(cell) or cell == "n/a" for cell in cells)}
+
     def aligned(self) -> list[str]:
         rows = [self.header, *self._body]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]

@@ -39,15 +39,16 @@ MARKS: dict[Kind, dict[str, Any]] = {
     "cells": {"type": "rect", "stroke": "white"},
     "bars": {"type": "bar"},
     "blocks": {"type": "rect", "opacity": 0.6},
-    "leaders": {"type": "rule", "strokeWidth": 0.7, "opacity": 0.45, "strokeDash": [1, 2]},
+    "leaders": {"type": "rule", "x2": "width", "x2Offset": 4, "strokeWidth": 0.8, "opacity": 0.7, "strokeDash": [1, 3]},
     "rules": {"type": "rule", "strokeWidth": 1.4},
     "lines": {"type": "line", "order": False, "strokeWidth": 1.8},
-    "thin lines": {"type": "line", "order": False, "strokeWidth": 1, "opacity": 0.65},
+    "thin lines": {"type": "line", "order": False, "strokeWidth": 1.2, "opacity": 0.6},
     "specks": {"type": "point", "size": 16, "opacity": 0.35, "strokeWidth": 0.8},
     "dots": {"type": "point", "size": 24, "opacity": 0.6, "strokeWidth": 0.8},
     "points": {"type": "point", "size": 90, "opacity": 1, "strokeWidth": 1.6},
     "rings": {"type": "point", "size": 520, "opacity": 1, "stroke": INK, "strokeWidth": 1.6},
     "labels": {"type": "text", "fontSize": 12, "fill": INK},
+    "keys": {"type": "point", "x": "width", "xOffset": 14, "size": 60, "opacity": 1, "strokeWidth": 1.4},
 }
 SIDES = {
     "right": {"align": "left", "dx": 10},
@@ -55,6 +56,7 @@ SIDES = {
     "above": {"dy": -20},
     "below": {"dy": 21},
 }
+TEXT_WITH: dict[Kind, dict[str, Any]] = {"cells": {}, "keys": {"x": "width", "dx": 24, "align": "left"}}
 HEAT = ["#eb9a5c", "#f7f7f7", "#5ba7d6"]
 PLACES = ("x", "y", "x2", "y2")
 FILE_WIDTH, AXIS_WIDTH = 860, 70
@@ -83,6 +85,7 @@ class Chart:
                 if (layer := (kind, places, str(side))) not in self.layers:
                     self.layers.append(layer)
                 frames.append(some.assign(layer=self.layers.index(layer)))
+        self.kinds = [kind for kind, *_ in self.layers]
         self.rows = self._cleaned(pd.concat([frame for frame in frames if len(frame)], ignore_index=True))
 
     def _cleaned(self, rows: pd.DataFrame) -> pd.DataFrame:
@@ -120,10 +123,12 @@ class Chart:
             names = alt.Axis(labelExpr="split(datum.label, '\\n')", labelAngle=-45 * is_long, labelColor=INK)
             if place == "y":
                 names.labelOffset = alt.ExprRef(f"{-LINE_HEIGHT / 2} * (length(split(datum.label, '\\n')) - 1)")
-                names.grid = "points" in {kind for kind, *_ in self.layers}
+                names.grid = "points" in self.kinds
             return channel(field=place, type="nominal", sort=None, title=title, axis=names)
-        is_from_zero = {"x": "bars", "y": "blocks"}[place] in {kind for kind, *_ in self.layers}
-        scale = alt.Scale(type=axis.scale, zero=is_from_zero, nice=is_from_zero, padding=0 if is_from_zero else 12)
+        is_from_zero = {"x": "bars", "y": "blocks"}[place] in self.kinds
+        scale = alt.Scale(type=axis.scale, nice=is_from_zero, padding=0 if is_from_zero else 12)
+        if axis.scale == "linear":
+            scale.zero = is_from_zero
         if axis.limits:
             scale = alt.Scale(type=axis.scale, domain=list(map(float, axis.limits)), nice=False, zero=False)
         elif axis.is_shared:
@@ -147,7 +152,7 @@ class Chart:
                 return [colour]
             case "blocks":
                 return [colour, alt.Y2Datum(0)]
-            case "specks" | "dots" | "points":
+            case "specks" | "dots" | "points" | "keys":
                 return [stroke, self._by_series(alt.Fill, "fill"), self._by_series(alt.Shape, "path")]
             case "leaders":
                 return [stroke]
@@ -162,7 +167,7 @@ class Chart:
 
     @cached_property
     def _bars_a_name(self) -> int:
-        bars = self.usual[self.usual["layer"].map(lambda layer: self.layers[layer][0] == "bars")]
+        bars = self.usual[self.usual["layer"].map(lambda layer: self.kinds[layer] == "bars")]
         return int(bars.groupby(["panel", "y"]).size().max()) if len(bars) else 1
 
     def _drawn_layers(self) -> Iterator[alt.Chart]:
@@ -171,8 +176,10 @@ class Chart:
             mark = MARKS[kind] | (SIDES[side] if kind == "labels" else {})
             own = [{"filter": f"datum.layer === {number}"}]
             yield alt.Chart(mark=mark, transform=own).encode(*at, *self._looks(kind))
-            if kind == "cells":
-                yield alt.Chart(mark=MARKS["labels"], transform=own).encode(*at, *self._looks("labels"))
+            if kind in TEXT_WITH:
+                yield alt.Chart(mark=MARKS["labels"] | TEXT_WITH[kind], transform=own).encode(
+                    *at, *self._looks("labels")
+                )
 
     @cached_property
     def panel(self) -> dict[str, Any]:
@@ -191,7 +198,7 @@ class Chart:
         return {
             "spec": self.panel | {"config": CONFIG},
             "rows": _records(self.rows),
-            "kinds": [kind for kind, *_ in self.layers],
+            "kinds": self.kinds,
             "titles": {"x": self.plot.x.title, "y": self.plot.y.title},
             "across": self.plot.across,
         }
@@ -199,7 +206,7 @@ class Chart:
     def for_file(self) -> dict[str, Any]:
         panels = list(self.usual["panel"].unique())
         across = min(self.plot.across, len(panels))
-        margin = AXIS_WIDTH + 70 * (self.plot.y.scale == "names")
+        margin = AXIS_WIDTH + 70 * (self.plot.y.scale == "names") + 70 * ("keys" in self.kinds)
         panel = self.panel | {"width": min(660, FILE_WIDTH // across - margin)}
         rows = self.usual.drop(columns=["note", "generator", "dataset", "alone"], errors="ignore")
         described: dict[str, Any] = panel | {"data": {"values": _records(rows)}}

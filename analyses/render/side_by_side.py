@@ -39,9 +39,9 @@ def _on_shared_datasets(runs: list[RunTables]) -> list[RunTables]:
 
 def _frontiers(runs: dict[str, RunTables]) -> Plot:
     key = frontier.quality_key(runs["A"])
-    plot = frontier.blank(styles_of(*runs.values()), key, is_shared=True, across=2, height=frontier.HEIGHT)
+    plot = frontier.labelled(styles_of(*runs.values()), key)
     for side, run in runs.items():
-        frontier.add_labelled(plot, run, {f"Run {side}": frontier.rivals(run)})
+        frontier.add_labelled(plot, run, {f"Run {side}": frontier.rivals(run)}, frontier.WHOLE)
     return plot
 
 

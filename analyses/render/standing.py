@@ -121,7 +121,7 @@ def render_standing(folder: Path, published_folder: Path, selection: Selection |
         caption = f"{coverage(ranked, board)} {criterion}"
         cells = Board(ranked, board)
         section.figure("", "The ranking", "Means on test rows. A whisker spans the seeds.", cells.plot())
-        section.table(NAME, "Leaderboard", caption, cells.table())
+        section.table(NAME, "Leaderboard", caption, cells.table().with_best_in_bold(first_row=1))
     if every := [pair for each in pairings.values() for pair in each]:
         caption = f"Points, on the datasets and seeds that both have, {display.SPREAD}."
         caption += " Wins and losses count datasets, by the criterion."

@@ -49,7 +49,7 @@ def _answer(run: RunTables, found: dict[str, Lead]) -> list[str]:
     scope = f"On {counted(len(run.manifest.datasets), 'table')} and {seeds_text(run.seeds)}"
     margins = f"{scope}, {', and '.join(_margin(lead, score) for lead in found.values())}."
     if " ± " in margins:
-        margins += f" A lead is paired by split, with a 95% interval over the {unit}s."
+        margins += f" A lead is taken on the splits that both have, with a 95% interval over the {unit}s."
     elif unit == "seed" and any(lead.gaps for lead in found.values()):
         margins += " That is too few seeds for a useful interval."
     return [" ".join(in_group(title, _headline(lead)) for title, lead in found.items()), margins]

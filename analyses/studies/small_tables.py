@@ -57,7 +57,7 @@ def _over_steps(run: RunTables, datasets: list[str], key: str) -> Plot:
 
 
 def _frontiers(run: RunTables, datasets: list[str]) -> Plot:
-    return frontier.dataset_frontiers(run, "xgboost", {name: _title(run, name) for name in datasets})
+    return frontier.dataset_frontiers(run, "xgboost", {name: _title(run, name) for name in datasets}, is_whole=True)
 
 
 def _finding(run: RunTables) -> str:
@@ -82,7 +82,7 @@ def sections(results: Results) -> Iterator[Section]:
         "very near a training row to lower DCROverfit."
     )
     section, sizes = Section("A few hundred rows", run.manifest.scale, [_finding(run)]), sizes_of_first(run)
-    smallest = frontier.mean_frontier(run.only(run.contenders, datasets[:1]))
+    smallest = frontier.mean_frontier(run.only(run.contenders, datasets[:1]), is_whole=True)
     section.figure("small-frontier", _title(run, datasets[0]), f"{frontier.READING} {caption}", smallest, fold=True)
     about = (
         f"A band spans the seeds. A level line is a generator without training steps, at its last setting. {caption}"

@@ -1,5 +1,5 @@
 // Vega draws each panel when it comes into view. A mark's figures are shown for a mouse, a finger or the arrow keys.
-const LEAST_WIDTH = 270, MOST_WIDTH = 820, GAP = 24, REACH = 40;
+const LEAST_WIDTH = 270, MOST_WIDTH = 880, GAP = 24, REACH = 40;
 const readout = document.querySelector("#readout");
 const pointer = Object.assign(document.createElement("div"), { id: "pointer" });
 
@@ -83,7 +83,7 @@ class Chart {
       holder.ariaHidden = "true";
       panel.append(...(title ? [heading] : []), holder);
       const sized = { width, autosize: { type: "fit-x", contains: "padding" }, data: { values: structuredClone(rows) } };
-      const { view } = await vegaEmbed(holder, { ...this.spec, ...sized }, { actions: false, ast: true, tooltip: false, renderer: "svg" });
+      const { view } = await vegaEmbed(holder, { ...this.spec, ...sized }, { actions: false, ast: true, tooltip: false, renderer: "svg", logLevel: vega.Error });
       const isRead = (row) => !["labels", "leaders", "rings", "band"].includes(this.kinds[row.layer]) && "x" in row && "y" in row;
       const own = rows.filter(isRead), isJoining = (row) => ["lines", "thin lines", "rules"].includes(this.kinds[row.layer]);
       const read = own.every(isJoining) ? own : own.filter((row) => !isJoining(row) || row.note);
