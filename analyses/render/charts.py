@@ -26,7 +26,14 @@ CONFIG = {
     "font": FONT,
     "aria": False,  # The page reads a mark out itself.
     "view": {"stroke": None},
-    "axis": {"labelFontSize": 12, "labelColor": FAINT, "labelPadding": 4, "labelLimit": 0, "gridColor": GRID}
+    "axis": {
+        "labelFontSize": 12,
+        "labelColor": FAINT,
+        "labelPadding": 4,
+        "labelSeparation": 6,
+        "labelLimit": 0,
+        "gridColor": GRID,
+    }
     | {"titleFontSize": 12, "titleColor": INK, "titleFontWeight": "normal", "titlePadding": 8}
     | {"domain": False, "ticks": False},
     "header": {"labelFontSize": 13, "labelColor": INK, "labelAnchor": "start", "labelPadding": 6, "labelLimit": 0},
@@ -43,8 +50,8 @@ MARKS: dict[Kind, dict[str, Any]] = {
     "rules": {"type": "rule", "strokeWidth": 1.4},
     "lines": {"type": "line", "order": False, "strokeWidth": 1.8},
     "thin lines": {"type": "line", "order": False, "strokeWidth": 1.2, "opacity": 0.6},
-    "specks": {"type": "point", "size": 16, "opacity": 0.35, "strokeWidth": 0.8},
-    "dots": {"type": "point", "size": 24, "opacity": 0.6, "strokeWidth": 0.8},
+    "specks": {"type": "point", "size": 22, "opacity": 1, "fillOpacity": 0.4, "strokeOpacity": 0.4, "strokeWidth": 0.6},
+    "dots": {"type": "point", "size": 26, "opacity": 1, "fillOpacity": 0.6, "strokeOpacity": 0.7, "strokeWidth": 0.7},
     "points": {"type": "point", "size": 90, "opacity": 1, "strokeWidth": 1.6},
     "rings": {"type": "point", "size": 520, "opacity": 1, "stroke": INK, "strokeWidth": 1.6},
     "labels": {"type": "text", "fontSize": 12, "fill": INK},
@@ -61,6 +68,7 @@ HEAT = ["#eb9a5c", "#f7f7f7", "#5ba7d6"]
 PLACES = ("x", "y", "x2", "y2")
 FILE_WIDTH, AXIS_WIDTH = 860, 70
 NAME_LENGTH, LINE_HEIGHT = 22, 14
+PDF_RESOURCES = re.compile(rb"(?m)(?:^ +/[a-z]+\d+ \d+ 0 R\n)+")
 NOT_IN_XML = re.compile(r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -134,8 +142,10 @@ class Chart:
         elif axis.is_shared:
             values = self.usual[self.usual.columns.intersection([place, f"{place}2"])].stack()
             scale.domain = [float(min(values.min(), 0 if is_from_zero else np.inf)), float(values.max())]
-        room = "width / 64" if place == "x" else "height / 48"
+        room = "width / 80" if place == "x" else "height / 48"
         ticks = alt.Axis(tickCount=alt.ExprRef(f"max(3, {room})"), format=",~r", labelOverlap=True, labelFlush=False)
+        if axis.scale == "log":
+            ticks = alt.Axis(values=[first * 10**power for power in range(9) for first in (1, 3)], format=",~r")
         stacking: dict[str, Any] = {"stack": None} if kind in ("bars", "band") else {}
         return channel(field=place, type="quantitative", title=title, scale=scale, axis=ticks, **stacking)
 
@@ -283,4 +293,5 @@ def _compact(svg: str) -> str:
 
 
 def as_pdf(svg: str) -> bytes:
-    return vl_convert.svg_to_pdf(svg)
+    """vl-convert lists a page's resources in a random order. Sorted, they take the same bytes."""
+    return PDF_RESOURCES.sub(lambda run: b"".join(sorted(run[0].splitlines(True))), vl_convert.svg_to_pdf(svg))

@@ -35,7 +35,7 @@ def test_compare_writes_rows_from_the_very_checkpoint_that_it_recommends(tmp_pat
     assert scores.query("selected")[list(HEADLINE_KEYS)].notna().all().all()
     assert scores.query("not selected")["catboost"].isna().all()
     page = (tmp_path / "report.html").read_text()
-    for heading in ("Quality against privacy", "Leaderboard", "Real against synthetic columns", " ± "):
+    for heading in ("Quality against privacy", "Leaderboard", "Real against synthetic columns", "still exposed"):
         assert heading in page
 
 

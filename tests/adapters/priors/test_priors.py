@@ -130,7 +130,7 @@ def test_compare_takes_shapes_from_the_corpus_and_names_what_gives_a_prior_away(
     # With other shapes, the prior's histograms would be smoother, and easily told apart.
     assert found["feature_sets"]["histograms"]["auc"] < 0.62
     page = (out / "priors.html").read_text()
-    assert ("<b>" in page, page.count("<img")) == (False, 7)
+    assert ("<b>real" in page, len(list(out.glob("*.svg")))) == (False, 7)
     assert cli("report", out, "--out", tmp_path / "again").status == 0
     assert (tmp_path / "again" / "priors.html").read_text() == page
     assert "8 already recorded" in cli("prior", "compare", FACTORS, corpus, "--resamples", 5, "--out", out).err
