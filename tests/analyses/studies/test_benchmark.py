@@ -1,0 +1,36 @@
+"""What the top of a benchmark's page says."""
+
+from made_up_runs import judged, write_run
+
+from tabfrontier.analyses.stats.findings import analyse
+from tabfrontier.analyses.stats.results import read_results
+from tabfrontier.analyses.studies.benchmark import benchmark_page
+
+
+def page_of(folder, **qualities):
+    """Each generator's quality on five datasets, of which None leaks."""
+    jobs = {
+        (dataset, name.replace("_", "+"), 0): [judged(0, quality or 0.9, leaks_on_test=not quality)]
+        for name, each in qualities.items()
+        for dataset, quality in zip("abcde", each, strict=True)
+    }
+    return benchmark_page(read_results(analyse(write_run(folder, jobs, protocol=2)), folder))
+
+
+def test_a_leader_is_set_only_against_its_own_kind_and_paired_by_dataset(tmp_path):
+    bare = {"one": [0.3, 0.4, 0.5, 0.6, 0.7], "two": [0.28, 0.37, 0.48, 0.57, 0.68]}
+    page = page_of(tmp_path, **bare, one_head=[0.9, 0.7, 0.9, 0.7, 0.9], two_head=[0.8] * 5)
+    assert page.answer[0] == (
+        "Without a target head, one leads. "
+        "With a target head, one+head scores highest, but cannot be told apart from two+head."
+    )
+    assert "one has an overall score of 50.0%, 2.4 ± 0.7 points above two" in page.answer[1]
+
+
+def test_the_caveats_follow_the_records(tmp_path):
+    page = page_of(tmp_path, one=[0.8] * 4 + [None], two=[0.2] * 5, one_head=[0.9] * 5, relabel=[0.7] * 5)
+    assert page.answer[0].startswith("Without a target head, one ")
+    caveats = " ".join(page.caveats)
+    assert "Only one+head has one here, so its score of 90.0% is not like for like." in caveats
+    assert "The rows of one leak on 20.0% of the splits" in caveats
+    assert "can be gamed: relabel" in caveats
