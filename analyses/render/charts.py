@@ -219,16 +219,13 @@ class Chart:
         margin = AXIS_WIDTH + 70 * (self.plot.y.scale == "names") + 70 * ("keys" in self.kinds)
         panel = self.panel | {"width": min(660, FILE_WIDTH // across - margin)}
         rows = self.usual.drop(columns=["note", "generator", "dataset", "alone"], errors="ignore")
-        described: dict[str, Any] = panel | {"data": {"values": _records(rows)}}
-        if panels != [""]:
-            described = {
-                "data": described["data"],
-                "facet": {"field": "panel", "type": "nominal", "sort": panels, "title": None},
-                "columns": across,
-                "spec": panel,
-                "resolve": {"scale": {"x": "independent", "y": "independent"}},
-            }
-        return described
+        if panels == [""]:
+            return panel | {"data": {"values": _records(rows)}}
+        # Numbered, since Vega-Lite would write an order of titles into an expression.
+        rows["panel"] = rows["panel"].map({title: f"{number:04}{title}" for number, title in enumerate(panels)})
+        facet = {"field": "panel", "type": "nominal", "title": None, "header": {"labelExpr": "slice(datum.value, 4)"}}
+        apart = {"scale": {"x": "independent", "y": "independent"}}
+        return {"data": {"values": _records(rows)}, "facet": facet, "columns": across, "spec": panel, "resolve": apart}
 
 
 def _depth(kind: Kind) -> int:

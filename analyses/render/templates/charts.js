@@ -82,8 +82,9 @@ class Chart {
       heading.textContent = title;
       holder.ariaHidden = "true";
       panel.append(...(title ? [heading] : []), holder);
-      const sized = { width, autosize: { type: "fit-x", contains: "padding" }, data: { values: structuredClone(rows) } };
-      const { view } = await vegaEmbed(holder, { ...this.spec, ...sized }, { actions: false, ast: true, tooltip: false, renderer: "svg", logLevel: vega.Error });
+      const names = new Set(rows.filter((row) => "y" in row).map((row) => row.y)), { step } = this.spec.height;
+      const sized = { width, height: step ? step * names.size : this.spec.height, autosize: { type: "fit-x", contains: "padding" }, data: { values: structuredClone(rows) } };
+      const { view } = await vegaEmbed(holder, { ...this.spec, ...sized }, { actions: false, ast: true, tooltip: false, renderer: "svg" });
       const isRead = (row) => !["labels", "leaders", "rings", "band"].includes(this.kinds[row.layer]) && "x" in row && "y" in row;
       const own = rows.filter(isRead), isJoining = (row) => ["lines", "thin lines", "rules"].includes(this.kinds[row.layer]);
       const read = own.every(isJoining) ? own : own.filter((row) => !isJoining(row) || row.note);

@@ -32,7 +32,8 @@ MARKUP = "</script><img src=x onerror=alert(1)>'\"\\"
 LEVELS = {"cart": 0.8, "cart+head": 0.9, "copula": 0.5, "copula+head": 0.6, MARKUP: 0.3, "relabel": 0.1}
 SMALLEST_TEXT = """() => Math.min(...[...document.querySelectorAll("body *")]
   .filter((each) => each.checkVisibility() && [...each.childNodes].some((node) => node.data?.trim()))
-  .map((each) => parseFloat(getComputedStyle(each).fontSize) * (each.getScreenCTM?.().a ? Math.hypot(each.getScreenCTM().a, each.getScreenCTM().b) : 1)))"""
+  .map((each) => [parseFloat(getComputedStyle(each).fontSize), each.getScreenCTM?.() ?? new DOMMatrix()])
+  .map(([size, scaling]) => size * Math.hypot(scaling.a, scaling.b)))"""
 
 
 @pytest.fixture(scope="module")
@@ -46,6 +47,7 @@ def browser():
 def visit(browser, tmp_path):
     """Opens a page away from its folder, and fails on any error or request."""
     problems, page = [], browser.new_page(offline=True, viewport=DESKTOP, has_touch=True)
+    page.set_default_timeout(20_000)
     page.on("pageerror", problems.append)
     page.on("console", lambda message: problems.append(message.text))
     page.on("request", lambda request: "alone.html" in request.url or problems.append(request.url[:80]))
