@@ -5,12 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from tabfrontier.analyses.exhibits.boards import board_table, coverage
+from tabfrontier.analyses.load.prior_study import Study
 from tabfrontier.analyses.render import prior_report
 from tabfrontier.analyses.render.files import as_csv, figure_files, table_files, write_listed_files
 from tabfrontier.analyses.render.pages import as_html
 from tabfrontier.analyses.stats.findings import Findings, analyse
 from tabfrontier.analyses.stats.leaderboard import as_frame
-from tabfrontier.analyses.stats.results import MATCHED, Results, prior_folders, read_results
+from tabfrontier.analyses.stats.results import FIRST_PROTOCOL, MATCHED, Results, prior_folders, read_results
 from tabfrontier.analyses.studies.benchmark import benchmark_page
 from tabfrontier.analyses.studies.comparison import comparison_page
 from tabfrontier.analyses.studies.priors.page import PAGE as PRIORS_PAGE
@@ -18,8 +19,6 @@ from tabfrontier.analyses.studies.priors.page import prior_sections
 from tabfrontier.bench.runs.records.generators import MANIFEST
 
 PAGE, SCORES, LEADERBOARD = "report.html", "scores.csv", "leaderboard.csv"
-EARLIER = "protocol-1"
-"""A subfolder with studies that were scored differently, and so have a report of their own."""
 
 
 def _links_from(folder: str, pages: Mapping[str, str]) -> dict[str, str]:
@@ -28,12 +27,12 @@ def _links_from(folder: str, pages: Mapping[str, str]) -> dict[str, str]:
     return {title: up + path for title, path in pages.items() if Path(path).parent != Path(folder)}
 
 
-def _render_run(results: Results, out: Path, links: dict[str, str]) -> None:
+def _render_run(results: Results, priors: Mapping[str, Study], out: Path, links: dict[str, str]) -> None:
     findings, run = results.main, results.main.run
     page = comparison_page(findings) if findings.recommendation else benchmark_page(results)
     of_priors = [
         section
-        for name, study in results.priors.items()
+        for name, study in priors.items()
         for section in prior_sections(study, "matched" if name == MATCHED else "priors")
     ]
     boards = (f"{coverage(run, board)}\n\n{board_table(run, board).markdown()}" for board in findings.boards)
@@ -52,8 +51,10 @@ def _render_run(results: Results, out: Path, links: dict[str, str]) -> None:
 
 def render(findings: Findings, folder: Path, out: Path) -> None:
     runs = {".": read_results(findings, folder)}
-    if (folder / EARLIER / MANIFEST).is_file():
-        runs[EARLIER] = read_results(analyse(folder / EARLIER, findings.run.selection), folder / EARLIER)
+    if (folder / FIRST_PROTOCOL / MANIFEST).is_file():
+        runs[FIRST_PROTOCOL] = read_results(
+            analyse(folder / FIRST_PROTOCOL, findings.run.selection), folder / FIRST_PROTOCOL
+        )
     priors = {name: runs["."].priors[name] for name in prior_folders(folder)}
     pages = {
         "The leaderboard" if name == "." else "The papers' studies, under protocol 1": Path(name, PAGE).as_posix()
@@ -61,7 +62,7 @@ def render(findings: Findings, folder: Path, out: Path) -> None:
     }
     pages |= {study.manifest.title: Path(name, PRIORS_PAGE).as_posix() for name, study in priors.items()}
     for name, results in runs.items():
-        _render_run(results, out / name, _links_from(name, pages))
+        _render_run(results, priors if name == "." else {}, out / name, _links_from(name, pages))
     for name, study in priors.items():
         if name != ".":  # A study in the run's own folder is shown in its own right.
             prior_report.render(study, out / name, _links_from(name, pages))

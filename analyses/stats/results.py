@@ -18,6 +18,8 @@ class Results:
     main: Findings
     runs: dict[str, Findings]
     priors: dict[str, Study]
+    path_to_priors: str = ""
+    """From the main run's folder to the one that holds them."""
 
     def ranked(self, name: str) -> RunTables | None:
         found = self.runs.get(name)
@@ -44,4 +46,6 @@ def read_results(main: Findings, folder: Path) -> Results:
         if (folder / name / MANIFEST).is_file()
     ]
     runs = {name: analyse(folder / name, main.run.selection) for name in names}
-    return Results(main, runs, {name: read_study(folder / name) for name in prior_folders(folder)})
+    top = folder.parent if folder.name == FIRST_PROTOCOL else folder  # Priors have no protocol, and lie beside it.
+    priors = {name: read_study(top / name) for name in prior_folders(top)}
+    return Results(main, runs, priors, "" if top == folder else "../")

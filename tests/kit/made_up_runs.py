@@ -41,9 +41,8 @@ def write_run(folder, jobs, compare=False, target="y", knob="step", protocol=1):
             fields = {"real": {"xgboost_real": 0.9, "whole_table_skill_real": 1.0}}
             fields["real"] |= {"xgboost_chance": 0.5} if protocol > 1 else {}
         entries.append(records.JobEntry(dataset=dataset, generator=generator, seed=seed, record=f"{len(entries)}.json"))
-        records.Record(configuration={"protocol": protocol}, seconds=1, versions={}, **fields).save(
-            folder / entries[-1].record
-        )
+        configuration = {"protocol": protocol} | ({"generator": {"has_head": True}} if "+head" in generator else {})
+        records.Record(configuration=configuration, seconds=1, versions={}, **fields).save(folder / entries[-1].record)
     selection = BALANCED if protocol == 1 else Selection()
     dataset = records.DatasetEntry(rows=4000, columns=3, task="classification", target=target)
     manifest = records.Manifest(

@@ -63,8 +63,13 @@ class Chart {
     return Math.ceil(panels / Math.ceil(panels / most));
   }
 
+  hasFigures(row) {
+    return "x" in row && "y" in row && !["labels", "leaders", "rings", "band"].includes(this.kinds[row.layer]);
+  }
+
   filter() {
-    this.chosen = chosenRows(this.rows);
+    const rows = chosenRows(this.rows), filled = new Set(rows?.filter((row) => this.hasFigures(row)).map((row) => row.panel));
+    this.chosen = rows?.filter((row) => filled.has(row.panel));
     this.drawnAt = 0;
   }
 
@@ -85,8 +90,7 @@ class Chart {
       const names = new Set(rows.filter((row) => "y" in row).map((row) => row.y)), { step } = this.spec.height;
       const sized = { width, height: step ? step * names.size : this.spec.height, autosize: { type: "fit-x", contains: "padding" }, data: { values: structuredClone(rows) } };
       const { view } = await vegaEmbed(holder, { ...this.spec, ...sized }, { actions: false, ast: true, tooltip: false, renderer: "svg" });
-      const isRead = (row) => !["labels", "leaders", "rings", "band"].includes(this.kinds[row.layer]) && "x" in row && "y" in row;
-      const own = rows.filter(isRead), isJoining = (row) => ["lines", "thin lines", "rules"].includes(this.kinds[row.layer]);
+      const own = rows.filter((row) => this.hasFigures(row)), isJoining = (row) => ["lines", "thin lines", "rules"].includes(this.kinds[row.layer]);
       const read = own.every(isJoining) ? own : own.filter((row) => !isJoining(row) || row.note);
       marks.push(...read.map((row) => ({ row, view, holder, titles: this.titles })));
       views.push(view);

@@ -7,10 +7,8 @@ from tabfrontier.analyses.stats.results import Results
 from tabfrontier.analyses.studies.priors.page import PAGE, prior_page
 
 
-def links(results: Results) -> dict[str, str]:
-    return {study.manifest.title: f"{folder}/{PAGE}" for folder, study in results.priors.items()}
-
-
 def sections(results: Results) -> Iterator[Section]:
-    if answers := [line for study in results.priors.values() for line in prior_page(study).answer[:1]]:
-        yield Section("How close are priors to real tables?", findings=answers, links=links(results))
+    answers = [line for study in results.priors.values() for line in prior_page(study).answer[:1]]
+    links = {study.manifest.title: f"{results.path_to_priors}{name}/{PAGE}" for name, study in results.priors.items()}
+    if answers:
+        yield Section("How close are priors to real tables?", findings=answers, links=links)
