@@ -23,10 +23,14 @@ class Environment:
     interpreter: str | None = None
     timeout_seconds: float = 86_400
     """For each call of `train` or `sample`."""
+    without: Sequence[str] = ()
+    """Packages to leave out although a requirement asks for them."""
 
     def __post_init__(self) -> None:
         if isinstance(self.requirements, str) or bool(self.requirements) == (self.interpreter is not None):
             raise ValueError("An Environment takes either a list of requirements or an interpreter.")
+        if isinstance(self.without, str):
+            raise ValueError("An Environment's `without` is a list of packages.")
 
 
 OnCheckpoint = Callable[[int, Any], None]

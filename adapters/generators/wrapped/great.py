@@ -13,6 +13,7 @@ import pandas as pd
 
 from tabfrontier.adapters.generators.wrapped import sentences
 from tabfrontier.bench.plugins.generator import Generator, OnCheckpoint
+from tabfrontier.bench.plugins.space import Parameter
 from tabfrontier.bench.support.errors import GeneratorError
 from tabfrontier.bench.support.progress import counting
 from tabfrontier.bench.support.seeding import seeded
@@ -57,10 +58,15 @@ def _only(choices: Sequence[str], tokenizer: Any, prompt_length: int) -> Callabl
 
 
 @contextmanager
-def _quietly() -> Iterator[None]:
+def quietly() -> Iterator[None]:
     """The package prints progress bars and advice, and some of it to standard output."""
     with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
         yield
+
+
+def fixed_training(steps: int, seed: int) -> dict[str, Any]:
+    """A decaying rate would make each checkpoint depend on the last one asked for."""
+    return {"max_steps": steps, "lr_scheduler_type": "constant", "save_strategy": "no", "seed": seed}
 
 
 class Great(Generator):
@@ -69,6 +75,11 @@ class Great(Generator):
     steps = (1000, 2000, 5000, 10000)
     default_step = 2000
     requires: ClassVar[dict[str, str]] = {"be_great": "be-great>=0.0.14,<0.1"}
+    space = {
+        "learning_rate": Parameter(1e-5, 1e-3, log=True),
+        "batch_size": Parameter(choices=(8, 16, 32)),
+        "temperature": Parameter(0.5, 1.2),
+    }
     trial_options: ClassVar[dict[str, Any]] = {"model": TINY, "learning_rate": 3e-3}
     trial_steps = (60, 70)
 
@@ -105,9 +116,8 @@ class Great(Generator):
 
         columns = sentences.describe(data)
         frame = sentences.as_words(columns, data.values)
-        # A decaying rate would make each checkpoint depend on the last one asked for.
-        fixed = {"max_steps": steps[-1], "lr_scheduler_type": "constant", "save_strategy": "no", "seed": seed}
-        with tempfile.TemporaryDirectory() as folder, _quietly(), seeded(seed):
+        fixed = fixed_training(steps[-1], seed)
+        with tempfile.TemporaryDirectory() as folder, quietly(), seeded(seed):
             great = self._package_model(columns, folder, **self.training | fixed, learning_rate=self.learning_rate)
             # With no end mark, as the package has it, a sentence's last number runs on into further digits.
             great.tokenizer.add_eos_token, great.tokenizer.padding_side = True, "right"
@@ -185,7 +195,7 @@ class Great(Generator):
     def sample(self, state: Any, rows: int, seed: int) -> np.ndarray:
         rng, deadline = np.random.default_rng(seed), time.monotonic() + self.sample_seconds
         found, plain, guided = np.empty((0, len(state["columns"]))), 0, 0
-        with _quietly(), counting("Valid rows", rows) as valid:
+        with quietly(), counting("Valid rows", rows) as valid:
             great = self._restore(state)
             while len(found) < rows:
                 is_late = time.monotonic() > deadline

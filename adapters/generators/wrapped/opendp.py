@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from tabfrontier.bench.plugins.space import Parameter
 from tabfrontier.bench.synthesis.private.bins import Bins
 from tabfrontier.bench.synthesis.private.budget import Budget, opendp
 from tabfrontier.bench.synthesis.private.generator import Coded, PrivateGenerator
@@ -23,6 +24,7 @@ def _name(index: int) -> str:
 class _Marginals(PrivateGenerator):
     requires: ClassVar[dict[str, str]] = {"opendp": REQUIREMENT, "mbi": REQUIREMENT}
     trial_steps = (3_000, 10_000)
+    singles_share = SINGLE_COLUMNS_SHARE
 
     @abstractmethod
     def _algorithm(self, estimator: Any, levels: Sequence[int]) -> Any: ...
@@ -39,7 +41,7 @@ class _Marginals(PrivateGenerator):
         from tabfrontier.adapters.generators.wrapped.graphical_model import fit
 
         named = {_name(index): column for index, column in enumerate(columns) if column.levels > 1}
-        share = budget.left / budget.rho * (SINGLE_COLUMNS_SHARE if len(named) > 1 else 0.999)
+        share = budget.left / budget.rho * (self.singles_share if len(named) > 1 else 0.999)
         singles = []
         for name, column in named.items():
             counts, deviation = budget.histogram(column.codes, column.levels, share / len(named))
@@ -95,6 +97,13 @@ class _Marginals(PrivateGenerator):
 class Mst(_Marginals):
     """Differentially private counts along a tree of column pairs (MST), from OpenDP."""
 
+    space = {"singles_share": Parameter(0.05, 0.6, log=True)}
+
+    def __init__(self, singles_share: float = SINGLE_COLUMNS_SHARE) -> None:
+        if not 0 < singles_share < 1:
+            raise ValueError("singles_share must be between 0 and 1.")
+        self.singles_share = singles_share
+
     def _algorithm(self, estimator: Any, levels: Sequence[int]) -> Any:
         # As in the paper, choosing the pairs gets as much as counting them.
         return opendp().mbi.MST(estimator=estimator, measure_split=0.5)
@@ -110,6 +119,12 @@ class Mst(_Marginals):
 
 class Aim(_Marginals):
     """Differentially private counts wherever the model is most wrong (AIM), from OpenDP."""
+
+    space = {
+        "degree": Parameter(choices=(2, 3)),
+        "megabytes": Parameter(0.25, 8.0, log=True),
+        "rounds_per_column": Parameter(1, 16, log=True),
+    }
 
     def __init__(self, degree: int = 2, megabytes: float = 1.0, rounds_per_column: int = 4) -> None:
         if min(degree, rounds_per_column) < 1 or megabytes <= 0:

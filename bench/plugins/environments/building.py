@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -35,9 +36,8 @@ def interpreter_of(environment: Environment) -> str:
         return str(Path(found).absolute())
     requirements = sorted({*environment.requirements, *EXCHANGE_REQUIREMENTS})
     version = environment.python or "{}.{}".format(*sys.version_info)
-    folder = (
-        cache_folder("environments") / hashlib.sha256(json.dumps([version, requirements]).encode()).hexdigest()[:16]
-    )
+    recipe = json.dumps([version, requirements, *sorted(environment.without)])
+    folder = cache_folder("environments") / hashlib.sha256(recipe.encode()).hexdigest()[:16]
     python = folder / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
     finished = folder / "requirements.txt"
     with FileLock(folder.with_suffix(".lock")):
@@ -45,6 +45,9 @@ def interpreter_of(environment: Environment) -> str:
             print(f"Installing {', '.join(requirements)} into {folder}. This happens once.", file=sys.stderr)
             shutil.rmtree(folder, ignore_errors=True)
             _uv("venv", "--no-project", "--python", environment.python or sys.executable, folder)
-            _uv("pip", "install", "--python", python, "--", *requirements)
+            (folder / "without.txt").write_text("\n".join(environment.without), encoding="utf-8")
+            # uv reads none of pip's settings, and would pass over a local wheel such as PyTorch's CPU build.
+            links = [f"--find-links={place}" for place in os.environ.get("PIP_FIND_LINKS", "").split()]
+            _uv("pip", "install", "--python", python, "--excludes", folder / "without.txt", *links, "--", *requirements)
             finished.write_text("\n".join(requirements) + "\n", encoding="utf-8")
     return str(python)
