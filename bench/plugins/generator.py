@@ -46,7 +46,7 @@ class Generator(ABC):
     knob: str = "step"
     separate_fits: bool = False
     """True if each checkpoint is fitted from nothing, and they share no work. Otherwise their times add up."""
-    space: ClassVar[Space] = {}
+    space: Space = {}
     """The options that `tabfrontier tune` searches. `group.name` is a key of the option `group`."""
     control: ClassVar[bool] = False
     """Controls test the metrics. They are shown apart and never recommended."""

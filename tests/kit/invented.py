@@ -48,8 +48,9 @@ def read_text(path):
 
 
 def every_generator():
-    """synthcity would be a download of gigabytes, and mst is slow and nearly aim. Both have tests of their own."""
-    names = [name for name in GENERATORS.installed() if name != "mst" and not is_family(GENERATORS.find(name).load())]
+    """An environment would be a large download, and mst is slow and nearly aim. Those have tests of their own."""
+    others = [name for name in GENERATORS.installed() if name not in ("argn", "forest-diffusion", "mst")]
+    names = [name for name in others if not is_family(GENERATORS.find(name).load())]
     return [*names, "sdv:GaussianCopula", "sdv:CTGAN"]
 
 
@@ -62,6 +63,7 @@ def small_settings(name):
         "ctabgan-plus": {"batch_size": 20},
         "ctgan": {"batch_size": 20, "hidden": [16], "embedding": 8},
         "great": {"model": "tiny", "learning_rate": 3e-3},
+        "great-scratch": {"width": 16, "layers": 1},
         "sdv:CopulaGAN": sdv_gan,
         "sdv:CTGAN": sdv_gan,
         "tabddpm": {"network": {"timesteps": 10, "hidden": [16]}},
@@ -69,5 +71,5 @@ def small_settings(name):
         "tabsyn": {"network": {"sampler_steps": 3, "width": 16, "vae_steps": 5}},
         "tvae": {},
     }
-    steps = {"aim": 30_000, "great": 150}
+    steps = {"aim": 30_000, "great": 150, "great-scratch": 30}
     return {"step": steps.get(name, 3), "options": options[name]} if name in options else {}

@@ -10,10 +10,20 @@ import numpy as np
 
 from tabfrontier.adapters.generators.wrapped.frames import as_frame, as_values
 from tabfrontier.bench.plugins.generator import Generator, OnCheckpoint
+from tabfrontier.bench.plugins.space import Parameter
 from tabfrontier.bench.support.seeding import seeded
 from tabfrontier.bench.tables.training_data import TrainingData
 
 TABLE = "table"
+SPACE = {
+    "default_distribution": Parameter(choices=("beta", "norm", "truncnorm", "gamma")),
+    "batch_size": Parameter(choices=(100, 250, 500)),  # CTGAN's critic reads rows in tens.
+    "embedding_dim": Parameter(choices=(16, 32, 64, 128)),
+    "generator_lr": Parameter(5e-5, 2e-3, log=True),
+    "discriminator_lr": Parameter(5e-5, 2e-3, log=True),
+    "loss_factor": Parameter(1, 5),
+}
+"""A synthesizer's space is those of these that it takes."""
 
 
 def _plain(name: str) -> str:
@@ -40,6 +50,7 @@ class Sdv(Generator):
         self.synthesizer, self.settings = matches[0], settings
         signature = inspect.signature(self.synthesizer)
         signature.bind(None, **settings)
+        self.space = {option: each for option, each in SPACE.items() if option in signature.parameters}
         if "epochs" in signature.parameters:
             self.knob, self.steps = "epochs", (self.settings.pop("epochs"),) if "epochs" in settings else (75, 150, 300)
         # A kernel density is its column's values.

@@ -11,10 +11,16 @@ import numpy as np
 
 from tabfrontier.adapters.generators.wrapped.frames import as_frame, as_values
 from tabfrontier.bench.plugins.generator import Environment, Generator, OnCheckpoint
+from tabfrontier.bench.plugins.space import Parameter
 from tabfrontier.bench.tables.training_data import TrainingData
 
 # synthcity holds PyTorch at 2.2, but lets in releases of the other three that have left it behind.
 REQUIREMENTS = ("synthcity==0.2.12", "opacus==1.5.2", "transformers<4.50", "setuptools<80")
+NETWORKS = ("adsgan", "ctgan", "ddpm", "dpgan", "nflow", "pategan", "rtvae", "tvae")
+NETWORK_SPACE = {"lr": Parameter(1e-4, 5e-3, log=True), "batch_size": Parameter(choices=(100, 200, 500, 1000))}
+SPACES = dict.fromkeys(NETWORKS, NETWORK_SPACE) | {
+    "arf": {"num_trees": Parameter(10, 100, log=True), "min_node_size": Parameter(2, 50, log=True)}
+}
 
 
 class Synthcity(Generator):
@@ -28,6 +34,7 @@ class Synthcity(Generator):
 
     def __init__(self, name: str, interpreter: str | None = None, **settings: Any) -> None:
         self.name, self.settings = name.lower(), settings
+        self.space = SPACES.get(self.name, {})
         self.environment = Environment(interpreter=interpreter) if interpreter else Environment(REQUIREMENTS, "3.11")
 
     def prepare(self) -> None:

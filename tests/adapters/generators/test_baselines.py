@@ -199,7 +199,7 @@ def traces_of_rows(state, real):
 
 
 SECRET = table(*curved(137, 0).values[:, [0, 5, 3]].T, categorical=[1], target=2)
-BASELINES = ["arf", "ctabgan-plus", "ctgan", "great", "tabddpm", "tabdiff", "tabsyn", "tvae"]
+BASELINES = ["arf", "ctabgan-plus", "ctgan", "great", "great-scratch", "tabddpm", "tabdiff", "tabsyn", "tvae"]
 
 
 @pytest.mark.parametrize("name", [*BASELINES, "sdv:GaussianCopula", "sdv:CTGAN", "sdv:TVAE", "sdv:CopulaGAN"])
@@ -219,3 +219,9 @@ def test_that_search_finds_what_both_packages_keep_by_default():
     model.fit(frame[["c1"]], ["c1"])
     assert len(traces_of_rows(model, SECRET)) == 3
     assert traces_of_rows({"start": _get_column_distribution(frame, "c2")}, SECRET)
+
+
+def test_a_familys_space_is_its_members_own():
+    assert list(resolve("sdv:GaussianCopula").build().space) == ["default_distribution"]
+    assert list(resolve("sdv:TVAE").build().space) == ["batch_size", "embedding_dim", "loss_factor"]
+    assert (list(Synthcity("DDPM").space), Synthcity("uniform_sampler").space) == (["lr", "batch_size"], {})

@@ -1,6 +1,7 @@
 """Generators in an environment of their own, made from local wheels: one of them conflicts with our SciPy."""
 
 import json
+import subprocess
 import sys
 import time
 import zipfile
@@ -24,10 +25,11 @@ SHIFTED = f"{KIT / 'hosted_generator.py'}:Shifted"
 OLD_SCIPY = {"requirements": ["scipy==0.0.1"]}
 
 
-def write_wheel(folder, name, files):
+def write_wheel(folder, name, files, requires=()):
     info = f"{name}-0.0.1.dist-info"
     files |= {
-        f"{info}/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: 0.0.1\n",
+        f"{info}/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: 0.0.1\n"
+        + "".join(f"Requires-Dist: {other}\n" for other in requires),
         f"{info}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
         f"{info}/RECORD": "",
     }
@@ -72,6 +74,15 @@ def test_an_environment_is_made_once_and_again_if_that_was_cut_short(capfd, envi
     (Path(python).parents[1] / "requirements.txt").unlink()
     assert interpreter_of(environment) == python
     assert capfd.readouterr().err.count("Installing") == 1
+
+
+def test_an_environment_takes_pips_local_wheels_and_can_leave_out_a_dependency(tmp_path, monkeypatch):
+    write_wheel(tmp_path, "greedy", {"greedy.py": ""}, requires=["no-such-wheel"])
+    monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
+    python = interpreter_of(tabfrontier.Environment(["greedy"], without=["no-such-wheel"]))
+    subprocess.run([python, "-c", "import greedy"], check=True)
+    with pytest.raises(tabfrontier.GeneratorError, match="no-such-wheel"):
+        interpreter_of(tabfrontier.Environment(["greedy"]))
 
 
 @pytest.mark.parametrize(
