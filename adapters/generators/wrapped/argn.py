@@ -1,7 +1,7 @@
 """TabularARGN (Tiwald et al., arXiv 2501.12012), from its makers' `mostlyai-engine`, in an environment of its own.
 
-A state is the network's weights and each column's labels or bin edges. The edges are real values, and are all of a
-column's values if it has under 100. Nothing joins them into rows.
+A state is the network's weights and each column's labels or bin edges. The edges are real values, and in a small table
+most of a column's. Nothing joins them into rows.
 """
 
 import os
@@ -26,6 +26,8 @@ ENVIRONMENT = Environment(
 )
 SIZES = ("small", "medium", "large")
 MODEL_FILES = ("tgt-stats/stats.json", "model-data/model-configs.json", "model-data/model-weights.pt")
+LEAST_PROTECTED_ROWS = 20
+"""With fewer, the package would leave every number empty."""
 ROWS_A_PASS = 10_000
 """The package would choose by the memory that is free, and the same seed would then give other rows."""
 
@@ -40,6 +42,7 @@ class Argn(Generator):
         "size": Parameter(choices=SIZES),
         "batch_size": Parameter(16, 512, log=True),
         "any_order": Parameter(choices=(True, False)),
+        "value_protection": Parameter(choices=(True, False)),
     }
     trial_options: ClassVar[dict[str, Any]] = {"size": "small"}
     trial_steps = (1, 3)
@@ -49,10 +52,10 @@ class Argn(Generator):
         size: str = "medium",
         batch_size: int | None = None,
         any_order: bool = True,
-        value_protection: bool = False,
+        value_protection: bool = True,
         interpreter: str | None = None,
     ) -> None:
-        """The makers' defaults, but for their clipping of extremes and rare labels, which the harness sees to."""
+        """The makers' defaults. `value_protection` clips extremes and drops rare labels, in tables of 20 rows or more."""
         if size not in SIZES:
             raise ValueError(f"size must be one of {', '.join(SIZES)}.")
         if batch_size is not None and not (isinstance(batch_size, int) and batch_size > 0):
@@ -61,8 +64,8 @@ class Argn(Generator):
             "model": f"MOSTLY_AI/{size.title()}",
             "batch_size": batch_size,
             "enable_flexible_generation": any_order,
-            "value_protection": value_protection,
         }
+        self.value_protection = value_protection
         self.environment = Environment(interpreter=interpreter) if interpreter else ENVIRONMENT
 
     def prepare(self) -> None:
@@ -85,12 +88,13 @@ class Argn(Generator):
             name: "TABULAR_CATEGORICAL" if levels else "TABULAR_NUMERIC_AUTO"
             for name, levels in zip(frame, data.levels, strict=True)
         }
+        protects = self.value_protection and len(frame) >= LEAST_PROTECTED_ROWS
+        settings = self.settings | {"tgt_encoding_types": kinds, "value_protection": protects, "random_state": seed}
         for step in steps:
             with tempfile.TemporaryDirectory() as workspace:
                 # Or a copy of the training rows would stay in the user's Hugging Face cache.
                 datasets.config.HF_DATASETS_CACHE = Path(workspace, "cache")
-                settings = {"max_epochs": step, "tgt_encoding_types": kinds, "random_state": seed, **self.settings}
-                TabularARGN(**settings, workspace_dir=workspace).fit(frame)
+                TabularARGN(**settings, max_epochs=step, workspace_dir=workspace).fit(frame)
                 state = {name: np.fromfile(Path(workspace, "ModelStore", name), np.uint8) for name in MODEL_FILES}
             checkpoint(step, state)
 
@@ -111,5 +115,5 @@ class Argn(Generator):
             )
             frame = pd.read_parquet(Path(workspace, "SyntheticData"))
         if (frame.isna() | frame.isin(["_RARE_"])).any(axis=None):
-            raise ValueError("value_protection hid every value of a column. The table is too small for it.")
+            raise ValueError("Every value of some column is rare, so value_protection hid them all. Set it to false.")
         return as_values(frame)

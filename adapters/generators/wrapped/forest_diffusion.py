@@ -97,6 +97,7 @@ class ForestDiffusion(Generator):
         classes = None if target is None else data.values[:, target]
         copies = int(np.clip(self.most_cells // dummies.size, 1, self.copies))
         settings = self.settings | {"label_y": classes, "duplicate_K": copies, "n_jobs": 1, "seed": seed}
+        settings["p_in_one"] = dummies.shape[1] > 1  # One model for all columns fails if there is only one.
         for step in steps:
             # In batches, the package draws other noise each time that XGBoost reads them, and takes no `max_bin`.
             model = ForestDiffusionModel(dummies, n_estimators=step, n_batch=0, **settings)

@@ -78,7 +78,7 @@ def test_argn_keeps_only_the_model_and_says_when_its_protection_leaves_nothing(m
     assert not config.HF_DATASETS_CACHE.parent.exists()
     for hidden in (np.nan, "_RARE_"):
         given["frame"] = pd.DataFrame({"c0": [hidden]})
-        with pytest.raises(ValueError, match="too small"):
+        with pytest.raises(ValueError, match="Set it to false"):
             Argn().sample(state, 1, 0)
 
 
