@@ -35,7 +35,7 @@ ROWS_A_PASS = 10_000
 class Argn(Generator):
     """TabularARGN: a network that draws one binned column after another, from MOSTLY AI, in its own environment."""
 
-    knob = "most epochs"
+    knob = "epochs at most"
     steps = (100,)
     separate_fits = True
     space = {
@@ -55,7 +55,7 @@ class Argn(Generator):
         value_protection: bool = True,
         interpreter: str | None = None,
     ) -> None:
-        """The makers' defaults. `value_protection` clips extremes and drops rare labels, in tables of 20 rows or more."""
+        """The makers' defaults. `value_protection` clips extremes and drops rare labels, given 20 rows or more."""
         if size not in SIZES:
             raise ValueError(f"size must be one of {', '.join(SIZES)}.")
         if batch_size is not None and not (isinstance(batch_size, int) and batch_size > 0):
