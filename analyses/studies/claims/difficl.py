@@ -1,190 +1,236 @@
-"""The DiffICL paper's claims. Each is judged against the paper's own baselines, by a rule that the statement gives."""
+"""The DiffICL paper's claims. Each is judged against the baselines that the paper has for it."""
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
-from tabfrontier.analyses.exhibits.display import difference, listed, percent, signed
+from tabfrontier.analyses.exhibits.display import RESEMBLANCE, decimals, listed, percent, signed
 from tabfrontier.analyses.load import papers
-from tabfrontier.analyses.load.run_tables import RunTables
-from tabfrontier.analyses.stats.leaderboard import is_clearly_positive
-from tabfrontier.analyses.stats.results import ABLATIONS, SMALL_TABLES, TRAINING_SIZE, Results
-from tabfrontier.analyses.studies import metric_agreement, small_tables
-from tabfrontier.analyses.studies.ablations import base_of, effect
-from tabfrontier.analyses.studies.claims.claim import Claim
-from tabfrontier.analyses.studies.per_dataset import running_times
-from tabfrontier.analyses.studies.quality import gains
-from tabfrontier.analyses.studies.training_size import at_fewest_rows
+from tabfrontier.analyses.load.run_tables import JOB
+from tabfrontier.analyses.stats.pareto import hypervolume
+from tabfrontier.analyses.studies.claims.claim import Claim, Figure
+from tabfrontier.analyses.studies.claims.estimates import Estimate, mean_of
+from tabfrontier.analyses.studies.claims.field import SUBJECT, Field
+from tabfrontier.analyses.studies.metric_agreement import LEAST_POINTS, NAMES
+from tabfrontier.analyses.studies.per_dataset import TIMED_STEP, TIMED_STEPS
 from tabfrontier.bench.metrics.keys import LEARNER_KEYS
 
-SUBJECT, WEAK, STRONG = "difficl", 0.6, 0.8
+BASELINES = [name for name in papers.BASELINES if name != "great"]
+"""Those of its tables on all 14 datasets."""
+SWEPT = ("ctgan", "tvae", "tabddpm")
+"""Those of its Figures 1, 3 and 8."""
+ON_200_ROWS = ("adult-200", "abalone-200", "health-insurance-200")
+ON_A_FIFTH = ("abalone-20-percent", "health-insurance-20-percent")
+LEAST_RATIO, MOST_RATIO = 20, 80
+GREAT_STEPS = 10_000
+WEAK, STRONG, A_POINT = 0.6, 0.8, 0.01
+CURVES = "Shown as curves"
 
 
-def with_baselines(run: RunTables | None) -> RunTables | None:
-    if run is None or SUBJECT not in run.contenders:
-        return None
-    baselines = [name for name in run.contenders if name in papers.BASELINES]
-    return run.only([SUBJECT, *baselines], run.manifest.datasets) if baselines else None
+def _of(values: pd.Series, generator: str) -> pd.Series:
+    """By dataset and seed. Subtracting two of these pairs them by split."""
+    return values[values.index.get_level_values("generator") == generator].droplevel("generator")
 
 
-def _lead(values: pd.Series) -> str:
-    others = values.drop(SUBJECT)
-    return f"{values[SUBJECT]:.1f}, against {others.max():.1f} for {others.idxmax()}"
+def _lead(values: pd.Series, rival: str) -> pd.Series:
+    return _of(values, SUBJECT) - _of(values, rival)
 
 
-def _leads(by_table: dict[str, pd.Series]) -> str:
-    return "; ".join(f"{table}: {_lead(100 * values)}" for table, values in by_table.items())
+def _over_datasets(values: pd.Series) -> pd.Series:
+    return values.groupby("dataset").mean().reindex(sorted(papers.datasets()))
 
 
-def _is_first(by_table: dict[str, pd.Series]) -> bool:
-    return all(values.idxmax() == SUBJECT for values in by_table.values())
+def _over_seeds(values: pd.Series, dataset: str) -> Estimate:
+    return mean_of(values[values.index.get_level_values("dataset") == dataset].dropna())
 
 
-def _quality(run: RunTables) -> Iterator[Claim]:
-    theirs, means = papers.summaries(), 100 * run.selected.groupby("generator").mean(numeric_only=True)
-    their_xgboost = pd.Series({name: theirs["synthetic"][name][0] for name in theirs["dcr_overfit"]})
+def _their_lead(values: dict[str, float]) -> str:
+    best = max(BASELINES, key=values.__getitem__)
+    return f"{values[SUBJECT]:.1f}, against {values[best]:.1f} for {best}"
+
+
+def _quality(field: Field) -> Iterator[Claim]:
+    def lead(label: str, key: str, rival: str) -> Figure:
+        return Figure(label, mean_of(_over_datasets(_lead(field.selected[key], rival))), above=0)
+
+    theirs = papers.summaries()
     yield Claim(
         "DiffICL's rows are the most useful, for all four learners (Table 1).",
-        f"XGBoost {_lead(their_xgboost)}",
-        f"XGBoost {_lead(means['xgboost'])}",
-        bool((means[list(LEARNER_KEYS)].idxmax() == SUBJECT).all()),
+        f"XGBoost {_their_lead({name: scores[0] for name, scores in theirs['synthetic'].items()})}",
+        "DiffICL's lead",
+        [lead(f"{NAMES[key]} over {rival}", key, rival) for rival in BASELINES for key in LEARNER_KEYS],
     )
     yield Claim(
         "DiffICL also has the highest DCROverfit (Table 1).",
-        f"{_lead(pd.Series(theirs['dcr_overfit']))}, on a scale that cannot be compared with ours",
-        f"{_lead(means['dcr_overfit'])}, whose XGBoost is "
-        f"{means.at[means['dcr_overfit'].drop(SUBJECT).idxmax(), 'xgboost']:.1f}",
-        means["dcr_overfit"].idxmax() == SUBJECT,
+        f"{_their_lead(theirs['dcr_overfit'])}, on a scale that cannot be compared with ours",
+        "DiffICL's lead",
+        [lead(f"over {rival}", "dcr_overfit", rival) for rival in BASELINES],
     )
 
 
-def _augmentation(run: RunTables) -> Iterator[Claim]:
-    ours, summary = gains(run).groupby("generator").mean(), papers.summaries()["augmented"]
+def _augmentation(field: Field) -> Iterator[Claim]:
+    def gain(name: str, key: str) -> Estimate:
+        return mean_of(_over_datasets(_of(field.selected[f"{key}_augmented"] - field.selected[f"{key}_real"], name)))
+
+    summary = papers.summaries()["augmented"]
     theirs = (pd.DataFrame(summary, LEARNER_KEYS).T - summary["real"]) / 100
     by_appendix = papers.per_dataset()[:, SUBJECT, "xgboost_augmented"].mean() - summary["real"][0]
     yield Claim(
         "Adding DiffICL's rows to the real ones helps all four learners (Table 2).",
         f"{listed(map(signed, theirs.loc[SUBJECT]))}; by its Tables 6-19, XGBoost gains {by_appendix:+.1f}",
-        listed(map(signed, ours.loc[SUBJECT])),
-        bool((ours.loc[SUBJECT] > 0).all()),
+        "The gain",
+        [Figure(NAMES[key], gain(SUBJECT, key), above=0) for key in LEARNER_KEYS],
     )
-    ours, theirs = ours.drop(SUBJECT).stack(), theirs[theirs.index.isin(papers.BASELINES)].stack()
     yield Claim(
         "Adding any baseline's rows harms every learner (Table 2).",
-        f"{signed(theirs.min())} to {signed(theirs.max())}",
-        f"{signed(ours.min())} to {signed(ours.max())}; {(ours < 0).sum()} of {len(ours)} are harmed",
-        bool((ours < 0).all()),
+        f"{signed(theirs.loc[BASELINES].min(axis=None))} to {signed(theirs.loc[BASELINES].max(axis=None))}",
+        "The gain",
+        [Figure(f"{NAMES[key]} with {name}", gain(name, key), below=0) for name in BASELINES for key in LEARNER_KEYS],
     )
 
 
-def _ablations(run: RunTables | None) -> Iterator[Claim]:
-    statements = {
-        "own-table": "Pretraining on the target table alone costs utility, beyond the interval (Table 3).",
-        "short-no-permutations": "So does pretraining without permutations (Table 3).",
+def _ablations(field: Field) -> Iterator[Claim]:
+    ablated = {
+        "Pretraining on the target table alone": ("own-table", SUBJECT),
+        "Pretraining without permutations": ("short-no-permutations", "short"),
     }
-    theirs = papers.summaries()["synthetic"]
-    for name, statement in statements.items():
-        appendix = papers.per_dataset()[:, name, "xgboost"].mean() - papers.per_dataset()[:, SUBJECT, "xgboost"].mean()
-        summary = theirs[name][0] - theirs[SUBJECT][0]
-        claim = Claim(statement, f"XGBoost {summary:+.1f}; by its Tables 6-19, {appendix:+.1f}")
-        if run and {name, base_of(run, name)} <= set(run.contenders):
-            change = effect(run, name, base_of(run, name))["xgboost"]
-            claim = claim.judged(f"XGBoost {difference(change)}", is_clearly_positive(-change))
-        yield claim
+    theirs, by_table, ours = papers.summaries()["synthetic"], papers.per_dataset(), field.last["xgboost"]
+    for what, (name, base) in ablated.items():
+        appendix = by_table[:, name, "xgboost"].mean() - by_table[:, SUBJECT, "xgboost"].mean()
+        change = mean_of(_over_datasets(_of(ours, name) - _of(ours, base)))
+        yield Claim(
+            f"{what} costs XGBoost over a point (Table 3).",
+            f"{theirs[name][0] - theirs[SUBJECT][0]:+.1f}; by its Tables 6-19, {appendix:+.1f}",
+            "The change",
+            [Figure(f"{name} against {base}", change, below=-A_POINT)],
+            lacking="Not run without the head.",
+        )
 
 
-def _metrics(run: RunTables) -> Iterator[Claim]:
-    learners, others = metric_agreement.with_xgboost(run)
-    is_known = others.notna().all()
+def _metrics(field: Field) -> Iterator[Claim]:
+    rows = field.selected.query("generator in @papers.BASELINES or generator == @SUBJECT")
+    # The seeds of one generator differ by noise alone, so it takes two.
+    rows = rows.groupby("dataset").filter(lambda points: len(points.index.unique("generator")) > 1)
+
+    def with_xgboost(key: str, **claimed: float) -> Figure:
+        """The paper pools z-scores, which gives the mean of each dataset's r."""
+        each = rows.groupby("dataset")[["xgboost", key]].corr(min_periods=LEAST_POINTS)
+        r = each.loc[each.index.get_level_values(-1) == "xgboost", key]
+        return Figure(NAMES[key], mean_of(_over_datasets(r)), style=decimals, **claimed)
+
     yield Claim(
-        f"The learners agree with each other: r with XGBoost is at least {STRONG} (Figure 5).",
+        f"The learners agree with each other: r with XGBoost is over {STRONG} (Figure 5).",
         '"Strongly correlated"',
-        f"{learners.min():.2f} to {learners.max():.2f}",
-        bool(learners.min() >= STRONG) if is_known else None,
+        "r among the paper's generators",
+        [with_xgboost(key, above=STRONG) for key in LEARNER_KEYS[1:]],
     )
     yield Claim(
         f"Shape, Trend, alpha-precision and beta-recall do not: r is under {WEAK} (Figure 5).",
         "All under 0.6; Shape 0.48",
-        listed(f"{value:.2f}" for value in others) + ", among the paper's generators",
-        bool(others.max() < WEAK) if is_known else None,
+        "r among the paper's generators",
+        [with_xgboost(key, below=WEAK) for key in RESEMBLANCE],
     )
 
 
-def _trade_off(run: RunTables) -> tuple[str, bool]:
-    curves = small_tables.curves(run).loc[small_tables.sizes_of_first(run)]
-    swept = curves.drop(SUBJECT, level="generator").groupby(["dataset", "generator"])
-    change = swept.last() - swept.first()
-    is_traded = (change["xgboost"] > 0) & (change["dcr_overfit"] < 0)
-    moves = "; ".join(
-        f"{name} {signed(mean['xgboost'])} and {signed(mean['dcr_overfit'])}"
-        for name, mean in change.groupby("generator").mean().iterrows()
+def _trade_off(field: Field) -> Claim:
+    def change(key: str, name: str, dataset: str) -> Estimate:
+        sweeps = field.scores[field.scores.duplicated(JOB, keep=False)].groupby(JOB)[key]
+        return _over_seeds(_of(sweeps.last() - sweeps.first(), name), dataset)
+
+    curves = [(name, dataset) for name in SWEPT for dataset in ("adult-200", "adult-400")]
+    return Claim(
+        "On 200 and 400 rows, each baseline gains utility and loses privacy as it trains (Figure 3).",
+        CURVES,
+        "From the first checkpoint to the last",
+        [Figure("XGBoost of {} on {}".format(*each), change("xgboost", *each), above=0) for each in curves]
+        + [Figure("DCROverfit of {} on {}".format(*each), change("dcr_overfit", *each), below=0) for each in curves],
     )
-    ours = f"True of {is_traded.sum()} of {len(is_traded)} curves. Mean change in XGBoost and DCROverfit: {moves}"
-    return ours, is_traded.all()
 
 
-def _largest_frontier(run: RunTables) -> tuple[str, bool]:
-    areas = {name: small_tables.areas(run, name) for name in small_tables.at_first_size(run)}
-    return f"Hypervolume on {_leads(areas)}", _is_first(areas)
+def _leads_on(values: pd.Series, datasets: tuple[str, ...], rivals: list[str] | tuple[str, ...]) -> list[Figure]:
+    return [
+        Figure(f"over {rival} on {dataset}", _over_seeds(_lead(values, rival), dataset), above=0)
+        for dataset in datasets
+        for rival in rivals
+    ]
 
 
-def _context_ratio(run: RunTables) -> tuple[str, bool]:
-    smallest = small_tables.curves(run).loc[small_tables.at_first_size(run), "xgboost"]
-    utility = smallest.groupby(["generator", "step"]).mean()
-    spread = utility[SUBJECT].max() - utility[SUBJECT].min()
-    lead = utility[SUBJECT].mean() - utility.drop(SUBJECT).max()
-    return f"It moves it by {percent(spread)}; the lead is {signed(lead)}", spread < lead
+def _largest_frontier(field: Field) -> Claim:
+    jobs = field.scores[field.scores["dataset"].isin(ON_200_ROWS)].groupby(JOB)[["dcr_overfit", "xgboost"]]
+    areas = pd.Series([hypervolume(points.to_numpy()) for _, points in jobs], jobs.size().index, float)
+    return Claim(
+        "On 200 rows, DiffICL's frontier is the largest (Figures 1 and 8).",
+        CURVES,
+        "DiffICL's lead in hypervolume",
+        _leads_on(areas, ON_200_ROWS, SWEPT),
+        lacking="Not run without the head.",
+    )
 
 
-def _small_tables(run: RunTables | None) -> Iterator[Claim]:
-    judges = {
-        "On a few hundred rows, every baseline gains utility and loses privacy as it trains (Figure 3).": _trade_off,
-        "On 200 rows, DiffICL's frontier is the largest (Figures 1 and 8).": _largest_frontier,
-        "The context ratio moves XGBoost less than DiffICL's lead over the best baseline (Figure 8).": _context_ratio,
-    }
-    for statement, judge in judges.items():
-        claim = Claim(statement, "Shown as curves")
-        yield claim.judged(*judge(run.on_shared_seeds())) if run else claim
+def _context_ratio(field: Field) -> Claim:
+    least, most = (
+        _of(field.scores[field.scores["step"] == ratio].set_index(JOB)["xgboost"], SUBJECT)
+        for ratio in (LEAST_RATIO, MOST_RATIO)
+    )
+    # The direction is the mean's. The size of each seed's move would count noise as movement.
+    move = (most - least) * np.sign((most - least).groupby("dataset").transform("mean"))
+    spare = {rival: (least + most) / 2 - _of(field.selected["xgboost"], rival) - move for rival in SWEPT}
+    return Claim(
+        f"On 200 rows, a context of {LEAST_RATIO}% or {MOST_RATIO}% of them moves XGBoost less than DiffICL's lead "
+        "over the baselines (Figure 8).",
+        CURVES,
+        "The lead less the move",
+        [
+            Figure(f"over {rival} on {dataset}", _over_seeds(spare[rival], dataset), above=0)
+            for dataset in ON_200_ROWS
+            for rival in SWEPT
+            if not field.has_head
+        ],
+        lacking="Not run without the head, which reads every row at any ratio.",
+    )
 
 
-def _training_size(run: RunTables | None) -> Claim:
-    claim = Claim(
+def _training_size(field: Field) -> Claim:
+    return Claim(
         "With a fifth of the training rows, DiffICL is still the most useful (Figure 9).",
         "abalone: 49; health-insurance: 35.8, against 25.7 for tabdiff",
+        "DiffICL's lead in XGBoost",
+        _leads_on(field.selected["xgboost"], ON_A_FIFTH, BASELINES),
+        lacking="Not run without the head.",
     )
-    if run is None:
-        return claim
-    found = {table: scores["xgboost"] for table, (_, scores) in at_fewest_rows(run.on_shared_seeds()).items()}
-    return claim.judged(_leads(found), _is_first(found))
 
 
-def _speed(run: RunTables) -> Claim:
-    seconds = running_times(run).droplevel(1, axis=1).sum()
-    ratios = seconds.drop(SUBJECT) / seconds[SUBJECT]
+def _speed(field: Field) -> Claim:
+    rows = field.scores
+    distance = (rows["step"] - rows["generator"].map(lambda name: TIMED_STEPS.get(name, TIMED_STEP))).abs()
+    timed = rows.loc[distance.sort_values().index].drop_duplicates(JOB).set_index(JOB)["seconds"]
+    ratios = {rival: mean_of(-_over_datasets(_lead(np.log(timed), rival)), np.exp) for rival in BASELINES}
     return Claim(
         "DiffICL is among the three fastest (Table 5).",
         "18 to 69 s a table, like tabddpm and tvae",
-        f"The baselines take {ratios.min():.0f} to {ratios.max():.0f} times as long",
-        bool((ratios < 1).sum() < 3),
+        "Time to train and sample, as a multiple of DiffICL's",
+        [Figure(rival, ratio, above=1, style="{:.1f}".format) for rival, ratio in ratios.items()],
+        exceptions=2,
     )
 
 
-def _great(results: Results) -> Claim:
-    failing, lacking = papers.datasets() - papers.datasets("great"), results.main.unranked.get("great", [])
-    theirs = f"On {len(failing)} of {len(papers.datasets())}"
-    claim = Claim("GReaT gives no valid rows on some datasets (Table 1).", theirs)
-    if "great" not in results.main.run.manifest.generators:
-        return claim.judged("Not run on all of them.", None)
-    return claim.judged(f"Its jobs lack scores on {len(lacking)}", bool(lacking))
+def _great(field: Field) -> Claim:
+    """Our guided sampling allows only valid cells, so a finished job proves nothing. That it was needed does."""
+    rows = field.last[field.last["step"] >= GREAT_STEPS].reindex(columns=["rows_guided", "rows_attempted"])
+    guided, datasets = _of(rows["rows_guided"] / rows["rows_attempted"], "great"), sorted(papers.datasets())
+    return Claim(
+        "On some dataset GReaT writes almost no valid rows, so that most must be guided (appendix C.2).",
+        f"On 9 of 14; on {len(papers.datasets() - papers.datasets('great'))}, guiding fails too",
+        "The percentage guided",
+        [Figure(dataset, _over_seeds(guided, dataset), above=0.5, style=percent) for dataset in datasets],
+        exceptions=len(datasets) - 1,
+        lacking=f"Not run with a pretrained language model for the paper's {GREAT_STEPS:,} steps.",
+    )
 
 
-def claims(results: Results) -> Iterator[Claim]:
-    run = with_baselines(results.main.ranked)
-    if run is None or set(run.manifest.datasets) != papers.datasets():
-        return
-    yield from _quality(run)
-    yield from _augmentation(run)
-    yield from _ablations(results.ranked(ABLATIONS))
-    yield from _metrics(run)
-    yield from _small_tables(with_baselines(results.ranked(SMALL_TABLES)))
-    yield from (_training_size(with_baselines(results.ranked(TRAINING_SIZE))), _speed(run), _great(results))
+def claims(field: Field) -> Iterator[Claim]:
+    for several in (_quality, _augmentation, _ablations, _metrics):
+        yield from several(field)
+    for one in (_trade_off, _largest_frontier, _context_ratio, _training_size, _speed, _great):
+        yield one(field)

@@ -1,76 +1,120 @@
-"""The claims of "Mind the Gap?", each judged by a rule that the statement gives."""
+"""The claims of "Mind the Gap?"."""
 
 from collections.abc import Iterator
+from functools import partial
 
-import pandas as pd
-
-from tabfrontier.analyses.load.prior_study import Study
-from tabfrontier.analyses.stats.correlations import LEVEL, correlations
-from tabfrontier.analyses.studies.claims.claim import Claim
-from tabfrontier.analyses.studies.priors.headlines import against_real, span
+from tabfrontier.analyses.exhibits.display import decimals, percent
+from tabfrontier.analyses.load.prior_study import Comparison, Study
+from tabfrontier.analyses.stats.correlations import MEASURES, correlations
+from tabfrontier.analyses.studies.claims.claim import Claim, Figure
+from tabfrontier.analyses.studies.claims.estimates import Estimate, correlation, coverage
+from tabfrontier.bench.priors.coverage import NEIGHBOURS, PERCENTILE
 from tabfrontier.bench.priors.embeddings import EMBEDDINGS
+from tabfrontier.bench.runs.records.priors import Side
+from tabfrontier.bench.runs.records.searches import Evaluation
 
-PRIOR, EASILY, THEIR_LARGEST_R = "tabicl", 0.9, 0.145
+TABICL, EASILY, WEAK = "tabicl", 0.9, 0.3
+AROUND = (90, 99)
+"""The recorded percentiles on either side of the one that coverage uses."""
+AUC = partial(decimals, places=3)
 
 
-def _comparisons(study: Study) -> Iterator[Claim]:
-    found, numeric = (against_real(study, name).get(PRIOR, []) for name in ("full", "numeric"))
-    figures = pd.DataFrame(each.summary() for each in found)
-    statement = f"TabICL's prior is easily told from real tables: AUC over {EASILY} (Table 1)."
-    yield Claim(statement, "0.997 and 0.9997", span(found, "auc"), figures["auc"].min() > EASILY)
-    statement = "Real tables cover nearly all of it: over 95% (Table 1)."
-    yield Claim(statement, "98% and 99%", span(found, "a_covered_by_b"), figures["a_covered_by_b"].min() > 0.95)
-    statement, ours = "It covers under half of the real tables (section 4.1).", span(found, "b_covered_by_a")
-    if numeric:
-        ours += f"; {span(numeric, 'b_covered_by_a')} of those with a numeric column"
-    yield Claim(statement, "9% and 16%", ours, figures["b_covered_by_a"].max() < 0.5)
-    real = [each for each in study.pairs("full") if not study.manifest.sources[each.a].prior]
-    claim = Claim(
-        "Real corpora cover over 80% of each other, and are harder to tell apart than the prior (section 4.2).",
-        "AUC 0.91; coverage 97% and 83%",
+def _auc(comparison: Comparison) -> Estimate:
+    found = comparison.summary()
+    return Estimate(found["auc"], found["auc_std"])
+
+
+def _slope(side: Side) -> float:
+    (low, high), covered = AROUND, side.covered[NEIGHBOURS]
+    return 100 * (covered[high] - covered[low]) / (high - low)
+
+
+def _covered(comparison: Comparison, position: int, **claimed: float) -> Figure:
+    (name, side), (other, _) = comparison.sides[position], comparison.sides[1 - position]
+    found = coverage(side.covered[NEIGHBOURS][PERCENTILE], comparison.record.tables, PERCENTILE / 100, _slope(side))
+    return Figure(f"{name} by {other}", found, style=percent, **claimed)
+
+
+def _comparisons(of_prior: list[Comparison], of_corpora: list[Comparison]) -> Iterator[Claim]:
+    yield Claim(
+        f"TabICL's prior is easily told from real tables: AUC over {EASILY} (Table 1).",
+        "0.997 and 0.9997",
+        "AUC",
+        [Figure(each.b, _auc(each), above=EASILY, style=AUC) for each in of_prior],
     )
-    if real:
-        least = min(each.summary()[key] for each in real for key in ("a_covered_by_b", "b_covered_by_a"))
-        is_harder = max(each.summary()["auc"] for each in real) < figures["auc"].min()
-        claim = claim.judged(f"AUC {span(real, 'auc')}; coverage {least:.0%} or more", least > 0.8 and is_harder)
-    yield claim
-
-
-def _searches(study: Study) -> Iterator[Claim]:
-    tuning = Claim(
-        f"No setting of the prior looks real: the winners' AUC on fresh tables stays over {EASILY} (section 4.3).",
-        "0.995 or more",
+    yield Claim(
+        "Real tables cover nearly all of it: over 90% (Table 1).",
+        "98% and 99%; a corpus covers 94% to 96% of itself",
+        "Percent covered",
+        [_covered(each, 0, above=0.9) for each in of_prior],
     )
-    coverage = Claim("Tuning adds under 15 points to its coverage of real tables (Table 1).", "At best from 9% to 22%")
-    if study.searches:
-        auc = min(each.auc for each in study.search_winners)
-        covered = max(each.real_covered for each in study.search_winners)
-        usual = study.searches[0].summary.default.fresh
-        tuning = tuning.judged(f"{auc:.3f} or more; the default has {usual.auc:.3f}", auc > EASILY)
-        gain = f"At best from {usual.real_covered:.0%} to {covered:.0%}"
-        coverage = coverage.judged(gain, covered - usual.real_covered < 0.15)
-    yield from (tuning, coverage)
-
-
-def _proximity(study: Study, statement: str, of_embeddings: bool) -> Claim:
-    claim = Claim(statement, f"|r| at most {0.138 if of_embeddings else THEIR_LARGEST_R}, none significant")
-    made = [correlations(record).dropna(subset="p") for record in study.benchmarks.values()]
-    made = [each[each["representation"].isin(EMBEDDINGS) == of_embeddings] for each in made]
-    if not (made := [each for each in made if len(each)]):
-        return claim
-    significant, tests = sum((each["p_holm"] <= LEVEL).sum() for each in made), sum(map(len, made))
-    detectable = min(each["detectable"].min() for each in made)
-    ours = (
-        f"{significant} of {tests} correlations are significant, but only an |r| over {detectable:.2f} could be found"
+    yield Claim(
+        "It covers under half of the real tables (section 4.1).",
+        "9% and 16%",
+        "Percent covered",
+        [_covered(each, 1, below=0.5) for each in of_prior],
     )
-    # Finding nothing counts only with about the paper's power.
-    return claim.judged(ours, False if significant else bool(detectable <= 2 * THEIR_LARGEST_R) or None)
+    yield Claim(
+        "Real corpora cover over 80% of each other (section 4.2).",
+        "97% and 83%",
+        "Percent covered",
+        [_covered(each, position, above=0.8) for each in of_corpora for position in (0, 1)],
+    )
+    yield Claim(
+        "They are harder to tell from each other than from the prior (section 4.2).",
+        "AUC 0.91, against 0.997 or more",
+        "AUC against the prior, less that against another corpus",
+        [
+            Figure(f"{prior.b} ({real.title})", _auc(prior).minus(_auc(real)), above=0, style=AUC)
+            for real in of_corpora
+            for prior in of_prior
+            if prior.b in (real.a, real.b)
+        ],
+    )
+
+
+def _searches(study: Study, slope: float) -> Iterator[Claim]:
+    """A search records coverage at one percentile only, so it borrows the default prior's steepest `slope`."""
+
+    def covered(found: Evaluation, tables: int) -> Estimate:
+        return coverage(found.real_covered, tables, PERCENTILE / 100, slope)
+
+    aucs, gains = [], []
+    for search in (each.summary for each in study.searches if each.summary.configuration["prior"]["use"] == TABICL):
+        for place, winner in enumerate(search.winners, 1):
+            label, fresh = f"{search.method}'s winner {place}", winner.fresh
+            aucs.append(Figure(label, Estimate(fresh.auc, fresh.auc_std or 0), above=EASILY, style=AUC))
+            gain = covered(fresh, search.fresh_tables).minus(covered(search.default.fresh, search.fresh_tables))
+            gains.append(Figure(label, gain, below=0.15))
+    statement = f"No setting of the prior looks real: the winners' AUC stays over {EASILY} (section 4.3)."
+    yield Claim(statement, "0.995 or more", "AUC on fresh tables", aucs)
+    statement = "Tuning adds under 15 points to its coverage of real tables (Table 1)."
+    yield Claim(statement, "At best from 9% to 22%", "The gain on fresh tables", gains)
+
+
+def proximity(study: Study, subject: str, name: str) -> Iterator[Claim]:
+    """`name` is how the statements call the model."""
+    by_features, by_embeddings = [], []
+    for benchmark, record in study.benchmarks.items():
+        if (record.subject.casefold(), record.prior["use"]) != (subject, TABICL):
+            continue
+        for test in correlations(record).query("covariates == 'none' and status == 'ok'").to_dict("records"):
+            label = f"{benchmark}, {test['representation']}, {MEASURES[test['measure']].lower()}"
+            figure = Figure(label, correlation(test["r"], test["tables"]), 0, 0, WEAK, decimals)
+            (by_embeddings if test["representation"] in EMBEDDINGS else by_features).append(figure)
+    rule = f"r is within {WEAK} of 0, and not clearly other than 0"
+    statement = f"Distance from the prior does not predict the performance of {name}: {rule} (Table 2)."
+    yield Claim(statement, "|r| at most 0.145, none significant", "r", by_features)
+    statement = f"Nor does distance in the embeddings of {name} (Table 2)."
+    yield Claim(statement, "|r| at most 0.138, none significant", "r", by_embeddings)
 
 
 def claims(study: Study) -> Iterator[Claim]:
-    if PRIOR not in against_real(study, "full"):
+    """None unless the study sets TabICL's prior against real tables."""
+    sources = study.manifest.sources
+    with_real = [each for each in study.pairs("full") if each.a != each.b and not sources[each.b].prior]
+    if not (of_prior := [each for each in with_real if each.a == TABICL]):
         return
-    yield from _comparisons(study)
-    yield from _searches(study)
-    yield _proximity(study, "Distance from the prior does not predict TabICL's performance (Table 2).", False)
-    yield _proximity(study, "Nor does distance in TabICL's own embeddings (Table 2).", True)
+    yield from _comparisons(of_prior, [each for each in with_real if not sources[each.a].prior])
+    yield from _searches(study, max(_slope(each.sides[1][1]) for each in of_prior))
+    yield from proximity(study, TABICL, "TabICL")
