@@ -27,7 +27,7 @@ class Estimate:
         return self.back(self.centre - half), self.back(self.centre + half)
 
     def minus(self, other: "Estimate") -> "Estimate":
-        """For two plain normal estimates. Tables that they share only make the true error smaller."""
+        """For two shares. Tables that they share only make the true error smaller."""
         return Estimate(self.centre - other.centre, float(np.hypot(self.error, other.error)))
 
 
@@ -36,14 +36,18 @@ def mean_of(values: pd.Series, back: Callable[[float], float] = float) -> Estima
     return Estimate(values.mean(skipna=False), values.sem(), len(values) - 1, back)
 
 
-def coverage(share: float, tables: int, percentile: float, slope: float) -> Estimate:
+def share(value: float, error: float) -> Estimate:
+    return Estimate(value, error, back=lambda each: float(np.clip(each, 0, 1)))
+
+
+def coverage(covered: float, tables: int, percentile: float, slope: float) -> Estimate:
     """A point on a ROC curve, whose threshold is itself a percentile of as many other tables.
 
     `slope` is the rise of the share with that percentile. Two tables are added to each side, as by Agresti and Coull.
     """
-    smoothed = (share * tables + 2) / (tables + 4)
+    smoothed = (covered * tables + 2) / (tables + 4)
     variance = smoothed * (1 - smoothed) + slope**2 * percentile * (1 - percentile)
-    return Estimate(share, float(np.sqrt(variance / tables)))
+    return share(covered, float(np.sqrt(variance / tables)))
 
 
 def correlation(r: float, tables: int) -> Estimate:

@@ -1,5 +1,6 @@
 """The claims of "Mind the Gap?"."""
 
+import math
 from collections.abc import Iterator
 from functools import partial
 
@@ -7,7 +8,7 @@ from tabfrontier.analyses.exhibits.display import decimals, percent
 from tabfrontier.analyses.load.prior_study import Comparison, Study
 from tabfrontier.analyses.stats.correlations import MEASURES, correlations
 from tabfrontier.analyses.studies.claims.claim import Claim, Figure
-from tabfrontier.analyses.studies.claims.estimates import Estimate, correlation, coverage
+from tabfrontier.analyses.studies.claims.estimates import Estimate, correlation, coverage, share
 from tabfrontier.bench.priors.coverage import NEIGHBOURS, PERCENTILE
 from tabfrontier.bench.priors.embeddings import EMBEDDINGS
 from tabfrontier.bench.runs.records.priors import Side
@@ -21,7 +22,7 @@ AUC = partial(decimals, places=3)
 
 def _auc(comparison: Comparison) -> Estimate:
     found = comparison.summary()
-    return Estimate(found["auc"], found["auc_std"])
+    return share(found["auc"], found["auc_std"])
 
 
 def _slope(side: Side) -> float:
@@ -43,10 +44,10 @@ def _comparisons(of_prior: list[Comparison], of_corpora: list[Comparison]) -> It
         [Figure(each.b, _auc(each), above=EASILY, style=AUC) for each in of_prior],
     )
     yield Claim(
-        "Real tables cover nearly all of it: over 90% (Table 1).",
-        "98% and 99%; a corpus covers 94% to 96% of itself",
+        "Real tables cover nearly all of it: over 95% (Table 1).",
+        "98% and 99%",
         "Percent covered",
-        [_covered(each, 0, above=0.9) for each in of_prior],
+        [_covered(each, 0, above=0.95) for each in of_prior],
     )
     yield Claim(
         "It covers under half of the real tables (section 4.1).",
@@ -83,7 +84,7 @@ def _searches(study: Study, slope: float) -> Iterator[Claim]:
     for search in (each.summary for each in study.searches if each.summary.configuration["prior"]["use"] == TABICL):
         for place, winner in enumerate(search.winners, 1):
             label, fresh = f"{search.method}'s winner {place}", winner.fresh
-            aucs.append(Figure(label, Estimate(fresh.auc, fresh.auc_std or 0), above=EASILY, style=AUC))
+            aucs.append(Figure(label, share(fresh.auc, fresh.auc_std or math.nan), above=EASILY, style=AUC))
             gain = covered(fresh, search.fresh_tables).minus(covered(search.default.fresh, search.fresh_tables))
             gains.append(Figure(label, gain, below=0.15))
     statement = f"No setting of the prior looks real: the winners' AUC stays over {EASILY} (section 4.3)."
