@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from tabfrontier.bench.runs.store import Store
 from tabfrontier.bench.studies.generators import GeneratorStudy
@@ -12,10 +12,14 @@ from tabfrontier.bench.studies.priors import PriorStudy
 from tabfrontier.bench.studies.search import SearchStudy
 from tabfrontier.bench.studies.sources import SourceStudy
 from tabfrontier.bench.studies.study import Study
+from tabfrontier.bench.studies.tuning import TuningStudy
 from tabfrontier.bench.support.errors import InputError
+from tabfrontier.bench.support.names import safe_name
 from tabfrontier.bench.support.settings_files import Settings, find_settings, settings_in
 
 MAIN, SOURCES, PRIORS = "main", "sources", "priors"
+TUNED = "tuning"
+"""Holds a folder for each tuned generator."""
 Folder = Annotated[str, Field(pattern=r"^[\w-]+(/[\w-]+)*$")]
 
 
@@ -30,6 +34,19 @@ class Part(NamedTuple):
         return Store(out / self.folder, reuse and reuse / self.folder, others)
 
 
+class Tunings(Settings):
+    """Every generator gets the same tables and the same time. Its own entry has its `options` and `steps`."""
+
+    model_config = ConfigDict(extra="allow")
+    generators: dict[str, dict[Literal["options", "steps"], Any]]
+
+    def parts(self) -> Iterator[Part]:
+        shared = self.model_dump(exclude={"generators"})
+        for name, own in self.generators.items():
+            study = TuningStudy.parse({**shared, **own, "generator": name}, f"The tuning of {name}")
+            yield Part(TUNED, f"{TUNED}/{safe_name(name)}", study)
+
+
 class Suite(Settings):
     """A run or a prior study names its `profile`, and any other key changes that profile."""
 
@@ -37,6 +54,7 @@ class Suite(Settings):
     priors: dict[Folder, dict[str, Any]] = {}
     searches: dict[str, dict[str, Any]] = {}
     sources: SourceStudy | None = None
+    tuning: Tunings | None = None
 
     def generator_study(self, name: str) -> GeneratorStudy:
         changes = dict(self.runs[name])
@@ -52,6 +70,8 @@ class Suite(Settings):
     def parts(self, corpora_dir: Path | None, **narrowing: Any) -> Iterator[Part]:
         for name in self.runs:
             yield Part(name, "." if name == MAIN else name, self.generator_study(name).narrowed(**narrowing))
+        if self.tuning:
+            yield from self.tuning.parts()
         for name in self.priors:
             yield Part(name, name, self.prior_study(name, corpora_dir))
         others = [

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import Field, PositiveInt
 
 from tabfrontier.bench.metrics.selection import Selection
-from tabfrontier.bench.plugins.generator_spec import GeneratorSpec, load_class, resolve
+from tabfrontier.bench.plugins.generator_spec import GeneratorSpec, load_class, resolve, split_wrappers
 from tabfrontier.bench.plugins.registry import beside
 from tabfrontier.bench.plugins.space import Options, Space, with_chosen
 from tabfrontier.bench.runs.jobs import Job
@@ -49,6 +49,7 @@ class _TunedPlan(Plan):
 
 class TuningStudy(Study):
     generator: str
+    scale: str = ""
     datasets: list[str] = Field(min_length=1)
     minutes: float = Field(gt=0, allow_inf_nan=False)
     """Of processor time, for each dataset and seed."""
@@ -59,6 +60,8 @@ class TuningStudy(Study):
     steps: list[int] | None = None
     selection: Selection = Selection()
     sample_rows: int = Field(default=2_500, ge=MIN_ROWS_TO_TRAIN, le=MAX_ROWS)
+    headline_only: bool = False
+    """Skips the metrics that only the DiffICL paper's tables need."""
     storage: str | None = Field(default=None, exclude=True, repr=False)
     """Optuna's URL, which may hold a password."""
 
@@ -76,7 +79,8 @@ class TuningStudy(Study):
             )
 
     def _spec_with(self, chosen: Options) -> GeneratorSpec:
-        return resolve(self.generator, with_chosen(self.options, chosen), self.steps)
+        spec = resolve(self.generator, with_chosen(self.options, chosen), self.steps)
+        return replace(spec, headline_only=self.headline_only)
 
     def _space(self) -> Space:
         """Less the options that the user has set, and the parameters that those rule out."""
@@ -101,7 +105,7 @@ class TuningStudy(Study):
 
         def tell(job: Job, tried: list[Trial]) -> None:
             last, spent = tried[-1], sum(trial.core_seconds for trial in tried)
-            found = f"{last.merit(self.selection):.4f}" if last.best(self.selection) else "no checkpoint may be chosen"
+            found = f"{last.merit(self.selection):.1%}" if last.best(self.selection) else "no checkpoint may be chosen"
             ending = f"FAILED. {last.failure}" if last.failure else found
             runner.console.print(f"[{spent:.0f}/{self.minutes * 60:g} s] {job.title}, trial {len(tried) - 1}: {ending}")
 
@@ -129,6 +133,7 @@ class TuningStudy(Study):
         use = beside(Path.cwd(), self.generator)
         generators = {
             spec.label: {"use": use, "steps": list(spec.steps), "options": with_chosen(self.options, chosen)}
+            | ({"headline_only": True} if self.headline_only else {})
             for spec, chosen in entries
         }
         settings = {"datasets": [dataset], "seeds": 1, "sample_rows": self.sample_rows, "generators": generators}
@@ -150,7 +155,8 @@ class TuningStudy(Study):
             searches=searches,
         ).save(folder / TUNING)
 
-        label = f"{default.label}-tuned"
+        bare, wrappers = split_wrappers(default.label)
+        label = f"{bare}-tuned{''.join(wrappers)}"
         winners = {(each.dataset, each.seed): each.trials[each.winner] for each in searches if each.winner is not None}
         tuned = {where: self._winner(trial, label) for where, trial in winners.items()}
         for name, dataset in zip(self.datasets, datasets, strict=True):
@@ -162,11 +168,12 @@ class TuningStudy(Study):
 
         least, most = (pick(len(each.trials) for each in searches) for pick in (min, max))
         trials = f"{least:,} to " * (least < most) + counted(most, "trial")
+        budget = f"Tuned on validation rows for at most {self.minutes:g} core-minutes a dataset and seed: {trials}."
         return _TunedPlan(
             f"{default.label}, default and tuned",
             datasets,
             [(default, self.seeds), *[(replace(default, label=label), self.seeds)] * bool(tuned)],
             self.sample_rows,
-            scale=f"Tuned on validation rows for at most {self.minutes:g} core-minutes a dataset and seed: {trials}.",
+            scale=f"{self.scale} {budget}".strip(),
             tuned=tuned,
         ).run(runner)

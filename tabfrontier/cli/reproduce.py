@@ -42,7 +42,7 @@ def reproduce(
 
     narrowing = {"generators": shared.names(generators), "datasets": shared.names(datasets), "seeds": seeds}
     parts = list(load_suite(suite).parts(corpora_dir, **narrowing))
-    names = [part.name for part in parts]
+    names = list(dict.fromkeys(part.name for part in parts))
     chosen = shared.names(only) or ([MAIN] if generators or datasets else names)
     if unknown := [name for name in chosen if name not in names]:
         raise InputError(f"{suite} has no study {unknown[0]!r}. Choose from {', '.join(names)}.")

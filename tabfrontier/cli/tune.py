@@ -29,7 +29,7 @@ def _outcome(search: "Search") -> str:
 
 def tune(
     running: shared.Running,
-    generator: Annotated[str, Argument(help="A generator that declares a space: a name, or file.py:Class.")],
+    generator: Annotated[str, Argument(help="A generator that declares a space: NAME, NAME+head or file.py:Class.")],
     datasets: Annotated[list[str], Option(metavar="A,B", help="Each is tuned on its own.")],
     minutes: Annotated[float, Option(help="Of processor time, for each dataset and seed.")],
     out: Annotated[Path, Option(help="The folder for trials, records, profiles and the report. A second run resumes.")],
@@ -46,7 +46,11 @@ def tune(
         Option(metavar="URL", help="Optuna's storage.", show_default="OUT/studies.db", envvar="TABFRONTIER_STORAGE"),
     ] = None,
 ) -> None:
-    """Search a generator's options on validation rows, then score the default and the winner on test rows."""
+    """Search a generator's options on validation rows, then score the default and the winner on test rows.
+
+    The search seeks what the leaderboard ranks by, the best quality with no sign of a leak, unless --weight or
+    --privacy-floor asks for the DiffICL paper's rule.
+    """
     from tabfrontier._arguments import make_selection
     from tabfrontier.bench.metrics.selection import Selection
     from tabfrontier.bench.runs.records.tuning import PROFILES, TUNING, Tuning

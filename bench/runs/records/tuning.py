@@ -43,6 +43,8 @@ class Search(BaseModel):
 
 
 class Tuning(Stored):
+    format: int = 2
+    """In format 1, the selection is always the DiffICL paper's."""
     generator: dict[str, Any]
     space: dict[str, dict[str, Any]]
     selection: Selection
