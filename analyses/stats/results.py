@@ -7,10 +7,13 @@ from tabfrontier.analyses.load.prior_study import Study, holds_study, read_study
 from tabfrontier.analyses.load.run_tables import RunTables
 from tabfrontier.analyses.stats.findings import Findings, analyse
 from tabfrontier.bench.runs.records.generators import MANIFEST
-from tabfrontier.bench.studies.suite import PRIORS, SOURCES
+from tabfrontier.bench.runs.records.tuning import TUNING, Tuning
+from tabfrontier.bench.studies.suite import PRIORS, SOURCES, TUNED
 
 ABLATIONS, SMALL_TABLES, TRAINING_SIZE, MATCHED = "ablations", "small-tables", "training-size", f"{PRIORS}/matched"
 ADULT, FIRST_PROTOCOL = "adult", "protocol-1"
+WITHOUT_HEAD = "without-head"
+"""DiffICL without its head, on the few rows where protocol 1's other studies have it only with."""
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,8 @@ class Results:
     main: Findings
     runs: dict[str, Findings]
     priors: dict[str, Study]
+    tunings: dict[str, Tuning]
+    """By the name of the run that scores each one's default and winners. "." is the main run."""
     path_to_priors: str = ""
     """From the main run's folder to the one that holds them."""
 
@@ -40,12 +45,15 @@ def holds_report(folder: Path) -> bool:
 
 
 def read_results(main: Findings, folder: Path) -> Results:
+    tuned = sorted(f"{TUNED}/{path.name}" for path in folder.glob(f"{TUNED}/*"))
     names = [
         name
-        for name in (ABLATIONS, SMALL_TABLES, TRAINING_SIZE, ADULT, SOURCES)
+        for name in (ABLATIONS, SMALL_TABLES, TRAINING_SIZE, WITHOUT_HEAD, ADULT, SOURCES, *tuned)
         if (folder / name / MANIFEST).is_file()
     ]
     runs = {name: analyse(folder / name, main.run.selection) for name in names}
+    searched = [name for name in (".", *tuned) if all((folder / name / each).is_file() for each in (TUNING, MANIFEST))]
+    tunings = {name: Tuning.load(folder / name / TUNING) for name in searched}
     top = folder.parent if folder.name == FIRST_PROTOCOL else folder  # Priors have no protocol, and lie beside it.
     priors = {name: read_study(top / name) for name in prior_folders(top)}
-    return Results(main, runs, priors, "" if top == folder else "../")
+    return Results(main, runs, priors, tunings, "" if top == folder else "../")

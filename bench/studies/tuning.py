@@ -152,6 +152,7 @@ class TuningStudy(Study):
             space=describe_space(space),
             selection=self.selection,
             minutes=self.minutes,
+            scale=self.scale,
             searches=searches,
         ).save(folder / TUNING)
 

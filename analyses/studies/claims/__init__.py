@@ -1,63 +1,112 @@
-"""Our results beside the papers' published ones, claim by claim."""
+"""The papers' claims beside our figures. `claim.py` has the rule that judges them all, and each paper has a file."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from tabfrontier.analyses.exhibits.display import TITLES, listed, percent, seeds_of_run
+from tabfrontier.analyses.exhibits.display import percent, seeds_of_run
 from tabfrontier.analyses.exhibits.section import Section
 from tabfrontier.analyses.exhibits.text_tables import TextTable
 from tabfrontier.analyses.load import papers
+from tabfrontier.analyses.load.prior_study import Study
+from tabfrontier.analyses.load.run_tables import RunTables
+from tabfrontier.analyses.stats.leaderboard import mean_of_all
 from tabfrontier.analyses.stats.results import Results
 from tabfrontier.analyses.studies.claims import difficl, mind_the_gap
-from tabfrontier.analyses.studies.claims.claim import Claim
+from tabfrontier.analyses.studies.claims.claim import RULE, Claim, Verdict
+from tabfrontier.analyses.studies.claims.field import SUBJECT, Field, comparable_runs, field_of
+from tabfrontier.bench.metrics.catalogue import METRICS
 from tabfrontier.bench.metrics.keys import LEARNER_KEYS
-from tabfrontier.bench.studies.suite import PRIORS, SOURCES
+from tabfrontier.bench.support.wording import listed
 
 DIFFICL = (
-    "Our DiffICL is the compact model with its target head, not the paper's network, whose weights are unreleased. "
-    "The head reads every row at any context ratio, which favours the claim on that ratio. "
-    "Claims on Figures 1, 3, 8 and 9 use the seeds that all generators have, since a seed also sets the split."
+    "Neither DiffICL nor a baseline has a target head here, as in the paper. Our DiffICL is the compact model, since "
+    "the paper's weights are unreleased. Checkpoints are selected by the paper's rule. Figures are in points and "
+    "paired by split, with Student's intervals over the 14 datasets, or over seeds where a claim names its table."
+)
+WITH_HEAD = (
+    "The head is no part of the paper, so these are not verdicts on it. It draws the target from the real rows "
+    "whatever the network learned, which hides most of an ablation's effect on XGBoost."
+)
+PRIORS = (
+    "An AUC's interval is from the bootstrap. That of a coverage counts the sampling of both sides, and that of r is "
+    "Fisher's."
 )
 BESIDE = {"synthetic": "Beside its Table 1: synthetic rows", "augmented": "Beside its Table 2: real and synthetic rows"}
-COUNTED = {True: "held", False: "did not", None: "could not be tested here"}
+COUNTED = {
+    Verdict.HOLDS: "held",
+    Verdict.FAILS: "did not",
+    Verdict.INCONCLUSIVE: "stayed inconclusive",
+    Verdict.UNTESTABLE: "could not be tested here",
+}
+SIDES = dict(zip(Verdict, ("for", "against", "neither", ""), strict=True))
 
 
-def _claims_table(claims: list[Claim]) -> TextTable:
-    rows = [[claim.statement, claim.theirs, claim.ours, claim.verdict] for claim in claims]
-    return TextTable(["Claim", "The paper's figures", "Here", "Verdict"], rows, is_prose=True)
+def _tally(claims: list[Claim]) -> str:
+    counts = Counter(claim.verdict for claim in claims)
+    return listed(f"{counts[verdict]} {words}" for verdict, words in COUNTED.items() if counts[verdict])
 
 
-def _tally(paper: str, claims: list[Claim]) -> str:
-    counts = Counter(claim.holds for claim in claims)
-    tallies = [f"{counts[holds]} {words}" for holds, words in COUNTED.items() if counts[holds]]
-    return f"Of {len(claims)} claims of {paper}, {listed(tallies)}."
+def _tested(claims: Iterable[Claim]) -> list[Claim]:
+    return [claim for claim in claims if claim.verdict != Verdict.UNTESTABLE]
 
 
-def _beside_theirs(results: Results, training_rows: str) -> TextTable:
-    means, theirs = results.main.boards[0].means, papers.summaries()[training_rows]
-    suffix, rows = "_augmented" if training_rows == "augmented" else "", []
-    for name in means.index.intersection(list(theirs), sort=False):
+def _add_verdicts(section: Section, name: str, title: str, caption: str, claims: list[Claim]) -> None:
+    if not claims:
+        return
+    rows = [[claim.statement, claim.verdict, claim.theirs, claim.ours] for claim in claims]
+    section.table(name, title, caption, TextTable(["Claim", "Verdict", "The paper's", "Here"], rows, is_prose=True))
+    figures = [
+        [claim.statement, f"{claim.measure}: {figure.label}", str(figure), figure.claimed, SIDES[verdict]]
+        for claim in claims
+        for figure, verdict in zip(claim.figures, claim.verdicts, strict=True)
+        if figure.is_measured
+    ]
+    table = TextTable(["Claim", "Figure", "Here", "Claimed", "Clearly"], figures, is_prose=True)
+    caption = "The intervals shown are at 95%. The last column goes by the widened ones."
+    section.table(f"{name}-figures", f"{title}: every figure", caption, table, fold=True)
+
+
+def _beside_theirs(field: Field, training_rows: str) -> TextTable:
+    theirs, suffix, rows = papers.summaries()[training_rows], "_augmented" * (training_rows == "augmented"), []
+    for name in (name for name in (SUBJECT, *difficl.BASELINES) if name in field.generators):
         row = {"Generator": name}
         for key, figure in zip(LEARNER_KEYS, theirs[name], strict=True):
-            row |= {TITLES[key]: percent(means.at[name, key + suffix]), f"The paper's {TITLES[key][:-2]}": figure}
+            ours = mean_of_all(difficl.over_datasets(difficl.scores_of(field.selected[key + suffix], name)))
+            row |= {METRICS[key].title: percent(ours), f"The paper's {METRICS[key].title}": figure}
         by_appendix = papers.per_dataset()[:, name, "xgboost" + suffix].mean()
         rows.append(row | {"Its XGBoost by Tables 6-19": f"{by_appendix:.1f}"})
     return TextTable.of_rows(rows)
 
 
+def _scale(run: RunTables) -> str:
+    return f"{run.manifest.title} has {seeds_of_run(run)}. {run.manifest.scale}"
+
+
 def sections(results: Results) -> Iterator[Section]:
-    """Only for a run on the DiffICL paper's own datasets."""
-    if not (first := list(difficl.claims(results))):
+    """Only for a run of DiffICL on its paper's own datasets."""
+    if not papers.datasets() <= set(results.main.run.manifest.datasets):
         return
-    section = Section("The papers, claim by claim", findings=[_tally("the DiffICL paper", first)])
-    about = f"{DIFFICL} {results.main.run.manifest.scale}"
-    seeds = [f"{seeds_of_run(found.run)} in {name}" for name, found in results.runs.items() if name != SOURCES]
-    others = f" The other studies have their own scale, with {listed(seeds)}." * bool(seeds)
-    section.table("claims-difficl", "The DiffICL paper", about + others, _claims_table(first))
-    if (study := results.priors.get(PRIORS)) and (second := list(mind_the_gap.claims(study))):
-        section.findings[0] += " " + _tally('"Mind the Gap?"', second)
-        section.table("claims-mind-the-gap", "The paper on priors", study.manifest.scale, _claims_table(second))
-    caption = f"In percent. The paper's figures are its authors', on their splits and learners. {about}"
-    for rows, title in BESIDE.items():
-        section.table(f"against-paper-{rows}", title, caption, _beside_theirs(results, rows), fold=True)
+    runs = comparable_runs(results)
+    bare, headed = field_of(runs, has_head=False), field_of(runs, has_head=True)
+    if SUBJECT not in bare.generators | headed.generators:
+        return
+    claims, with_head = list(difficl.claims(bare)), _tested(difficl.claims(headed))
+    answer = f"Of its {len(claims)} claims, {_tally(claims)}, by the records of protocol {runs[0].protocol}."
+    section = Section("Do the DiffICL paper's claims hold?", runs[0].manifest.scale, [answer, RULE])
+    _add_verdicts(section, "claims-difficl", "Without a target head", DIFFICL, claims)
+    _add_verdicts(section, "claims-difficl-head", "With a target head on every side", WITH_HEAD, with_head)
+    section.notes("The studies behind these claims", map(_scale, runs), fold=True)
+    caption = "In percent, and without a head. The paper's figures are its authors', on their splits and learners."
+    for rows, title in BESIDE.items() if SUBJECT in bare.generators else ():
+        section.table(f"against-paper-{rows}", title, caption, _beside_theirs(bare, rows), fold=True)
+    yield section
+
+
+def of_priors(study: Study) -> Iterator[Section]:
+    """Only for a study that sets TabICL's prior against real tables."""
+    if not (claims := list(mind_the_gap.claims(study))):
+        return
+    answer = f"Of its {len(claims)} claims, {_tally(claims)}."
+    section = Section('Do the claims of "Mind the Gap?" hold?', study.manifest.scale, [answer, RULE])
+    _add_verdicts(section, "claims-mind-the-gap", "The paper's claims", PRIORS, claims)
     yield section

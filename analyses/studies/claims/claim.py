@@ -13,7 +13,7 @@ MOST_LISTED = 6
 RULE = (
     "A claim holds if the 95% interval of every figure that it rests on lies on its side. It does not hold if one "
     "lies on the other side, even when widened for the number of figures (Bonferroni). Otherwise it is inconclusive, "
-    "as it is when only some of its figures were measured."
+    "or not testable here if most of its figures were not measured."
 )
 
 
@@ -89,19 +89,20 @@ class Claim:
     @property
     def verdict(self) -> Verdict:
         verdicts = self.verdicts
-        if set(verdicts) <= {Verdict.UNTESTABLE} or len(verdicts) <= self.exceptions:
+        if len(verdicts) <= self.exceptions:
             return Verdict.UNTESTABLE
         if verdicts.count(Verdict.FAILS) > self.exceptions:
             return Verdict.FAILS
-        is_shown = verdicts.count(Verdict.HOLDS) >= len(verdicts) - self.exceptions
-        return Verdict.HOLDS if is_shown else Verdict.INCONCLUSIVE
+        if verdicts.count(Verdict.HOLDS) >= len(verdicts) - self.exceptions:
+            return Verdict.HOLDS
+        return Verdict.UNTESTABLE if verdicts.count(Verdict.UNTESTABLE) > len(verdicts) / 2 else Verdict.INCONCLUSIVE
 
     @property
     def ours(self) -> str:
-        if self.verdict == Verdict.UNTESTABLE:
-            return self.lacking
         verdicts, total = self.verdicts, len(self.figures)
         measured = [(figure, verdict) for figure, verdict in zip(self.figures, verdicts, strict=True) if figure.is_measured]
+        if not measured:
+            return self.lacking
         missing = f" Not measured: {total - len(measured)} of its {total} figures." * (len(measured) < total)
         if len(measured) <= MOST_LISTED:
             return f"{self.measure}: {'; '.join(f'{figure.label} {figure}' for figure, _ in measured)}.{missing}"

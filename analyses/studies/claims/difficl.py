@@ -1,6 +1,6 @@
 """The DiffICL paper's claims. Each is judged against the baselines that the paper has for it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -28,16 +28,16 @@ WEAK, STRONG, A_POINT = 0.6, 0.8, 0.01
 CURVES = "Shown as curves"
 
 
-def _of(values: pd.Series, generator: str) -> pd.Series:
+def scores_of(values: pd.Series, generator: str) -> pd.Series:
     """By dataset and seed. Subtracting two of these pairs them by split."""
     return values[values.index.get_level_values("generator") == generator].droplevel("generator")
 
 
 def _lead(values: pd.Series, rival: str) -> pd.Series:
-    return _of(values, SUBJECT) - _of(values, rival)
+    return scores_of(values, SUBJECT) - scores_of(values, rival)
 
 
-def _over_datasets(values: pd.Series) -> pd.Series:
+def over_datasets(values: pd.Series) -> pd.Series:
     return values.groupby("dataset").mean().reindex(sorted(papers.datasets()))
 
 
@@ -52,7 +52,7 @@ def _their_lead(values: dict[str, float]) -> str:
 
 def _quality(field: Field) -> Iterator[Claim]:
     def lead(label: str, key: str, rival: str) -> Figure:
-        return Figure(label, mean_of(_over_datasets(_lead(field.selected[key], rival))), above=0)
+        return Figure(label, mean_of(over_datasets(_lead(field.selected[key], rival))), above=0)
 
     theirs = papers.summaries()
     yield Claim(
@@ -71,7 +71,7 @@ def _quality(field: Field) -> Iterator[Claim]:
 
 def _augmentation(field: Field) -> Iterator[Claim]:
     def gain(name: str, key: str) -> Estimate:
-        return mean_of(_over_datasets(_of(field.selected[f"{key}_augmented"] - field.selected[f"{key}_real"], name)))
+        return mean_of(over_datasets(scores_of(field.selected[f"{key}_augmented"] - field.selected[f"{key}_real"], name)))
 
     summary = papers.summaries()["augmented"]
     theirs = (pd.DataFrame(summary, LEARNER_KEYS).T - summary["real"]) / 100
@@ -98,7 +98,7 @@ def _ablations(field: Field) -> Iterator[Claim]:
     theirs, by_table, ours = papers.summaries()["synthetic"], papers.per_dataset(), field.last["xgboost"]
     for what, (name, base) in ablated.items():
         appendix = by_table[:, name, "xgboost"].mean() - by_table[:, SUBJECT, "xgboost"].mean()
-        change = mean_of(_over_datasets(_of(ours, name) - _of(ours, base)))
+        change = mean_of(over_datasets(scores_of(ours, name) - scores_of(ours, base)))
         yield Claim(
             f"{what} costs XGBoost over a point (Table 3).",
             f"{theirs[name][0] - theirs[SUBJECT][0]:+.1f}; by its Tables 6-19, {appendix:+.1f}",
@@ -117,7 +117,7 @@ def _metrics(field: Field) -> Iterator[Claim]:
         """The paper pools z-scores, which gives the mean of each dataset's r."""
         each = rows.groupby("dataset")[["xgboost", key]].corr(min_periods=LEAST_POINTS)
         r = each.loc[each.index.get_level_values(-1) == "xgboost", key]
-        return Figure(NAMES[key], mean_of(_over_datasets(r)), style=decimals, **claimed)
+        return Figure(NAMES[key], mean_of(over_datasets(r)), style=decimals, **claimed)
 
     yield Claim(
         f"The learners agree with each other: r with XGBoost is over {STRONG} (Figure 5).",
@@ -136,7 +136,7 @@ def _metrics(field: Field) -> Iterator[Claim]:
 def _trade_off(field: Field) -> Claim:
     def change(key: str, name: str, dataset: str) -> Estimate:
         sweeps = field.scores[field.scores.duplicated(JOB, keep=False)].groupby(JOB)[key]
-        return _over_seeds(_of(sweeps.last() - sweeps.first(), name), dataset)
+        return _over_seeds(scores_of(sweeps.last() - sweeps.first(), name), dataset)
 
     curves = [(name, dataset) for name in SWEPT for dataset in ("adult-200", "adult-400")]
     return Claim(
@@ -148,7 +148,7 @@ def _trade_off(field: Field) -> Claim:
     )
 
 
-def _leads_on(values: pd.Series, datasets: tuple[str, ...], rivals: list[str] | tuple[str, ...]) -> list[Figure]:
+def _leads_on(values: pd.Series, datasets: tuple[str, ...], rivals: Sequence[str]) -> list[Figure]:
     return [
         Figure(f"over {rival} on {dataset}", _over_seeds(_lead(values, rival), dataset), above=0)
         for dataset in datasets
@@ -170,12 +170,12 @@ def _largest_frontier(field: Field) -> Claim:
 
 def _context_ratio(field: Field) -> Claim:
     least, most = (
-        _of(field.scores[field.scores["step"] == ratio].set_index(JOB)["xgboost"], SUBJECT)
+        scores_of(field.scores[field.scores["step"] == ratio].set_index(JOB)["xgboost"], SUBJECT)
         for ratio in (LEAST_RATIO, MOST_RATIO)
     )
     # The direction is the mean's. The size of each seed's move would count noise as movement.
     move = (most - least) * np.sign((most - least).groupby("dataset").transform("mean"))
-    spare = {rival: (least + most) / 2 - _of(field.selected["xgboost"], rival) - move for rival in SWEPT}
+    spare = {rival: (least + most) / 2 - scores_of(field.selected["xgboost"], rival) - move for rival in SWEPT}
     return Claim(
         f"On 200 rows, a context of {LEAST_RATIO}% or {MOST_RATIO}% of them moves XGBoost less than DiffICL's lead "
         "over the baselines (Figure 8).",
@@ -192,11 +192,16 @@ def _context_ratio(field: Field) -> Claim:
 
 
 def _training_size(field: Field) -> Claim:
+    """A study may run fewer baselines on the cut tables, if the best on the whole ones is among them."""
+    utility = field.selected["xgboost"]
+    whole = pd.Series({name: over_datasets(scores_of(utility, name)).mean(skipna=False) for name in BASELINES})
+    needed = {whole.idxmax()} if whole.notna().all() else set(BASELINES)
+    run = set(field.scores.loc[field.scores["dataset"].isin(ON_A_FIFTH), "generator"])
     return Claim(
         "With a fifth of the training rows, DiffICL is still the most useful (Figure 9).",
         "abalone: 49; health-insurance: 35.8, against 25.7 for tabdiff",
         "DiffICL's lead in XGBoost",
-        _leads_on(field.selected["xgboost"], ON_A_FIFTH, BASELINES),
+        _leads_on(utility, ON_A_FIFTH, [name for name in BASELINES if name in needed | run]),
         lacking="Not run without the head.",
     )
 
@@ -204,8 +209,9 @@ def _training_size(field: Field) -> Claim:
 def _speed(field: Field) -> Claim:
     rows = field.scores
     distance = (rows["step"] - rows["generator"].map(lambda name: TIMED_STEPS.get(name, TIMED_STEP))).abs()
-    timed = rows.loc[distance.sort_values().index].drop_duplicates(JOB).set_index(JOB)["seconds"]
-    ratios = {rival: mean_of(-_over_datasets(_lead(np.log(timed), rival)), np.exp) for rival in BASELINES}
+    timed = rows.loc[distance.sort_values().index].drop_duplicates(JOB).set_index(JOB)
+    seconds = timed["core_seconds" if "core_seconds" in timed else "seconds"]
+    ratios = {rival: mean_of(-over_datasets(_lead(np.log(seconds), rival)), np.exp) for rival in BASELINES}
     return Claim(
         "DiffICL is among the three fastest (Table 5).",
         "18 to 69 s a table, like tabddpm and tvae",
@@ -218,7 +224,7 @@ def _speed(field: Field) -> Claim:
 def _great(field: Field) -> Claim:
     """Our guided sampling allows only valid cells, so a finished job proves nothing. That it was needed does."""
     rows = field.last[field.last["step"] >= GREAT_STEPS].reindex(columns=["rows_guided", "rows_attempted"])
-    guided, datasets = _of(rows["rows_guided"] / rows["rows_attempted"], "great"), sorted(papers.datasets())
+    guided, datasets = scores_of(rows["rows_guided"] / rows["rows_attempted"], "great"), sorted(papers.datasets())
     return Claim(
         "On some dataset GReaT writes almost no valid rows, so that most must be guided (appendix C.2).",
         f"On 9 of 14; on {len(papers.datasets() - papers.datasets('great'))}, guiding fails too",

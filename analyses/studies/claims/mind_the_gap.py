@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from functools import partial
 
 from tabfrontier.analyses.exhibits.display import decimals, percent
 from tabfrontier.analyses.load.prior_study import Comparison, Study
@@ -17,7 +16,6 @@ from tabfrontier.bench.runs.records.searches import Evaluation
 TABICL, EASILY, WEAK = "tabicl", 0.9, 0.3
 AROUND = (90, 99)
 """The recorded percentiles on either side of the one that coverage uses."""
-AUC = partial(decimals, places=3)
 
 
 def _auc(comparison: Comparison) -> Estimate:
@@ -38,10 +36,10 @@ def _covered(comparison: Comparison, position: int, **claimed: float) -> Figure:
 
 def _comparisons(of_prior: list[Comparison], of_corpora: list[Comparison]) -> Iterator[Claim]:
     yield Claim(
-        f"TabICL's prior is easily told from real tables: AUC over {EASILY} (Table 1).",
-        "0.997 and 0.9997",
+        f"TabICL's prior is easily told from real tables: AUC over {EASILY:.0%} (Table 1).",
+        "99.7% and 99.97%",
         "AUC",
-        [Figure(each.b, _auc(each), above=EASILY, style=AUC) for each in of_prior],
+        [Figure(each.b, _auc(each), above=EASILY, style=percent) for each in of_prior],
     )
     yield Claim(
         "Real tables cover nearly all of it: over 95% (Table 1).",
@@ -63,10 +61,10 @@ def _comparisons(of_prior: list[Comparison], of_corpora: list[Comparison]) -> It
     )
     yield Claim(
         "They are harder to tell from each other than from the prior (section 4.2).",
-        "AUC 0.91, against 0.997 or more",
+        "AUC 91%, against 99.7% or more",
         "AUC against the prior, less that against another corpus",
         [
-            Figure(f"{prior.b} ({real.title})", _auc(prior).minus(_auc(real)), above=0, style=AUC)
+            Figure(f"{prior.b} ({real.title})", _auc(prior).minus(_auc(real)), above=0)
             for real in of_corpora
             for prior in of_prior
             if prior.b in (real.a, real.b)
@@ -84,11 +82,11 @@ def _searches(study: Study, slope: float) -> Iterator[Claim]:
     for search in (each.summary for each in study.searches if each.summary.configuration["prior"]["use"] == TABICL):
         for place, winner in enumerate(search.winners, 1):
             label, fresh = f"{search.method}'s winner {place}", winner.fresh
-            aucs.append(Figure(label, share(fresh.auc, fresh.auc_std or math.nan), above=EASILY, style=AUC))
+            aucs.append(Figure(label, share(fresh.auc, fresh.auc_std or math.nan), above=EASILY, style=percent))
             gain = covered(fresh, search.fresh_tables).minus(covered(search.default.fresh, search.fresh_tables))
             gains.append(Figure(label, gain, below=0.15))
-    statement = f"No setting of the prior looks real: the winners' AUC stays over {EASILY} (section 4.3)."
-    yield Claim(statement, "0.995 or more", "AUC on fresh tables", aucs)
+    statement = f"No setting of the prior looks real: the winners' AUC stays over {EASILY:.0%} (section 4.3)."
+    yield Claim(statement, "99.5% or more", "AUC on fresh tables", aucs)
     statement = "Tuning adds under 15 points to its coverage of real tables (Table 1)."
     yield Claim(statement, "At best from 9% to 22%", "The gain on fresh tables", gains)
 

@@ -49,4 +49,5 @@ class Tuning(Stored):
     space: dict[str, dict[str, Any]]
     selection: Selection
     minutes: float
+    scale: str = ""
     searches: list[Search]
