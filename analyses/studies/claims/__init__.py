@@ -109,4 +109,6 @@ def of_priors(study: Study) -> Iterator[Section]:
     answer = f"Of its {len(claims)} claims, {_tally(claims)}."
     section = Section('Do the claims of "Mind the Gap?" hold?', study.manifest.scale, [answer, RULE])
     _add_verdicts(section, "claims-mind-the-gap", "The paper's claims", PRIORS, claims)
+    others, caption = _tested(mind_the_gap.on_other_models(study)), "These are not verdicts on the paper."
+    _add_verdicts(section, "claims-mind-the-gap-other-models", "With another model in TabICL's place", caption, others)
     yield section

@@ -91,7 +91,7 @@ def _searches(study: Study, slope: float) -> Iterator[Claim]:
     yield Claim(statement, "At best from 9% to 22%", "The gain on fresh tables", gains)
 
 
-def proximity(study: Study, subject: str, name: str) -> Iterator[Claim]:
+def _proximity(study: Study, subject: str, name: str) -> Iterator[Claim]:
     """`name` is how the statements call the model."""
     by_features, by_embeddings = [], []
     for benchmark, record in study.benchmarks.items():
@@ -116,4 +116,10 @@ def claims(study: Study) -> Iterator[Claim]:
         return
     yield from _comparisons(of_prior, [each for each in with_real if not sources[each.a].prior])
     yield from _searches(study, max(_slope(each.sides[1][1]) for each in of_prior))
-    yield from proximity(study, TABICL, "TabICL")
+    yield from _proximity(study, TABICL, "TabICL")
+
+
+def on_other_models(study: Study) -> Iterator[Claim]:
+    """The two claims on proximity, with each other model of the study in TabICL's place."""
+    for subject in sorted({record.subject.casefold() for record in study.benchmarks.values()} - {TABICL}):
+        yield from _proximity(study, subject, f"the model named {subject}, which is not TabICL")

@@ -8,6 +8,7 @@ from in_process import run_jobs_here
 from places import KIT, ROOT
 
 from tabfrontier._console import make_console
+from tabfrontier.bench.metrics.selection import BALANCED, Selection
 from tabfrontier.bench.plugins.generator_spec import resolve
 from tabfrontier.bench.plugins.registry import GENERATORS
 from tabfrontier.bench.plugins.space import Parameter, with_chosen
@@ -18,8 +19,10 @@ from tabfrontier.bench.runs.records.tuning import TUNING, Tuning
 from tabfrontier.bench.runs.runner import Runner
 from tabfrontier.bench.runs.store import Store
 from tabfrontier.bench.studies.generators import GeneratorStudy
+from tabfrontier.bench.studies.suite import Suite, load_suite
 from tabfrontier.bench.studies.tuning import TuningStudy
 from tabfrontier.bench.support.clock import Stopwatch
+from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.tables.datasets import load_dataset
 from tabfrontier.bench.tables.split import split
 
@@ -59,6 +62,25 @@ def test_the_default_comes_first_and_the_winner_is_scored_beside_it_with_no_more
         assert tuned.checkpoints[0].test["xgboost"] > default.checkpoints[0].test["xgboost"] + 0.2
     profile = GeneratorStudy.load(str(tmp_path / "profiles" / f"{WINE}.toml"))
     assert [job.path for job in profile.plan().jobs()] == [job.record for job in load_run(tmp_path)[0].jobs[:3]]
+
+
+def test_the_search_seeks_quality_and_a_head_is_tuned_with_its_generator(trained, tmp_path):
+    (search,) = tune(tmp_path, 0.3, generator=f"{NORMALS}+head", headline_only=True)
+    qualities = [trial.checkpoints[0].validation["quality"] for trial in search.trials]
+    tuned = records(tmp_path)["Normals-tuned+head", 0]
+    assert tuned.checkpoints[0].validation["quality"] == max(qualities) > qualities[0]
+    assert tuned.configuration["generator"]["has_head"] and "catboost" not in tuned.checkpoints[0].test
+    profile = GeneratorStudy.load(str(tmp_path / "profiles" / f"{WINE}.toml"))
+    assert [job.path for job in profile.plan().jobs()] == [job.record for job in load_run(tmp_path)[0].jobs]
+
+
+def test_a_suite_gives_each_generator_the_same_time_and_a_folder_of_its_own():
+    parts = [part for part in load_suite("cpu").parts(None) if part.name == "tuning"]
+    assert {(part.study.minutes, len(part.study.datasets)) for part in parts} == {(5, 6)}
+    assert len({part.folder for part in parts}) == len(parts) > 1
+    assert all(part.study._space() for part in parts)
+    with pytest.raises(InputError, match="should be 'options' or 'steps'"):
+        Suite.parse({"runs": {}, "tuning": {"generators": {"arf": {"minutes": 9}}}}, "Mine")
 
 
 def test_test_rows_cannot_change_the_search(trained, tmp_path, monkeypatch):
@@ -172,7 +194,14 @@ def test_the_command_on_dask_workers_that_have_another_cache(cli, tmp_path, monk
     assert (len(list(tmp_path.glob("ours/samples/*"))), (tmp_path / "theirs").exists()) == (2, False)
 
 
+def test_the_second_format_still_opens():
+    stored = Tuning.load(ROOT / "tests" / "stored" / "tuning-2" / TUNING)
+    assert (stored.selection, len(stored.searches[0].trials)) == (Selection(), 2)
+
+
 def test_the_first_format_still_opens():
-    (search,) = Tuning.load(ROOT / "tests" / "stored" / "tuning-1" / TUNING).searches
+    stored = Tuning.load(ROOT / "tests" / "stored" / "tuning-1" / TUNING)
+    (search,) = stored.searches
+    assert stored.selection == BALANCED
     winner = search.trials[search.winner]
     assert (winner.chosen, [each.step for each in winner.checkpoints]) == ({"trees": 38, "rounds": 4}, [5, 20])

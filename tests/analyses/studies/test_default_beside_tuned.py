@@ -1,0 +1,57 @@
+import pytest
+from made_up_runs import judged, write_run
+
+from tabfrontier.analyses.stats.findings import analyse
+from tabfrontier.analyses.stats.results import read_results
+from tabfrontier.analyses.studies import tuning
+from tabfrontier.bench.metrics.selection import Selection
+from tabfrontier.bench.runs.records.generators import Record
+from tabfrontier.bench.runs.records.tuning import TUNING, Search, Trial, Tuning
+
+TRIALS = [Trial(core_seconds=1), Trial(core_seconds=1, chosen={"rate": 0.012345})]
+
+
+def shown(folder, tuned, searched="g"):
+    """The default has a quality of 0.5 on each dataset. None is a search without a winner, and text a failed job."""
+    jobs = {(str(dataset), "g", 0): [judged(1, 0.5)] for dataset in range(len(tuned))}
+    for dataset, quality in enumerate(tuned):
+        if quality is not None:
+            jobs[str(dataset), "g-tuned", 0] = quality if isinstance(quality, str) else [judged(1, quality)]
+    own = write_run(folder / "tuning" / "g", jobs, protocol=2)
+    for job in analyse(own).run.manifest.jobs:
+        if job.generator == "g":
+            record = Record.load(own / job.record)
+            record.configuration["generator"] = {"use": "g"}
+            record.save(own / job.record)
+    searches = [
+        Search(dataset=str(dataset), seed=0, trials=TRIALS, winner=None if quality is None else 1)
+        for dataset, quality in enumerate(tuned)
+    ]
+    Tuning(generator={"use": searched}, space={}, selection=Selection(), minutes=5, searches=searches).save(own / TUNING)
+    main = write_run(folder, {("a", "other", 0): [judged(1, 0.9)]}, protocol=2)
+    return list(tuning.sections(read_results(analyse(main), main)))
+
+
+@pytest.mark.parametrize(
+    ("tuned", "finding"),
+    [
+        ([0.6, 0.6, 0.6, 0.6, 0.6, None], "by +8.3 ± 4.3 points, a clear gain."),
+        ([0.4, 0.4, 0.4, 0.4, 0.4, 0.5], "by -8.3 ± 4.3 points, a clear loss."),
+        ([0.6, 0.4, 0.6, 0.4, 0.6, 0.4], "cannot be told from no change."),
+        ([0.9], "by +40.0 points, on too few splits for an interval."),
+        ([0.9, 0.9, 0.9, 0.9, 0.9, "diverged"], "so it has no mean."),
+    ],
+)
+def test_the_change_is_paired_over_every_dataset(tmp_path, tuned, finding):
+    (section,) = shown(tmp_path, tuned)
+    assert section.findings[0].endswith(finding)
+
+
+def test_a_search_without_a_winner_counts_as_the_default(tmp_path):
+    summary, searches = (table.text.rows for table in shown(tmp_path, [0.7, None])[0].exhibits)
+    assert summary[0][:4] == ["g", "2", "50.0", "60.0"]
+    assert [row[-3:] for row in searches] == [["70.0", "+20.0", "rate=0.0123"], ["50.0", "0.0", "no winner"]]
+
+
+def test_a_search_that_another_run_left_behind_is_not_shown(tmp_path):
+    assert shown(tmp_path, [0.7], searched="earlier") == []
