@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import pandas as pd
+from tabfrontier.analyses.stats.leads import unit_of_leads
 
 from tabfrontier.analyses.exhibits.display import TITLES, difference, percent, signed
 from tabfrontier.analyses.exhibits.section import Section
 from tabfrontier.analyses.exhibits.text_tables import TextTable
 from tabfrontier.analyses.load.run_tables import JOB, RunTables
 from tabfrontier.analyses.stats.leaderboard import half_width, is_clearly_positive, mean_of_all
-from tabfrontier.analyses.stats.leads import unit_of_leads
 from tabfrontier.analyses.stats.results import Results
 from tabfrontier.bench.runs.records.tuning import Search, Tuning
 from tabfrontier.bench.support.wording import listed

@@ -100,7 +100,9 @@ class Claim:
     @property
     def ours(self) -> str:
         verdicts, total = self.verdicts, len(self.figures)
-        measured = [(figure, verdict) for figure, verdict in zip(self.figures, verdicts, strict=True) if figure.is_measured]
+        measured = [
+            (figure, verdict) for figure, verdict in zip(self.figures, verdicts, strict=True) if figure.is_measured
+        ]
         if not measured:
             return self.lacking
         missing = f" Not measured: {total - len(measured)} of its {total} figures." * (len(measured) < total)

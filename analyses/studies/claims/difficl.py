@@ -71,7 +71,9 @@ def _quality(field: Field) -> Iterator[Claim]:
 
 def _augmentation(field: Field) -> Iterator[Claim]:
     def gain(name: str, key: str) -> Estimate:
-        return mean_of(over_datasets(scores_of(field.selected[f"{key}_augmented"] - field.selected[f"{key}_real"], name)))
+        return mean_of(
+            over_datasets(scores_of(field.selected[f"{key}_augmented"] - field.selected[f"{key}_real"], name))
+        )
 
     summary = papers.summaries()["augmented"]
     theirs = (pd.DataFrame(summary, LEARNER_KEYS).T - summary["real"]) / 100

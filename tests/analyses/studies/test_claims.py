@@ -115,7 +115,9 @@ def test_a_test_that_could_not_fail_is_not_made():
 def test_a_lucky_split_that_only_difficl_had_wins_it_no_claim():
     scores = generators_world(FAILS)
     lucky = scores.query("generator == 'difficl' and seed == 0").assign(seed=3, xgboost=9.0, dcr_overfit=9.0)
-    before, after = (difficl.claims(Field(False, each)) for each in (scores, pd.concat([scores, lucky], ignore_index=True)))
+    before, after = (
+        difficl.claims(Field(False, each)) for each in (scores, pd.concat([scores, lucky], ignore_index=True))
+    )
     assert [claim.ours for claim in after if "lead" in claim.measure] == [
         claim.ours for claim in before if "lead" in claim.measure
     ]
@@ -127,7 +129,9 @@ def write_study(folder, sweeps, protocol, with_head=(), datasets=("a",)):
     for job in analyse(folder).run.manifest.jobs:
         if job.generator in with_head:
             record = Record.load(folder / job.record)
-            record.configuration["generator"] = {"has_head": True} if protocol > 1 else {"options": {"target_head": True}}
+            record.configuration["generator"] = (
+                {"has_head": True} if protocol > 1 else {"options": {"target_head": True}}
+            )
             record.save(folder / job.record)
 
 

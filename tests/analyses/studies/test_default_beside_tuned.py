@@ -27,7 +27,9 @@ def shown(folder, tuned, searched="g"):
         Search(dataset=str(dataset), seed=0, trials=TRIALS, winner=None if quality is None else 1)
         for dataset, quality in enumerate(tuned)
     ]
-    Tuning(generator={"use": searched}, space={}, selection=Selection(), minutes=5, searches=searches).save(own / TUNING)
+    Tuning(generator={"use": searched}, space={}, selection=Selection(), minutes=5, searches=searches).save(
+        own / TUNING
+    )
     main = write_run(folder, {("a", "other", 0): [judged(1, 0.9)]}, protocol=2)
     return list(tuning.sections(read_results(analyse(main), main)))
 

@@ -4,13 +4,9 @@ import pandas as pd
 import pytest
 from made_up_runs import point, write_run
 
-from tabfrontier.analyses.load import papers
 from tabfrontier.analyses.stats.findings import analyse
-from tabfrontier.analyses.stats.results import read_results
 from tabfrontier.analyses.studies import across_seeds, leak_prediction, metric_agreement
 from tabfrontier.analyses.studies.ablations import base_of, effect
-from tabfrontier.analyses.studies.claims import difficl
-from tabfrontier.bench.metrics.keys import WITH_AUGMENTED
 
 
 def test_dominance_and_ranks_use_only_the_seeds_that_both_have(tmp_path):
@@ -53,31 +49,3 @@ def test_an_ablation_is_paired_with_its_own_base_on_shared_seeds(tmp_path):
     run = analyse(write_run(tmp_path, jobs | {("a", "short-bare", 0): [point(100, 0.4, 1)]})).ranked
     assert (base_of(run, "short-bare"), base_of(run, "short")) == ("short", "difficl")
     assert effect(run, "short-bare", "short").at["a", "xgboost"] == pytest.approx(-0.1)
-
-
-@pytest.mark.parametrize(("ours", "verdict"), [(0.9, "holds"), (0.6, "does not hold")])
-def test_verdicts_follow_the_records(tmp_path, ours, verdict):
-    def scored(level):
-        return [
-            point(
-                1,
-                level,
-                level,
-                test=dict.fromkeys(WITH_AUGMENTED, level)
-                | {f"{k}_real": 0.8 for k in ("catboost", "random_forest", "mlp")},
-            )
-        ]
-
-    levels = {"difficl": ours + 0.01, "tvae": 0.7}
-    jobs = {(dataset, name, 0): scored(level) for dataset in papers.datasets() for name, level in levels.items()}
-    claims = list(difficl.claims(read_results(analyse(write_run(tmp_path, jobs)), tmp_path)))
-    assert [claim.verdict for claim in claims[:5]] == [verdict, verdict, verdict, "holds", "not testable here"]
-
-
-def test_a_lucky_split_that_only_difficl_had_wins_it_no_claim(tmp_path):
-    levels = {("difficl", 0): 0.5, ("difficl", 1): 0.9, ("tvae", 0): 0.6}
-    jobs = {("a", name, seed): [point(1, level, 1)] for (name, seed), level in levels.items()}
-    run = analyse(write_run(tmp_path, jobs)).ranked
-    claims = [difficl._training_size(run), list(difficl._small_tables(run))[1]]
-    assert [claim.ours.partition("a: ")[2] for claim in claims] == ["50.0, against 60.0 for tvae"] * 2
-    assert [claim.verdict for claim in claims] == ["does not hold"] * 2
