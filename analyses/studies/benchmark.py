@@ -19,7 +19,7 @@ from tabfrontier.bench.support.wording import counted
 
 STUDIES = (
     *("quality", "across_seeds", "leak_prediction", "metric_agreement", "ablations", "small_tables", "training_size"),
-    *("priors.summary", "sources", "claims", "per_dataset"),
+    *("priors.summary", "sources", "tuning", "claims", "per_dataset"),
 )
 """Modules of `analyses/studies`, in the order of the page."""
 KEY_FIGURES = {False: ("overall", "xgboost", "strong_detection_auc", "leaks")} | {

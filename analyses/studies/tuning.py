@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import pandas as pd
-from tabfrontier.analyses.stats.leads import unit_of_leads
 
 from tabfrontier.analyses.exhibits.display import TITLES, difference, percent, signed
 from tabfrontier.analyses.exhibits.section import Section
 from tabfrontier.analyses.exhibits.text_tables import TextTable
 from tabfrontier.analyses.load.run_tables import JOB, RunTables
 from tabfrontier.analyses.stats.leaderboard import half_width, is_clearly_positive, mean_of_all
+from tabfrontier.analyses.stats.leads import unit_of_leads
 from tabfrontier.analyses.stats.results import Results
 from tabfrontier.bench.runs.records.tuning import Search, Tuning
 from tabfrontier.bench.support.wording import listed
@@ -105,9 +105,9 @@ def sections(results: Results) -> Iterator[Section]:
     run, tuning = found[0].run, next(iter(results.tunings.values()))
     section = Section("Does tuning help?", tuning.scale, [" ".join(map(_finding, found))])
     caption = (
-        f"Percent on test rows of {listed(run.manifest.datasets)}. Each search had {tuning.minutes:g} core-minutes to "
-        f"find {run.selection} on validation rows, and the score is that criterion. Changes are paired by split, with "
-        f"95% intervals over the {unit_of_leads(run)}s. A search with no winner counts as the default."
+        f"Percent on test rows of {listed(run.manifest.datasets)}. Each search had {60 * tuning.minutes:,g} processor "
+        f"seconds to find {run.selection} on validation rows, and the score is that criterion. Changes are paired by "
+        f"split, with 95% intervals over the {unit_of_leads(run)}s. A search with no winner counts as the default."
     )
     section.table("tuning", "Default beside tuned", caption, TextTable.of_rows(list(map(_summary_row, found))))
     searches = TextTable.of_rows([row for each in found for row in _search_rows(each)])

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from tabfrontier.analyses.exhibits.display import percent, seeds_of_run
+from tabfrontier.analyses.exhibits.display import percent, seeds_of_run, signed
 from tabfrontier.analyses.exhibits.section import Section
 from tabfrontier.analyses.exhibits.text_tables import TextTable
 from tabfrontier.analyses.load import papers
@@ -21,15 +21,16 @@ from tabfrontier.bench.support.wording import listed
 DIFFICL = (
     "Neither DiffICL nor a baseline has a target head here, as in the paper. Our DiffICL is the compact model, since "
     "the paper's weights are unreleased. Checkpoints are selected by the paper's rule. Figures are in points and "
-    "paired by split, with Student's intervals over the 14 datasets, or over seeds where a claim names its table."
+    "paired by split, with Student's intervals over the 14 datasets, so that a verdict speaks of other such tables. "
+    "Where a claim names its tables, they are over seeds."
 )
 WITH_HEAD = (
     "The head is no part of the paper, so these are not verdicts on it. It draws the target from the real rows "
     "whatever the network learned, which hides most of an ablation's effect on XGBoost."
 )
 PRIORS = (
-    "An AUC's interval is from the bootstrap. That of a coverage counts the sampling of both sides, and that of r is "
-    "Fisher's."
+    "An AUC's interval is from the spread of single bootstrap splits, which errs on the wide side. That of a coverage "
+    "counts the sampling of both sides, and that of r is Fisher's."
 )
 BESIDE = {"synthetic": "Beside its Table 1: synthetic rows", "augmented": "Beside its Table 2: real and synthetic rows"}
 COUNTED = {
@@ -78,6 +79,21 @@ def _beside_theirs(field: Field, training_rows: str) -> TextTable:
     return TextTable.of_rows(rows)
 
 
+def _unselected(bare: Field, headed: Field) -> str:
+    """Protocol 1 has the bare DiffICL at one checkpoint, and the one with a head shows what that costs."""
+    if bare.scores.query("generator == @SUBJECT and dataset in @papers.datasets()")["step"].nunique() != 1:
+        return ""
+    worth = [
+        mean_of_all(difficl.over_datasets(difficl.scores_of(headed.selected[key] - headed.last[key], SUBJECT)))
+        for key in ("xgboost", "dcr_overfit")
+    ]
+    return (
+        " As in the paper, DiffICL has one context ratio on the 14 datasets, while the baselines choose a checkpoint."
+        + f" With its head, choosing is worth {signed(worth[0])} of XGBoost and {signed(worth[1])} of DCROverfit."
+        * (headed.scores.query("generator == @SUBJECT")["step"].nunique() > 1)
+    )
+
+
 def _scale(run: RunTables) -> str:
     return f"{run.manifest.title} has {seeds_of_run(run)}. {run.manifest.scale}"
 
@@ -93,7 +109,7 @@ def sections(results: Results) -> Iterator[Section]:
     claims, with_head = list(difficl.claims(bare)), _tested(difficl.claims(headed))
     answer = f"Of its {len(claims)} claims, {_tally(claims)}, by the records of protocol {runs[0].protocol}."
     section = Section("Do the DiffICL paper's claims hold?", runs[0].manifest.scale, [answer, RULE])
-    _add_verdicts(section, "claims-difficl", "Without a target head", DIFFICL, claims)
+    _add_verdicts(section, "claims-difficl", "Without a target head", DIFFICL + _unselected(bare, headed), claims)
     _add_verdicts(section, "claims-difficl-head", "With a target head on every side", WITH_HEAD, with_head)
     section.notes("The studies behind these claims", map(_scale, runs), fold=True)
     caption = "In percent, and without a head. The paper's figures are its authors', on their splits and learners."

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 
 from tabfrontier.analyses.exhibits.display import signed
 from tabfrontier.analyses.studies.claims.estimates import Estimate
@@ -80,7 +81,7 @@ class Claim:
     lacking: str = "Not run."
     """Why, if no figure was measured."""
 
-    @property
+    @cached_property
     def verdicts(self) -> list[Verdict]:
         """Of each figure. Where any one of k figures could decide, each gets a k-th of the level."""
         levels = LEVEL / (self.exceptions + 1), LEVEL / max(1, len(self.figures) - self.exceptions)
@@ -109,7 +110,9 @@ class Claim:
         if len(measured) <= MOST_LISTED:
             return f"{self.measure}: {'; '.join(f'{figure.label} {figure}' for figure, _ in measured)}.{missing}"
         worst, _ = min(measured, key=lambda each: (each[1] != Verdict.FAILS, each[1] == Verdict.HOLDS, each[0].margin))
+        leaning = sum(figure.margin + figure.slack > 0 for figure, _ in measured)
         return (
-            f"{self.measure}: of {len(measured)} figures, {verdicts.count(Verdict.HOLDS)} clearly for the claim and "
-            f"{verdicts.count(Verdict.FAILS)} clearly against. The least favourable is {worst.label} {worst}.{missing}"
+            f"{self.measure}: {leaning} of {len(measured)} figures are on the claim's side. "
+            f"Their intervals put {verdicts.count(Verdict.HOLDS)} for it and {verdicts.count(Verdict.FAILS)} against. "
+            f"The least favourable: {worst.label}, {worst}.{missing}"
         )

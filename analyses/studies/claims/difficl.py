@@ -10,7 +10,7 @@ from tabfrontier.analyses.load import papers
 from tabfrontier.analyses.load.run_tables import JOB
 from tabfrontier.analyses.stats.pareto import hypervolume
 from tabfrontier.analyses.studies.claims.claim import Claim, Figure
-from tabfrontier.analyses.studies.claims.estimates import Estimate, mean_of
+from tabfrontier.analyses.studies.claims.estimates import Estimate, mean_of, within
 from tabfrontier.analyses.studies.claims.field import SUBJECT, Field
 from tabfrontier.analyses.studies.metric_agreement import LEAST_POINTS, NAMES
 from tabfrontier.analyses.studies.per_dataset import TIMED_STEP, TIMED_STEPS
@@ -119,7 +119,7 @@ def _metrics(field: Field) -> Iterator[Claim]:
         """The paper pools z-scores, which gives the mean of each dataset's r."""
         each = rows.groupby("dataset")[["xgboost", key]].corr(min_periods=LEAST_POINTS)
         r = each.loc[each.index.get_level_values(-1) == "xgboost", key]
-        return Figure(NAMES[key], mean_of(over_datasets(r)), style=decimals, **claimed)
+        return Figure(NAMES[key], mean_of(over_datasets(r), within(-1, 1)), style=decimals, **claimed)
 
     yield Claim(
         f"The learners agree with each other: r with XGBoost is over {STRONG} (Figure 5).",

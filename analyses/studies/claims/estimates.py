@@ -31,13 +31,17 @@ class Estimate:
         return Estimate(self.centre - other.centre, float(np.hypot(self.error, other.error)))
 
 
+def within(low: float, high: float) -> Callable[[float], float]:
+    return lambda value: float(np.clip(value, low, high))
+
+
 def mean_of(values: pd.Series, back: Callable[[float], float] = float) -> Estimate:
     """Of one value a dataset or seed, such as a paired difference. With any missing, there is none."""
     return Estimate(values.mean(skipna=False), values.sem(), len(values) - 1, back)
 
 
 def share(value: float, error: float) -> Estimate:
-    return Estimate(value, error, back=lambda each: float(np.clip(each, 0, 1)))
+    return Estimate(value, error, back=within(0, 1))
 
 
 def coverage(covered: float, tables: int, percentile: float, slope: float) -> Estimate:

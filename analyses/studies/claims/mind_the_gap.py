@@ -10,7 +10,7 @@ from tabfrontier.analyses.studies.claims.claim import Claim, Figure
 from tabfrontier.analyses.studies.claims.estimates import Estimate, correlation, coverage, share
 from tabfrontier.bench.priors.coverage import NEIGHBOURS, PERCENTILE
 from tabfrontier.bench.priors.embeddings import EMBEDDINGS
-from tabfrontier.bench.runs.records.priors import Side
+from tabfrontier.bench.runs.records.priors import ProximityRecord, Side
 from tabfrontier.bench.runs.records.searches import Evaluation
 
 TABICL, EASILY, WEAK = "tabicl", 0.9, 0.3
@@ -62,11 +62,12 @@ def _comparisons(of_prior: list[Comparison], of_corpora: list[Comparison]) -> It
     yield Claim(
         "They are harder to tell from each other than from the prior (section 4.2).",
         "AUC 91%, against 99.7% or more",
-        "AUC against the prior, less that against another corpus",
+        "A corpus's AUC against the prior, less its AUC against another",
         [
-            Figure(f"{prior.b} ({real.title})", _auc(prior).minus(_auc(real)), above=0)
+            Figure(f"{prior.b} against {other}", _auc(prior).minus(_auc(real)), above=0)
             for real in of_corpora
             for prior in of_prior
+            for other in {real.a, real.b} - {prior.b}
             if prior.b in (real.a, real.b)
         ],
     )
@@ -91,11 +92,16 @@ def _searches(study: Study, slope: float) -> Iterator[Claim]:
     yield Claim(statement, "At best from 9% to 22%", "The gain on fresh tables", gains)
 
 
+def _model_of(record: ProximityRecord) -> str:
+    """Published scores name TabICL with its version or setting."""
+    return TABICL if record.subject.casefold().startswith(TABICL) else record.subject
+
+
 def _proximity(study: Study, subject: str, name: str) -> Iterator[Claim]:
     """`name` is how the statements call the model."""
     by_features, by_embeddings = [], []
     for benchmark, record in study.benchmarks.items():
-        if (record.subject.casefold(), record.prior["use"]) != (subject, TABICL):
+        if (_model_of(record), record.prior["use"]) != (subject, TABICL):
             continue
         for test in correlations(record).query("covariates == 'none' and status == 'ok'").to_dict("records"):
             label = f"{benchmark}, {test['representation']}, {MEASURES[test['measure']].lower()}"
@@ -121,5 +127,5 @@ def claims(study: Study) -> Iterator[Claim]:
 
 def on_other_models(study: Study) -> Iterator[Claim]:
     """The two claims on proximity, with each other model of the study in TabICL's place."""
-    for subject in sorted({record.subject.casefold() for record in study.benchmarks.values()} - {TABICL}):
+    for subject in sorted({_model_of(record) for record in study.benchmarks.values()} - {TABICL}):
         yield from _proximity(study, subject, f"the model named {subject}, which is not TabICL")

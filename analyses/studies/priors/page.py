@@ -6,6 +6,7 @@ from functools import partial
 from tabfrontier.analyses.exhibits.page import Page
 from tabfrontier.analyses.exhibits.section import Section
 from tabfrontier.analyses.load.prior_study import Study
+from tabfrontier.analyses.studies import claims
 from tabfrontier.analyses.studies.priors import headlines, proximity_figures, searches, tables
 from tabfrontier.bench.support.wording import counted
 
@@ -15,7 +16,8 @@ PAGE = "priors.html"
 def prior_sections(study: Study, name: str = "priors") -> list[Section]:
     """In the order of the page. `name` is that of the comparisons' files."""
     studies = (partial(headlines.sections, name=name), searches.sections, proximity_figures.sections)
-    return [section for sections in studies for section in sections(study)]
+    judged = claims.of_priors(study) if name == "priors" else ()
+    return [*(section for sections in studies for section in sections(study)), *judged]
 
 
 def _left_out(study: Study) -> Section:

@@ -93,7 +93,7 @@ def generators_world(verdict):
                 | dict.fromkeys(RESEMBLANCE, 0.7 + sign * lead * (1 if verdict == INCONCLUSIVE else -1))
                 | {f"{key}_real": 0.8 for key in LEARNER_KEYS}
                 | {f"{key}_augmented": 0.8 + gain for key in LEARNER_KEYS}
-                | {"xgboost": 0.7 + lead - early, "dcr_overfit": 0.8 + lead + early, "seconds": 10 - 50 * lead}
+                | {"xgboost": 0.7 + lead - early, "dcr_overfit": 0.8 + lead + early, "seconds": 100**-lead}
                 | {"rows_attempted": 100, "rows_guided": 50 + 45 * by_seed}
             )
     return pd.DataFrame(rows)
@@ -205,7 +205,7 @@ def priors_world(verdict):
     sources = {name: priors.SourceEntry(tables=1000) for name in "xy"}
     sources["tabicl"] = priors.SourceEntry(prior={"use": "tabicl"}, tables=1000)
     comparisons = [compared("tabicl", "x", auc, of_prior, of_real), compared("x", "y", real_auc, between, between)]
-    benchmarks = {"theirs": proximity("TabICL", tables, slope)}
+    benchmarks = {"theirs": proximity("TabICL v1.1", tables, slope)}
     return Study(priors.StudyManifest(title="", sources=sources), comparisons, [], benchmarks, [searched(auc, gain)])
 
 

@@ -157,6 +157,7 @@ def test_a_built_in_suite_has_every_kind_of_study_and_lists_its_jobs_with_no_dat
         line.split("\t")[-1] for line in cli("reproduce", name, "--out", tmp_path, "--dry-run").out.splitlines()[:-1]
     }
     assert studies >= {"main", "ablations", "small-tables", "training-size", "priors", "priors/matched", "sources"}
+    assert "tuning" in studies
     assert studies >= {"grid", "tpe", "genetic", "joint"} == set(load_suite(name).searches)
 
 
