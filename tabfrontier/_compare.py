@@ -17,6 +17,7 @@ from tabfrontier.analyses.stats.column_summaries import summarise_columns
 from tabfrontier.analyses.stats.findings import analyse
 from tabfrontier.analyses.stats.race import Race
 from tabfrontier.analyses.stats.recommendation import Candidate
+from tabfrontier.bench.metrics.distance import exact_copies
 from tabfrontier.bench.metrics.selection import Selection
 from tabfrontier.bench.plugins.generator_spec import GeneratorSpec, resolve
 from tabfrontier.bench.runs.executors import Executor
@@ -42,6 +43,8 @@ from tabfrontier.bench.tables.table import Table
 
 SYNTHETIC = "synthetic.csv"
 RELEASED_SEED = 0
+LEAST_SCORED_ROWS, MOST_SCORED_ROWS = 1_000, 2_500
+"""Within these limits, as many rows are scored as will be delivered."""
 MOST_RULES_NAMED = 30
 
 
@@ -95,9 +98,16 @@ def compare(
     loaded = pool_rare_labels(load(data, target, ReadOptions(**reading)))
     handling = Handling.of_own_table(loaded, rules, no_rules)
     check_output_size(rows, len(loaded.schema.columns))
+    rows = rows or len(loaded.table)
+    scored_rows = min(max(rows, LEAST_SCORED_ROWS), MOST_SCORED_ROWS)
     name = "table" if isinstance(data, pd.DataFrame) else Path(data).stem
     plan = Plan(
-        f"Synthetic rows for {name}", [Dataset(name, loaded.table)], specs, all_metrics=all_metrics, handling=handling
+        f"Synthetic rows for {name}",
+        [Dataset(name, loaded.table)],
+        specs,
+        scored_rows,
+        all_metrics=all_metrics,
+        handling=handling,
     )
     console = make_console(quiet)
     say(console, describe_columns(loaded))
@@ -120,22 +130,12 @@ def compare(
         assert recommendation
         choice, synthetic = recommendation.choice, None
         if choice:
-            table, notes, _ = _release(plan, choice, rows or len(loaded.table), runner)
-            say(console, notes)
-            delivery = Delivery(loaded.schema, table, RELEASED_SEED, loaded.source.frame)
-            delivery.write(folder / SYNTHETIC)
-            synthetic = delivery.frame()
-            real_rows = set(loaded.table.row_keys())
-            comparison.released_rows, comparison.equal_rows = (
-                len(table),
-                sum(key in real_rows for key in table.row_keys()),
+            release = _release(plan, choice, rows, runner)
+            say(console, release.notes)
+            synthetic = Delivery(loaded.schema, release.table, RELEASED_SEED, loaded.source.frame).frame(
+                folder / SYNTHETIC
             )
-            comparison.columns = summarise_columns(loaded.table, table)
-            is_same = next(spec.repeatable for spec, _ in specs if spec.label == choice.generator)
-            how = f"as trained and scored with seed {RELEASED_SEED}" if is_same else "trained again with fresh noise"
-            comparison.notes += [f"{SYNTHETIC} comes from {choice.name}, {how}.", *notes]
-            comparison.notes += _rule_notes(RuleSet.find(loaded.table, handling.declared_rules), table)
-            plan.manifest(comparison).save(folder / MANIFEST)
+            plan.manifest(_with_release(comparison, plan, choice, release)).save(folder / MANIFEST)
             findings = analyse(folder)
         if out is not None:
             report.render(findings, folder, folder)
@@ -165,6 +165,23 @@ def _race(plan: Plan, runner: Runner, comparison: Comparison) -> Plan:
         )
         if not race.goes_on(scores):
             return done
+
+
+def _with_release(comparison: Comparison, plan: Plan, choice: Candidate, release: Release) -> Comparison:
+    """What the report says of the delivered rows."""
+    real, made = plan.datasets[0].table, release.table
+    is_same = next(spec.repeatable for spec, _ in plan.generators if spec.label == choice.generator)
+    how = f"as trained and scored with seed {RELEASED_SEED}" if is_same else "trained again with fresh noise"
+    origin = f"{SYNTHETIC} comes from {choice.name}, {how}."
+    rules = _rule_notes(RuleSet.find(real, plan.handling.declared_rules), made)
+    return comparison.model_copy(
+        update={
+            "notes": [*comparison.notes, origin, *release.notes, *rules],
+            "columns": summarise_columns(real, made),
+            "released_rows": len(made),
+            "equal_rows": round(len(made) * exact_copies(real, made)),
+        }
+    )
 
 
 def _rule_notes(rules: RuleSet, delivered: Table) -> list[str]:

@@ -19,7 +19,12 @@ SECOND_MODELS = ["aim", "auto", "auto-small", "cart", "copula"]
 
 
 @pytest.mark.parametrize(
-    "name", [*(f"format-1/{name}" for name in FIRST_MODELS), *(f"format-2/{name}" for name in SECOND_MODELS)]
+    "name",
+    [
+        *(f"format-1/{name}" for name in FIRST_MODELS),
+        *(f"format-2/{name}" for name in SECOND_MODELS),
+        "format-3/copula-head",
+    ],
 )
 def test_a_saved_model_gives_its_rows(tmp_path, name):
     tabfrontier.sample(STORED.parent / name, rows=20, seed=1, out=tmp_path / "made.csv", quiet=True)
@@ -29,11 +34,13 @@ def test_a_saved_model_gives_its_rows(tmp_path, name):
     assert (made == expected).to_numpy().mean() > 0.9
 
 
-def test_a_comparison_renders_its_scores(tmp_path, cli):
-    assert cli("report", STORED / "comparison", "--out", tmp_path).status == 0
-    expected = pd.read_csv(STORED / "comparison" / "scores.csv")
+@pytest.mark.parametrize(("version", "choice"), [("format-1", "copula"), ("format-2", "cart at 80 rows a leaf")])
+def test_a_comparison_renders_its_scores(tmp_path, cli, version, choice):
+    folder = STORED.with_name(version) / "comparison"
+    assert cli("report", folder, "--out", tmp_path).status == 0
+    expected = pd.read_csv(folder / "scores.csv")
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "scores.csv")[list(expected)], expected)
-    assert "Recommended: copula." in (tmp_path / "report.html").read_text()
+    assert f"Recommended: {choice}." in (tmp_path / "report.html").read_text()
 
 
 @pytest.mark.parametrize("version", ["format-1", "format-2"])

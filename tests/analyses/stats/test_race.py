@@ -43,3 +43,10 @@ def test_a_checkpoint_that_was_behind_the_winner_from_the_start_gets_no_turn(tmp
     finalists, headline = raced(tmp_path, {("best", step): judged(step, 0.9, leaks_on_test=True) for step in (2, 3)})
     assert (("best", 1) in finalists, finalists["other", 2]) == (False, True)
     assert headline == "Recommended: other at step 2."
+
+
+def test_a_faint_sign_on_the_first_seed_is_left_for_the_others_to_settle(tmp_path):
+    suspect = judged(2, 0.9)
+    suspect.test["near_copies_p"] = 0.03
+    first = analyse(write_run(tmp_path, {("a", "g", 0): [judged(1, 0.5), suspect]}, compare=True, protocol=2))
+    assert (first.recommendation.choice.step, Race.start(first.run).finalists) == (1, {("g", 2): True})
