@@ -84,7 +84,8 @@ class TuningStudy(Study):
 
     def _space(self) -> Space:
         """Less the options that the user has set, and the parameters that those rule out."""
-        declared = load_class(self._spec_with({}).plugin).space
+        default = self._spec_with({})
+        declared = load_class(default.plugin)(**default.options).space  # A family's depends on its member.
         groups = {group: keys for group, keys in self.options.items() if isinstance(keys, dict)}
         fixed = self.options | {f"{group}.{key}": keys[key] for group, keys in groups.items() for key in keys}
         space = {

@@ -47,3 +47,9 @@ class Fussy(Normals):
         if self.blur == 0.5:
             raise ArithmeticError("diverged")
         super().train(data, steps, seed, checkpoint)
+
+
+class Bounded(Normals):
+    def __init__(self, blur=0.1, most=1.0):
+        super().__init__(blur)
+        self.space = {"blur": Parameter(0.01, most)}

@@ -38,7 +38,8 @@ def trained(monkeypatch, tmp_path):
 
 
 def tune(out, minutes=0.3, **changes):
-    study = TuningStudy(**{"generator": NORMALS, "datasets": [WINE], "minutes": minutes, "sample_rows": 60} | changes)
+    usual = {"generator": NORMALS, "datasets": [WINE], "minutes": minutes, "sample_rows": 60, "headline_only": True}
+    study = TuningStudy(**usual | changes)
     study.run(Runner(Store(out), Executor(jobs=1), make_console(quiet=True)))
     return Tuning.load(out / TUNING).searches
 
@@ -65,7 +66,7 @@ def test_the_default_comes_first_and_the_winner_is_scored_beside_it_with_no_more
 
 
 def test_the_search_seeks_quality_and_a_head_is_tuned_with_its_generator(trained, tmp_path):
-    (search,) = tune(tmp_path, 0.3, generator=f"{NORMALS}+head", headline_only=True)
+    (search,) = tune(tmp_path, 0.3, generator=f"{NORMALS}+head")
     qualities = [trial.checkpoints[0].validation["quality"] for trial in search.trials]
     tuned = records(tmp_path)["Normals-tuned+head", 0]
     assert tuned.checkpoints[0].validation["quality"] == max(qualities) > qualities[0]
@@ -149,6 +150,13 @@ def test_a_default_that_failed_is_tried_again(trained, tmp_path, monkeypatch):
 def test_an_option_that_is_set_is_not_searched():
     study = TuningStudy(generator=NORMALS, datasets=[WINE], minutes=1, options={"shape": {"widths": [2.0]}})
     assert list(study._space()) == ["blur"]
+
+
+def test_a_space_may_depend_on_the_options():
+    study = TuningStudy(
+        generator=NORMALS.replace("Normals", "Bounded"), datasets=[WINE], minutes=1, options={"most": 0.5}
+    )
+    assert study._space() == {"blur": Parameter(0.01, 0.5)}
 
 
 @pytest.mark.parametrize(
