@@ -112,7 +112,7 @@ class Claim:
         worst, _ = min(measured, key=lambda each: (each[1] != Verdict.FAILS, each[1] == Verdict.HOLDS, each[0].margin))
         leaning = sum(figure.margin + figure.slack > 0 for figure, _ in measured)
         return (
-            f"{self.measure}: {leaning} of {len(measured)} figures are on the claim's side. "
-            f"Their intervals put {verdicts.count(Verdict.HOLDS)} for it and {verdicts.count(Verdict.FAILS)} against. "
-            f"The least favourable: {worst.label}, {worst}.{missing}"
+            f"{self.measure}: {leaning} of {len(measured)} figures favour the claim, "
+            f"{verdicts.count(Verdict.HOLDS)} of them clearly. By widened intervals, {verdicts.count(Verdict.FAILS)} "
+            f"can refute it. The least favourable: {worst.label}, {worst}.{missing}"
         )
