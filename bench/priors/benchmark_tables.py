@@ -9,7 +9,7 @@ from scipy.stats import entropy
 
 from tabfrontier.bench.priors.features import NAMES, Signature
 from tabfrontier.bench.support.errors import first_line
-from tabfrontier.bench.tables.corpora.entries import read_content
+from tabfrontier.bench.tables.corpora.entries import Outage, read_content
 from tabfrontier.bench.tables.corpora.sources import open_corpus
 from tabfrontier.bench.tables.corpora.whole_table import whole_table
 from tabfrontier.bench.tables.limits import MIN_ROWS_TO_SPLIT
@@ -51,6 +51,8 @@ def read_tables(
                 try:
                     source = read_content(entry.name, entry.suffix, entry.content())
                     table = _with_classes(whole_table(source, entry.target))
+                except Outage:
+                    raise
                 except Exception as error:  # As for any corpus, one bad file must not end the study.
                     left_out[name] = first_line(error)
                     continue

@@ -125,7 +125,9 @@ class PriorStudy(Study):
         corpora = {label: self._real(label, runner) for label in self.corpora}
         manifest = stored.StudyManifest(title=self.title, scale=self.scale)
         for label, real in corpora.items():
-            manifest.sources[label] = stored.SourceEntry(tables=len(real.signatures), skipped=real.skipped)
+            manifest.sources[label] = stored.SourceEntry(
+                tables=len(real.signatures), digest=real.digest, skipped=real.skipped
+            )
 
         @cache
         def drawn(label: str, like: str | None) -> Sample:

@@ -10,6 +10,7 @@ from functools import cache
 from http.client import HTTPException
 from pathlib import Path
 from typing import Literal
+from urllib.parse import quote
 from urllib.request import urlopen
 
 import pandas as pd
@@ -25,6 +26,10 @@ INDEX, INDEX_COLUMNS = "index.csv", ("name", "task", "target", "categorical_colu
 TIMEOUT_SECONDS, MAX_BYTES = 60, 2**26
 ARFF_ATTRIBUTE = re.compile(r"^@attribute\s+'?([^'\s]+)", re.IGNORECASE | re.MULTILINE)
 ARFF_DATA = re.compile(r"^@data\s*$", re.IGNORECASE | re.MULTILINE)
+
+
+def address_of(repository: str, commit: str, file: str) -> str:
+    return f"{(os.environ.get(MIRROR_VARIABLE) or HOST).rstrip('/')}/{repository}/{commit}/{quote(file)}"
 
 
 class Registered(BaseModel, extra="forbid"):
@@ -45,8 +50,7 @@ class Registered(BaseModel, extra="forbid"):
 
     @property
     def addresses(self) -> list[str]:
-        host = (os.environ.get(MIRROR_VARIABLE) or HOST).rstrip("/")
-        return [f"{host}/{self.repository}/{self.commit}/{file}" for file in self.files]
+        return [address_of(self.repository, self.commit, file) for file in self.files]
 
     def matches(self, content: bytes) -> bool:
         return hashlib.sha256(content).hexdigest() == self.sha256
@@ -76,7 +80,7 @@ def reference_csv(entry: Registered, downloads: Sequence[bytes]) -> str:
     return frame.replace(entry.respell)[columns].to_csv(index=False, lineterminator="\n")
 
 
-def _download(address: str) -> bytes:
+def download(address: str) -> bytes:
     with urlopen(address, timeout=TIMEOUT_SECONDS) as response:
         return response.read(MAX_BYTES)
 
@@ -89,7 +93,7 @@ def _checked_download(name: str, entry: Registered) -> str:
         )
 
     try:
-        downloads = [_download(address) for address in track(entry.addresses, f"Fetching {name}")]
+        downloads = [download(address) for address in track(entry.addresses, f"Fetching {name}")]
     except (OSError, HTTPException, ValueError) as error:
         raise refusal(first_line(error)) from error
     try:

@@ -58,25 +58,52 @@ def run_and_show(study: "Study", running: shared.Running, out: Path) -> None:
 def sample(
     running: shared.Running,
     name: Annotated[str, Argument(help="A name from `tabfrontier list`, or file.py:function.")],
-    out: Annotated[Path, Option(help="A zip, with one Parquet file a table.")],
+    out: Annotated[Path, Option(help="A zip with one Parquet file a table, or a .h5 dump.")],
     tables: Annotated[int, Option(help="How many.")] = 100,
     seed: shared.Seed = 0,
-    like: Annotated[str | None, Option(help=f"Take row and column counts from this corpus: {CORPUS}.")] = None,
+    like: Annotated[
+        str | None, Option(help=f"Take column counts, and a zip's row counts, from this corpus: {CORPUS}.")
+    ] = None,
     option: Options = None,
+    rows: Annotated[int | None, Option(min=10, max=10_000, help="Of a dump's tables.", show_default="150")] = None,
+    features: Annotated[
+        int | None, Option(min=1, max=99, help="The most in a dump's tables.", show_default="5, or as in --like")
+    ] = None,
+    classes: Annotated[
+        int | None, Option(min=0, max=100, help="The most in a dump's targets; 0 for regression.", show_default="2")
+    ] = None,
 ) -> None:
-    """Draw tables from a prior."""
+    """Draw tables from a prior.
+
+    A .h5 file is the dump that nanoTabPFN and TFM-Playground train from. Its target is the prior's own if that can
+    serve, and otherwise a random column, cut into classes if need be. Gaps are filled, and numbers are standardised.
+    """
     from tabfrontier._arguments import check_seed
     from tabfrontier.bench.plugins.prior_spec import resolve_prior
-    from tabfrontier.bench.priors.draws import plan_draws, write_draws
+    from tabfrontier.bench.priors.draws import MOST_SHAPE, plan_draws, write_draws
+    from tabfrontier.bench.priors.dumping import MOST_DUMPED, USUAL, draw_tasks
     from tabfrontier.bench.priors.samples import MOST_TABLES, sample_corpus
+    from tabfrontier.bench.tables.corpora.dumps import Layout, write_dump
+    from tabfrontier.bench.tables.corpora.entries import DUMP_SUFFIXES
 
     check_seed(seed)
-    if not 1 <= tables <= MOST_TABLES:
-        raise InputError(f"--tables must be from 1 to {MOST_TABLES:,}.")
-    check_output(out, (".zip",), like)
+    check_output(out, (".zip", *DUMP_SUFFIXES), like)
+    is_dump = out.suffix.lower() in DUMP_SUFFIXES
+    if not 1 <= tables <= (most := MOST_DUMPED if is_dump else MOST_TABLES):
+        raise InputError(f"--tables must be from 1 to {most:,}.")
+    if not is_dump and (rows, features, classes) != (None, None, None):
+        raise InputError("--rows, --features and --classes are for a .h5 dump.")
+    if classes == 1:
+        raise InputError("--classes must be at least 2, or 0 for regression.")
     prior, executor = resolve_prior(name, shared.key_values(option)), running.executor()
-    shapes = sample_corpus(like, like, max(tables, 1_000), seed).shapes if like else []
-    write_draws(plan_draws(prior, tables, seed, shapes), out, executor)
+    shapes = sample_corpus(like, like, min(max(tables, 1_000), MOST_TABLES), seed).shapes if like else []
+    if is_dump:
+        widths = [min(max(columns - 1, 1), features or MOST_SHAPE[1] - 1) for _, columns in shapes]
+        widths = widths or [features or USUAL.features]
+        layout = Layout(rows or USUAL.rows, features or max(widths), USUAL.classes if classes is None else classes)
+        write_dump(draw_tasks(prior, tables, layout, widths, seed, executor), tables, layout, out)
+    else:
+        write_draws(plan_draws(prior, tables, seed, shapes), out, executor)
     say(make_console(), [f"Wrote {tables:,} tables to {out}."])
 
 

@@ -70,6 +70,8 @@ class ProximityRecord(Stored):
 class SourceEntry(BaseModel):
     prior: dict[str, Any] | None = None
     tables: int
+    digest: str | None = None
+    """Of the features of a corpus's sample. Studies of revision 1 have none."""
     skipped: dict[str, str] = {}
 
 

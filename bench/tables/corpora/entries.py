@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO
 
 import pandas as pd
 import pyarrow.parquet as pq
@@ -20,7 +19,14 @@ from tabfrontier.bench.tables.files.opening import PARQUET_SUFFIXES, SUFFIXES
 from tabfrontier.bench.tables.files.reading import Source, read
 from tabfrontier.bench.tables.limits import check_size
 
-INDEX = "index.csv"
+INDEX, DUMP_SUFFIXES = "index.csv", (".h5", ".hdf5")
+
+
+class Outage(InputError):
+    """A host did not give a table. To skip it would change the sample, so the work stops."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"{cause}\nWhat arrived is kept, so the same command goes on from here.")
 
 
 @dataclass(frozen=True)
@@ -51,46 +57,44 @@ def read_content(name: str, suffix: str, content: bytes) -> Source:
         return read(path)
 
 
-def _targets(content: bytes) -> dict[str, str]:
+def _listed(content: bytes) -> dict[str, dict[str, str]]:
     index = read_content("index", ".csv", content).frame.rename(columns=str.lower)
-    key = "file" if "file" in index else "name"
-    if key not in index or "target" not in index:
-        return {}
-    return {name: target for name, target in zip(index[key], index["target"], strict=True) if target}
+    return {row.get("file", row.get("name")): row for row in index.to_dict("records")}
 
 
-def _entries(files: Iterable[str], content: Callable[[str], bytes]) -> list[Entry]:
+def file_entries(files: Iterable[str], content: Callable[[str], bytes]) -> list[Entry]:
+    """An optional index.csv has the column `file`, and may give each a `target`. A rebuilt corpus's has places."""
     paths = [path for path in map(PurePosixPath, sorted(files)) if not any(p.startswith(".") for p in path.parts)]
     indexes = [path for path in paths if path.name.lower() == INDEX]
-    targets = {name: target for path in indexes for name, target in _targets(content(str(path))).items()}
-    return [
-        Entry(
-            str(path.with_suffix("")),
-            path.suffix.lower(),
-            partial(content, str(path)),
-            next((targets[key] for key in (str(path), path.name, path.stem) if key in targets), None),
-        )
-        for path in paths
-        if path.suffix.lower() in SUFFIXES and path not in indexes
-    ]
+    listed = {name: row for path in indexes for name, row in _listed(content(str(path))).items()}
 
+    def entry(path: PurePosixPath) -> Entry:
+        row = next((listed[key] for key in (str(path), path.name, path.stem) if key in listed), {})
+        place = float(row["corpus_place"]) if row.get("corpus_place") else None
+        name, target = str(path.with_suffix("")), row.get("target") or None
+        return Entry(name, path.suffix.lower(), partial(content, str(path)), target, place)
 
-@contextmanager
-def zip_entries(file: Path | IO[bytes]) -> Iterator[list[Entry]]:
-    with zipfile.ZipFile(file) as archive:
-        yield _entries(archive.namelist(), archive.read)
+    return [entry(path) for path in paths if path.suffix.lower() in SUFFIXES and path not in indexes]
 
 
 @contextmanager
 def local_entries(path: Path) -> Iterator[list[Entry]]:
-    """An optional index.csv names targets, in the columns `file` and `target`."""
     if not path.exists():
         raise InputError(f"The corpus {path} does not exist.")
     if path.is_dir():
         files = (file.relative_to(path).as_posix() for file in path.rglob("*") if file.is_file())
-        yield _entries(files, lambda name: note_input(path / name).read_bytes())
+        yield file_entries(files, lambda name: note_input(path / name).read_bytes())
+    elif path.suffix.lower() in DUMP_SUFFIXES:
+        from tabfrontier.bench.tables.corpora.dumps import TARGET, dumped_tables
+
+        with dumped_tables(path) as (count, table):
+
+            def content(number: int) -> bytes:
+                return as_parquet(table(number))
+
+            yield [Entry(f"table-{each:06d}", ".parquet", partial(content, each), TARGET) for each in range(count)]
     elif zipfile.is_zipfile(path):
-        with zip_entries(path) as entries:
-            yield entries
+        with zipfile.ZipFile(path) as archive:
+            yield file_entries(archive.namelist(), archive.read)
     else:
-        raise InputError(f"{path.name} is not a folder or a zip of tables.")
+        raise InputError(f"{path.name} is not a folder or a zip of tables, nor a .h5 dump.")

@@ -11,7 +11,7 @@ import numpy as np
 
 from tabfrontier.bench.support.errors import first_line
 from tabfrontier.bench.support.progress import counting
-from tabfrontier.bench.tables.corpora.entries import Entry, place_of, read_content
+from tabfrontier.bench.tables.corpora.entries import Entry, Outage, place_of, read_content
 from tabfrontier.bench.tables.corpora.sources import open_corpus
 from tabfrontier.bench.tables.corpora.whole_table import whole_table
 from tabfrontier.bench.tables.table import Table
@@ -53,6 +53,8 @@ def read_each(
                 if not part[0] <= (place_of(content) if entry.place is None else entry.place) < part[1]:
                     continue
                 result = use(entry.suffix.encode() + content, partial(_table, entry, content))
+            except Outage:
+                raise
             except Exception as error:  # Tables from the web break readers in every way there is.
                 skipped[name] = first_line(error)
                 continue
