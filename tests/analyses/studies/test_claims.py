@@ -163,6 +163,15 @@ def test_a_claim_that_only_the_head_would_win_is_not_counted(tmp_path):
     assert section.findings[0] == "Of its 14 claims, 14 could not be tested here, by the records of protocol 1."
 
 
+def test_a_run_of_protocol_2_with_one_baseline_can_refute_a_claim_on_all_of_them_but_not_show_it(tmp_path):
+    bare = {"difficl": [judged(100, 1)], "tvae": [judged(1, 0.5)]}
+    headed = {"difficl+head": [judged(1, 1)], "tvae+head": [judged(100, 0.5)]}
+    write_study(tmp_path, bare | headed, 2, headed, WHOLE)
+    (section,) = claims.sections(read_results(analyse(tmp_path), tmp_path))
+    assert [row[1] for row in section.exhibits[0].text.rows[:2]] == [UNTESTABLE, FAILS]
+    assert "With a target head on every side" not in [each.title for each in section.exhibits]
+
+
 def compared(a, b, auc, a_covered, b_covered):
     sides = [
         priors.Side.model_construct(left_out=0, covered={5: {90: share - 0.01, 95: share, 99: share + 0.01}})
