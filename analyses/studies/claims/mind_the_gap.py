@@ -99,7 +99,8 @@ def _model_of(record: ProximityRecord) -> str:
 
 def _proximity(study: Study, subject: str, name: str) -> Iterator[Claim]:
     """`name` is how the statements call the model."""
-    by_features, by_embeddings = [], []
+    by_features: list[Figure] = []
+    by_embeddings: list[Figure] = []
     for benchmark, record in study.benchmarks.items():
         if (_model_of(record), record.prior["use"]) != (subject, TABICL):
             continue
