@@ -12,8 +12,8 @@ from tabfrontier.bench.support.errors import InputError, first_line
 
 TREES, PATIENCE, STOPPING_SHARE = 2_000, 50, 0.2
 AUTOGLUON_SECONDS = 600
-TABICL_REPOSITORY, TABICL_WEIGHTS = "jingang/TabICL", "tabicl-classifier-v1.1-20250506.ckpt"
-"""The weights that were pretrained on the prior that the paper studied."""
+TABICL_REPOSITORY, TABICL_WEIGHTS = "jingang/TabICL", "tabicl-classifier-v1-20250208.ckpt"
+"""The weights that were pretrained on the prior that the paper studied. Those of v1.1 had a later prior."""
 
 RIVALS = ("xgboost", "lightgbm", "catboost", "random_forest", "logistic", "svm", "knn")
 MODELS = ("tabicl", *RIVALS, "autogluon")

@@ -37,7 +37,7 @@ class Sample:
         return digest.hexdigest()[:16]
 
 
-def _signature(table: Table, with_structure: bool) -> bytes:
+def describe(table: Table, with_structure: bool) -> bytes:
     found = signature(table)
     return (replace(found, structure=structure(table)) if with_structure else found).to_bytes()
 
@@ -59,7 +59,7 @@ def sample_corpus(
             if content.startswith(shipped := SUFFIX.encode()):
                 kept = content.removeprefix(shipped)
             else:
-                kept = fetch(cache, bytes([with_structure]) + content, lambda: _signature(read(), with_structure))
+                kept = fetch(cache, bytes([with_structure]) + content, lambda: describe(read(), with_structure))
             found = Signature.from_bytes(kept)
             if numeric_only and not len(found.columns):
                 raise InputError("It has no numeric column.")
@@ -73,7 +73,7 @@ def sample_corpus(
 
 
 def _drawn_signature(draw: Draw, with_structure: bool) -> bytes:
-    return _signature(draw.table(), with_structure)
+    return describe(draw.table(), with_structure)
 
 
 def sample_prior(label: str, draws: Sequence[Draw], executor: Executor, *, with_structure: bool = False) -> Sample:

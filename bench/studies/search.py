@@ -12,7 +12,14 @@ from tabfrontier.bench.plugins.prior_spec import resolve_prior
 from tabfrontier.bench.plugins.space import Options
 from tabfrontier.bench.priors.comparison import LEAST_TABLES
 from tabfrontier.bench.priors.samples import MOST_TABLES, Sample, sample_corpus
-from tabfrontier.bench.priors.search.evaluation import EvaluationJob, Trials, Yardstick, evaluate_all, joint_loss
+from tabfrontier.bench.priors.search.evaluation import (
+    EvaluationJob,
+    Trials,
+    Yardstick,
+    evaluate_all,
+    joint_loss,
+    searched_space,
+)
 from tabfrontier.bench.priors.search.grid import MOST_CONFIGURATIONS, search_grid
 from tabfrontier.bench.runs.records import Outcome
 from tabfrontier.bench.runs.records.searches import SUMMARY, TRIALS, Evaluation, SearchSummary, Winner
@@ -126,10 +133,7 @@ class SearchStudy(Study):
             f"{tables:,} real tables to search with, {fresh_tables:,} kept back, {len(seen.skipped):,} skipped."
         )
         yardstick, fresh = Yardstick.of(prior, seen, self.seed), Yardstick.of(prior, unseen, self.seed + 1)
-        if not (space := yardstick.declared.space):
-            raise InputError(f"Prior {self.prior} declares no space to search.")
-        if searched := self.options.keys() & space.keys():
-            raise InputError(f"{min(searched)} is searched, so it cannot be set.")
+        space = searched_space(prior)
         asked = self.model_dump(exclude={"real", "prior", *Study.model_fields}) | {"unseen": fresh.digest}
         if self._is_finished(runner.store, yardstick, asked):
             runner.console.print(f"The {self.method} search is already finished.")

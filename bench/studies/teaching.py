@@ -9,8 +9,10 @@ from pydantic import Field
 
 from tabfrontier.bench.plugins.prior_spec import is_prior, resolve_prior
 from tabfrontier.bench.plugins.registry import beside
+from tabfrontier.bench.priors.comparison import LEAST_TABLES, ComparisonJob
 from tabfrontier.bench.priors.teaching import exam as exams
 from tabfrontier.bench.priors.teaching.baselines import BASELINES
+from tabfrontier.bench.priors.teaching.closeness import Closeness
 from tabfrontier.bench.priors.teaching.jobs import BaselineJob, Pupil, TeachingJob
 from tabfrontier.bench.priors.teaching.memory import forget_oldest
 from tabfrontier.bench.priors.teaching.presets import PRESETS, NamedPreset
@@ -19,9 +21,12 @@ from tabfrontier.bench.runs.records.teaching import MANIFEST, ExamRecord, Source
 from tabfrontier.bench.runs.runner import Runner
 from tabfrontier.bench.runs.store import Store
 from tabfrontier.bench.studies.study import Check, Listed, Study
+from tabfrontier.bench.support.packages import check_all
 from tabfrontier.bench.support.settings_files import Settings
 from tabfrontier.bench.support.wording import counted
 from tabfrontier.bench.tables.corpora.sources import place_corpora
+
+MOST_SEEDS = 100
 
 
 class TeacherSettings(Settings):
@@ -31,21 +36,36 @@ class TeacherSettings(Settings):
     own_targets: bool = False
     """Whether a table that names its target is asked for that, and not for any column."""
     role: Literal["control", "setting"] | None = None
-    seeds: int | None = Field(default=None, ge=1, le=100)
+    seeds: int | None = Field(default=None, ge=1, le=MOST_SEEDS)
 
 
-class TeachingStudy(Study):
+class Examining(Study):
+    """What any study of teaching sets."""
+
     kind = "teaching"
 
     title: str = "What a predictor learns from each source of tables"
     scale: str = ""
-    sources: dict[str, TeacherSettings] = Field(min_length=1)
     preset: NamedPreset = PRESETS["small"]
-    seeds: int = Field(default=3, ge=1, le=100)
+    seeds: int = Field(default=3, ge=1, le=MOST_SEEDS)
     exam: str = "test"
     exam_tables: int = Field(default=exams.MOST_TABLES, ge=exams.LEAST_TABLES, le=10_000)
     episodes: int = Field(default=exams.EPISODES, ge=1, le=100)
+    """Of each task, from each of the exam's tables."""
     timeout_seconds: float = Field(default=14_400, gt=0)
+
+    def check(self) -> None:
+        check_all(self.checks(), "Teaching a predictor")
+
+    def read_exam(self) -> exams.Exam:
+        return exams.Exam.of(self.exam, self.exam_tables, self.episodes)
+
+
+class TeachingStudy(Examining):
+    sources: dict[str, TeacherSettings] = Field(min_length=1)
+    """The others are set against the first."""
+    closeness: bool = False
+    """Whether to measure how like the exam's tables each source's are."""
 
     @property
     def _uses(self) -> dict[str, str]:
@@ -85,21 +105,28 @@ class TeachingStudy(Study):
         )
         return corpus
 
-    def compute(self, runner: Runner, data_dir: Path | None) -> list[ExamRecord]:
-        for check in self.checks():
-            check()
-        exam, entries = exams.Exam.of(self.exam, self.exam_tables, self.episodes), {}
+    def teach(self, exam: exams.Exam, runner: Runner, search: str | None = None) -> list[ExamRecord]:
         jobs: list[TeachingJob | BaselineJob] = []
+        comparisons: list[ComparisonJob] = []
+        entries, closeness = {}, Closeness(exam, runner.executor)
         for label, settings in self.sources.items():
             teacher = self._teacher(label, exam, runner)
             pupils = (Pupil(teacher, self.preset, seed, settings.own_targets) for seed in self._seeds(label))
             jobs += (own := [TeachingJob(label, pupil, exam) for pupil in pupils])
-            role, skipped = ("prior", 0) if isinstance(teacher, PriorTeacher) else ("corpus", len(teacher.skipped))
-            entries[label] = SourceEntry(role=settings.role or role, records=[job.path for job in own], skipped=skipped)
+            is_compared = self.closeness and not settings.own_targets and len(exam.tables) >= LEAST_TABLES
+            comparisons += (compared := closeness.jobs(label, teacher) if is_compared else [])
+            entries[label] = SourceEntry(
+                role=settings.role or ("prior" if isinstance(teacher, PriorTeacher) else "corpus"),
+                records=[job.path for job in own],
+                closeness={job.feature_set: job.path for job in compared},
+                skipped=0 if isinstance(teacher, PriorTeacher) else len(teacher.skipped),
+            )
         for name, title in BASELINES.items():
             jobs.append(BaselineJob(name, exam))
             entries[title] = SourceEntry(role="baseline", records=[jobs[-1].path])
         records = runner.complete(jobs)
+        if comparisons:
+            runner.complete(comparisons)
         TeachingManifest(
             title=self.title,
             scale=self.scale,
@@ -108,6 +135,11 @@ class TeachingStudy(Study):
             tables=list(exam.tables),
             left_out=exam.left_out,
             sources=entries,
+            search=search,
         ).save(runner.store.folder / MANIFEST)
         forget_oldest()
         return records
+
+    def compute(self, runner: Runner, data_dir: Path | None) -> list[ExamRecord]:
+        self.check()
+        return self.teach(self.read_exam(), runner)

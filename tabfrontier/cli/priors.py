@@ -228,7 +228,7 @@ def proximity(
     ] = None,
     weights: Annotated[
         str | None,
-        Option(help="A TabICL checkpoint, as a file or a name on the hub.", show_default="v1.1, unless --scores"),
+        Option(help="A TabICL checkpoint, as a file or a name on the hub.", show_default="v1, unless --scores"),
     ] = None,
     draws: Annotated[int, Option(help="How many tables to draw from the prior.")] = 1_000,
     seeds: Annotated[int, Option(help="Runs of each model.")] = 3,

@@ -1,1 +1,1 @@
-"""Searches for the options that make a prior look most real."""
+"""Searches for the options that make a prior look most real, or teach the most."""

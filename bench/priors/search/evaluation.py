@@ -11,7 +11,7 @@ import numpy as np
 
 from tabfrontier.bench.plugins.prior import Declaration, declaration_of
 from tabfrontier.bench.plugins.prior_spec import PriorSpec
-from tabfrontier.bench.plugins.space import Options
+from tabfrontier.bench.plugins.space import Options, Space
 from tabfrontier.bench.priors.comparison import PROTOCOL
 from tabfrontier.bench.priors.coverage import NEIGHBOURS, both_ways
 from tabfrontier.bench.priors.discriminator import discriminate
@@ -22,7 +22,7 @@ from tabfrontier.bench.priors.samples import Sample
 from tabfrontier.bench.runs.records.searches import Evaluation, EvaluationsRecord
 from tabfrontier.bench.runs.runner import Runner
 from tabfrontier.bench.runs.work import Work
-from tabfrontier.bench.support.errors import GeneratorError
+from tabfrontier.bench.support.errors import GeneratorError, InputError
 from tabfrontier.bench.support.stored import key_of
 from tabfrontier.bench.support.wording import counted
 
@@ -34,6 +34,14 @@ NOTHING_ALIKE = Evaluation(auc=1, auc_std=0, auc_at_search_size=1, real_covered=
 def joint_loss(found: Evaluation) -> float:
     """The paper's Equation 6, corrected: as printed, it is least when nothing is covered."""
     return math.hypot(1 - found.real_covered, 1 - found.prior_covered, 2 * (found.auc - 0.5)) / math.sqrt(3)
+
+
+def searched_space(prior: PriorSpec) -> Space:
+    if not (space := declaration_of(prior.plugin.load()).space):
+        raise InputError(f"Prior {prior.plugin.use} declares no space to search.")
+    if searched := prior.options.keys() & space.keys():
+        raise InputError(f"{min(searched)} is searched, so it cannot be set.")
+    return space
 
 
 def _points(signatures: list[Signature]) -> np.ndarray:

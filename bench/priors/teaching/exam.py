@@ -14,6 +14,7 @@ import numpy as np
 from scipy.stats import rankdata
 
 from tabfrontier.bench.priors.teaching.episodes import ATTEMPTS, SHAPE, Episode, Material
+from tabfrontier.bench.priors.teaching.overlap import Overlap
 from tabfrontier.bench.runs.records.teaching import Scores
 from tabfrontier.bench.support.errors import InputError, first_line
 from tabfrontier.bench.tables.corpora.entries import read_content
@@ -72,11 +73,21 @@ class Exam:
     left_out: dict[str, str]
 
     @classmethod
-    def of(cls, name: str, most: int = MOST_TABLES, count: int = EPISODES, with_regression: bool = True) -> "Exam":
+    def of(
+        cls,
+        name: str,
+        most: int = MOST_TABLES,
+        count: int = EPISODES,
+        with_regression: bool = True,
+        apart_from: "Exam | None" = None,
+    ) -> "Exam":
         """A built-in one or a corpus, with `count` episodes of each task from each table."""
         tables, episodes, left_out = {}, {}, {}
+        overlap = Overlap(apart_from.tables if apart_from else {})
         for label, table in _read(name, left_out):
-            if found := episodes_of(table, label, count, False):
+            if apart_from and (twin := overlap.of(table)):
+                left_out[label] = f"It overlaps {twin}, which is kept for confirmation."
+            elif found := episodes_of(table, label, count, False):
                 tables[label] = table
                 episodes[label] = found + episodes_of(table, label, count * with_regression, True)
             else:

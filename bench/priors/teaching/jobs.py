@@ -80,7 +80,7 @@ class TeachingJob(Work[ExamRecord]):
 
     @property
     def path(self) -> str:
-        return f"records/predictors/{safe_name(self.label)}-seed{self.pupil.seed}-{key_of(self.configuration)}.json"
+        return f"records/predictors/{safe_name(self.pupil.teacher.name)}-seed{self.pupil.seed}-{key_of(self.configuration)}.json"
 
     def examine(self, number: int) -> tuple[CurvePoint, Scores]:
         """At one checkpoint."""

@@ -6,9 +6,10 @@ from typing import Any
 from pydantic import BaseModel
 
 from tabfrontier.bench.runs.records import Outcome
+from tabfrontier.bench.runs.records.searches import Evaluation
 from tabfrontier.bench.support.stored import Stored
 
-MANIFEST = "teaching.json"
+MANIFEST, SEARCH = "teaching.json", "teaching-search.json"
 
 
 class Scores(BaseModel):
@@ -27,7 +28,12 @@ class CurvePoint(BaseModel):
     loss: float
     """On the teacher's own tables, since the last point."""
     auc: float
-    r2: float | None
+    r2: float | None = None
+
+    @property
+    def score(self) -> float:
+        """What a search raises: the mean of the two."""
+        return self.auc if self.r2 is None else (self.auc + self.r2) / 2
 
 
 class ExamRecord(Outcome):
@@ -59,3 +65,29 @@ class TeachingManifest(Stored):
     """The exam's, in the order of every record's scores."""
     left_out: dict[str, str] = {}
     sources: dict[str, SourceEntry]
+    search: str | None = None
+    """The file of the search whose finalists these are."""
+
+
+class Trial(BaseModel):
+    number: int
+    options: dict[str, Any]
+    curve: list[CurvePoint] = []
+    is_pruned: bool = False
+    closeness: Evaluation | None = None
+
+    @property
+    def label(self) -> str:
+        return f"trial {self.number + 1}"
+
+    @property
+    def score(self) -> float:
+        return self.curve[-1].score
+
+
+class SearchRecord(Stored):
+    configuration: dict[str, Any]
+    exam: str
+    tables: int
+    trials: list[Trial]
+    finalists: list[int]

@@ -158,5 +158,5 @@ def test_weights_that_cannot_be_had_are_reported_before_any_work(tmp_path, cli, 
 
     monkeypatch.setattr("huggingface_hub.hf_hub_download", refuse)
     result = proximity(cli, corpus, tmp_path / "out")
-    assert (result.status, "jingang/TabICL/tabicl-classifier-v1.1" in result.err) == (2, True)
+    assert (result.status, "jingang/TabICL/tabicl-classifier-v1-20250208" in result.err) == (2, True)
     assert not (tmp_path / "out").exists()
