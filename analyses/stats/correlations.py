@@ -8,8 +8,8 @@ import pandas as pd
 from scipy import stats
 
 from tabfrontier.bench.priors.benchmark_tables import COVARIATES
-from tabfrontier.bench.priors.embeddings import EMBEDDINGS
-from tabfrontier.bench.priors.proximity import FEATURE_REPRESENTATIONS
+from tabfrontier.bench.priors.embeddings import EMBEDDINGS, PREDICTOR_EMBEDDINGS, TABICL_EMBEDDINGS
+from tabfrontier.bench.priors.proximity import FEATURE_REPRESENTATIONS, PREDICTOR
 from tabfrontier.bench.runs.records.priors import ProximityRecord
 
 MEASURES = {"rank": "Rank", "mean_relative": "Over rivals' mean", "best_relative": "Over rivals' best"}
@@ -55,11 +55,12 @@ def table_frame(record: ProximityRecord) -> pd.DataFrame:
 def correlations(record: ProximityRecord) -> pd.DataFrame:
     """One row a test. Holm's correction is over all of a benchmark's tests that could be made."""
     tables, rows = table_frame(record), []
-    for covariates, representation, measure in product(COVARIATES, REPRESENTATIONS, MEASURES):
+    spaces = (*FEATURE_REPRESENTATIONS, *(PREDICTOR_EMBEDDINGS if record.subject == PREDICTOR else TABICL_EMBEDDINGS))
+    for covariates, representation, measure in product(COVARIATES, spaces, MEASURES):
         values = tables[[representation, measure, *COVARIATES[covariates]]].dropna().to_numpy(float)
         found = correlate(values[:, 0], values[:, 1], values[:, 2:])
         status = "too few tables, or no variation" if np.isnan(found.r) else "ok"
-        if representation in EMBEDDINGS and record.weights is None:
+        if representation in TABICL_EMBEDDINGS and record.weights is None:
             status = "not run"
         test = {"representation": representation, "measure": measure, "covariates": covariates}
         rows.append(test | {"status": status, "tables": len(values)} | found._asdict())

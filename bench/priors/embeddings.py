@@ -10,7 +10,9 @@ from tabfrontier.bench.priors.features import MOST_ROWS, at_most
 from tabfrontier.bench.tables.table import Table
 
 CONTEXT_SHARE = 0.75
-EMBEDDINGS = ("tabicl columns", "tabicl rows", "tabicl joined")
+TABICL_EMBEDDINGS = ("tabicl columns", "tabicl rows", "tabicl joined")
+PREDICTOR_EMBEDDINGS = ("predictor cells", "predictor rows", "predictor joined")
+EMBEDDINGS = (*TABICL_EMBEDDINGS, *PREDICTOR_EMBEDDINGS)
 
 
 def embed(order: tuple[Table | Draw, str]) -> bytes:
@@ -41,4 +43,6 @@ def embed(order: tuple[Table | Draw, str]) -> bytes:
 
 def representations_of(content: bytes) -> dict[str, np.ndarray]:
     width, joined = np.split(np.frombuffer(content), [1])
-    return dict(zip(EMBEDDINGS, (part[None] for part in (*np.split(joined, [int(width[0])]), joined)), strict=True))
+    return dict(
+        zip(TABICL_EMBEDDINGS, (part[None] for part in (*np.split(joined, [int(width[0])]), joined)), strict=True)
+    )

@@ -1,11 +1,12 @@
 """Question 4: each benchmark table's distance to the prior, beside how well the model did on it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
+from scipy.stats import entropy
 
 from tabfrontier.bench.plugins.prior_spec import PriorSpec
 from tabfrontier.bench.priors import performance
@@ -19,15 +20,24 @@ from tabfrontier.bench.priors.embeddings import embed, representations_of
 from tabfrontier.bench.priors.feature_sets import Cloud, points_of
 from tabfrontier.bench.priors.features import signature
 from tabfrontier.bench.priors.samples import sample_prior
+from tabfrontier.bench.priors.teaching import baselines
+from tabfrontier.bench.priors.teaching.episodes import SHAPE
+from tabfrontier.bench.priors.teaching.exam import EPISODES, Exam
+from tabfrontier.bench.priors.teaching.jobs import BaselineJob, Pupil, TeachingJob
+from tabfrontier.bench.priors.teaching.presets import PRESETS, NamedPreset
+from tabfrontier.bench.priors.teaching.teachers import PriorTeacher
 from tabfrontier.bench.runs.executors import Executor
 from tabfrontier.bench.runs.records.priors import BenchmarkTable, ProximityRecord, Representation
 from tabfrontier.bench.runs.runner import Runner
-from tabfrontier.bench.support.errors import InputError
+from tabfrontier.bench.support.errors import GeneratorError, InputError
 from tabfrontier.bench.support.packages import require_packages
 from tabfrontier.bench.support.settings_files import Settings
+from tabfrontier.bench.support.wording import counted
 from tabfrontier.bench.tables.table import Table
 
 FEATURE_REPRESENTATIONS = ("full", "columns", "correlations")
+PREDICTOR = "predictor"
+"""As a subject: that of `prior train`, pretrained on the prior."""
 
 
 class BenchmarkSettings(Settings):
@@ -44,10 +54,14 @@ class BenchmarkSettings(Settings):
     standing: str = ""
     seeds: int = Field(default=3, ge=1)
     most_tables: int = Field(default=1_000, ge=1)
+    preset: NamedPreset = PRESETS["small"]
+    """Of the predictor, if that is the subject."""
 
     @property
     def models(self) -> list[str]:
-        """The subject, then its rivals."""
+        """The subject, then its rivals. The predictor has its own, which need no optional package."""
+        if self.subject == PREDICTOR:
+            return []
         return list(dict.fromkeys([self.subject, *(self.rivals or RIVALS)]))
 
 
@@ -58,6 +72,11 @@ class Scored:
     tables: dict[str, Table]
     left_out: dict[str, str]
     sizes: dict[str, dict[str, float]] = field(default_factory=dict)
+    covariates: dict[str, dict[str, float]] = field(default_factory=dict)
+    """Those that the tables alone do not give."""
+    standing: str = "Scores as given."
+    embedded: tuple[dict[str, dict[str, np.ndarray]], list[dict[str, np.ndarray]]] | None = None
+    """Each table's points in each of the subject's embeddings, and those of the prior's tables."""
 
 
 def require_model(model: str) -> None:
@@ -84,7 +103,39 @@ def _run_models(settings: BenchmarkSettings, seed: int, runner: Runner) -> Score
             left_out[job.name] = f"{job.model} failed: {record.failure}"
     scores = pd.DataFrame(rows, columns=["dataset", "model", "metric", "value"]).astype({"value": float})
     scores = scores[~scores["dataset"].isin(left_out)].groupby(["dataset", "model", "metric"], as_index=False).mean()
-    return Scored(scores, rivals, tables, left_out)
+    return Scored(scores, rivals, tables, left_out, standing=f"Run here. Seeds: {settings.seeds}.")
+
+
+def _taught(settings: BenchmarkSettings, prior: PriorSpec, runner: Runner) -> Scored:
+    """Every model sits the same episodes, in which each table's target is cut into two classes."""
+    from tabfrontier.bench.priors.teaching.embedding import embed_both
+
+    rivals = settings.rivals or list(baselines.RIVALS)
+    if len(settings.tables) > 1 or settings.weights or not set(rivals) <= set(baselines.RIVALS):
+        raise InputError(f"The predictor takes one corpus, no weights, and rivals from {', '.join(baselines.RIVALS)}.")
+    exam = Exam.of(settings.tables[0], settings.most_tables, with_regression=False)
+    pupils = [Pupil(PriorTeacher(prior), settings.preset, seed) for seed in range(settings.seeds)]
+    jobs = [*(TeachingJob(prior.plugin.use, each, exam) for each in pupils), *(BaselineJob(n, exam) for n in rivals)]
+    frames = []
+    for model, record in zip([PREDICTOR] * len(pupils) + rivals, runner.complete(jobs), strict=True):
+        if record.scores is None:
+            raise GeneratorError(f"The {model} failed. {record.failure}")
+        frames.append(pd.DataFrame({"dataset": list(exam.tables), "model": model, "value": record.scores.auc}))
+    scores = pd.concat(frames).groupby(["dataset", "model"], as_index=False).mean().assign(metric="roc_auc")
+    ((real, invented),) = runner.executor.map_or_raise(embed_both, [(pupils[0], exam)], "The predictor's embedding")
+    shares = {name: np.array([each.labels.mean() for each in found]) for name, found in exam.episodes.items()}
+    balance = {name: round(float(entropy([each, 1 - each], base=2).mean()), 6) for name, each in shares.items()}
+    return Scored(
+        scores,
+        rivals,
+        {name: replace(table, target=None) for name, table in exam.tables.items()},
+        exam.left_out,
+        covariates={name: {"class_balance": each} for name, each in balance.items()},
+        standing=f"The subject is not TabICL, but a small predictor that was pretrained on this prior for "
+        f"{settings.preset.steps:,} steps. Its AUC is a mean over {counted(settings.seeds, 'seed')}. Every model "
+        f"had the same {EPISODES} episodes a table, of {SHAPE.context} rows and up to {SHAPE.columns} inputs.",
+        embedded=(dict(zip(exam.tables, real, strict=True)), invented),
+    )
 
 
 def _published(name: str, settings: BenchmarkSettings, seed: int) -> Scored:
@@ -163,7 +214,12 @@ def measure_proximity(
     if weights := settings.weights:
         require_packages(REQUIRES["tabicl"], "TabICL")
         performance.weights_digest(weights)  # Missing weights are reported before any work.
-    scored = _published(name, settings, seed) if settings.scores else _run_models(settings, seed, runner)
+    if settings.scores:
+        scored = _published(name, settings, seed)
+    else:
+        scored = (
+            _taught(settings, prior, runner) if settings.subject == PREDICTOR else _run_models(settings, seed, runner)
+        )
     if not (standings := _standings(scored, settings.subject)):
         example = "".join(f" {dataset}: {reason}" for dataset, reason in list(scored.left_out.items())[:1])
         raise InputError(f"No table of {name} has a score from every model.{example}")
@@ -180,10 +236,12 @@ def measure_proximity(
     }
     if weights:
         tables = [performance.for_models(scored.tables[dataset]) for dataset in standings]
-        real = _embedded(tables, weights, runner.executor)
-        invented = _embedded(draws, weights, runner.executor)
-        for space in real[0]:
-            points = {dataset: each[space] for dataset, each in zip(standings, real, strict=True)}
+        real = dict(zip(standings, _embedded(tables, weights, runner.executor), strict=True))
+        scored.embedded = real, _embedded(draws, weights, runner.executor)
+    if scored.embedded:
+        real, invented = scored.embedded
+        for space in invented[0]:
+            points = {dataset: real[dataset][space] for dataset in standings}
             spaces[space] = points, np.vstack([each[space] for each in invented])
     measured = {
         space: _measure(present, of_prior)
@@ -195,15 +253,15 @@ def measure_proximity(
         draws=count,
         subject=settings.subject,
         rivals=scored.rivals,
-        standing=settings.standing
-        or ("Scores as given." if settings.scores else f"Run here. Seeds: {settings.seeds}."),
+        standing=settings.standing or scored.standing,
         weights=weights and f"{Path(weights).name} ({performance.weights_digest(weights)})",
         tables=[
             BenchmarkTable(
                 name=dataset,
                 metric=metric,
                 performance=standing,
-                covariates=covariates_of(scored.tables[dataset], signatures[dataset], scored.sizes.get(dataset, {})),
+                covariates=covariates_of(scored.tables[dataset], signatures[dataset], scored.sizes.get(dataset, {}))
+                | scored.covariates.get(dataset, {}),
                 distances={space: found[dataset] for space, (found, _) in measured.items() if dataset in found},
             )
             for dataset, (metric, standing) in standings.items()

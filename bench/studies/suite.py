@@ -12,6 +12,8 @@ from tabfrontier.bench.studies.priors import PriorStudy
 from tabfrontier.bench.studies.search import SearchStudy
 from tabfrontier.bench.studies.sources import SourceStudy
 from tabfrontier.bench.studies.study import Study
+from tabfrontier.bench.studies.teaching import TeachingStudy
+from tabfrontier.bench.studies.teaching_search import TeachingSearchStudy
 from tabfrontier.bench.studies.tuning import TuningStudy
 from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.support.names import safe_name
@@ -30,7 +32,8 @@ class Part(NamedTuple):
 
     def store(self, out: Path, reuse: Path | None) -> Store:
         roots = [out, *filter(None, [reuse])]
-        others = [each for root in roots for each in (root, *sorted(path.parent for path in root.glob("*/records")))]
+        found = {root: sorted([*root.glob("*/records"), *root.glob(f"{PRIORS}/*/records")]) for root in roots}
+        others = [each for root in roots for each in (root, *(path.parent for path in found[root]))]
         return Store(out / self.folder, reuse and reuse / self.folder, others)
 
 
@@ -53,6 +56,8 @@ class Suite(Settings):
     runs: dict[Folder, dict[str, Any]]
     priors: dict[Folder, dict[str, Any]] = {}
     searches: dict[str, dict[str, Any]] = {}
+    teaching: dict[Folder, dict[str, Any]] = {}
+    teaching_searches: dict[Folder, TeachingSearchStudy] = {}
     sources: SourceStudy | None = None
     tuning: Tunings | None = None
 
@@ -67,6 +72,10 @@ class Suite(Settings):
         changes = dict(self.priors[name])
         return PriorStudy.load(changes.pop("profile", ""), changes, corpora_dir)
 
+    def teaching_study(self, name: str, corpora_dir: Path | None) -> TeachingStudy:
+        changes = dict(self.teaching[name])
+        return TeachingStudy.load(changes.pop("profile", ""), changes, corpora_dir)
+
     def parts(self, corpora_dir: Path | None, **narrowing: Any) -> Iterator[Part]:
         for name in self.runs:
             yield Part(name, "." if name == MAIN else name, self.generator_study(name).narrowed(**narrowing))
@@ -74,10 +83,13 @@ class Suite(Settings):
             yield from self.tuning.parts()
         for name in self.priors:
             yield Part(name, name, self.prior_study(name, corpora_dir))
+        for name in self.teaching:
+            yield Part(name, name, self.teaching_study(name, corpora_dir))
         others = [
             Part(method, PRIORS, SearchStudy.parse(settings | {"method": method}, f"Search {method}"))
             for method, settings in self.searches.items()
         ]
+        others += [Part(name, name, study.model_copy()) for name, study in self.teaching_searches.items()]
         if self.sources:
             others.append(Part(SOURCES, SOURCES, self.sources.model_copy()))
         for part in others:

@@ -221,7 +221,12 @@ def proximity(
     matches: Annotated[
         str | None, Option(metavar="FILE", help="Pairs each `dataset` of the scores with a `table`.")
     ] = None,
-    subject: Annotated[str, Option(help="The model whose performance is studied.")] = "tabicl",
+    subject: Annotated[
+        str,
+        Option(
+            help="The model whose performance is studied. With predictor, that of `prior train` is pretrained on the prior."
+        ),
+    ] = "tabicl",
     rivals: Annotated[
         list[str] | None,
         Option(metavar="A,B", help="Models to rank it against.", show_default="appendix D's, or all in the scores"),

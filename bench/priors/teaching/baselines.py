@@ -7,7 +7,9 @@ import numpy as np
 from tabfrontier.bench.priors.teaching.episodes import Episode
 
 BASELINES = {"forest": "a random forest", "linear": "a linear model"}
-TREES = 100
+RIVALS = (*BASELINES, "svm", "knn")
+"""The proximity study ranks the predictor among these, at classification."""
+TREES, NEIGHBOURS = 100, 10
 
 
 def _design(episode: Episode) -> np.ndarray:
@@ -27,7 +29,11 @@ def _design(episode: Episode) -> np.ndarray:
 def _model(baseline: str, is_regression: bool) -> Any:
     from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
     from sklearn.linear_model import LogisticRegression, RidgeCV
+    from sklearn.neighbors import KNeighborsClassifier
+    from sklearn.svm import SVC
 
+    if baseline in ("svm", "knn"):
+        return SVC() if baseline == "svm" else KNeighborsClassifier(NEIGHBOURS, weights="distance")
     if baseline == "linear":
         return RidgeCV(np.logspace(-2, 3, 11)) if is_regression else LogisticRegression(max_iter=1_000)
     if is_regression:
@@ -38,4 +44,6 @@ def _model(baseline: str, is_regression: bool) -> Any:
 def predict(baseline: str, episode: Episode) -> np.ndarray:
     context, queries = np.split(_design(episode), [episode.context])
     model = _model(baseline, episode.is_regression).fit(context, episode.labels[: episode.context])
+    if baseline == "svm":
+        return model.decision_function(queries)
     return model.predict(queries) if episode.is_regression else model.predict_proba(queries)[:, 1]

@@ -80,7 +80,8 @@ class TeachingJob(Work[ExamRecord]):
 
     @property
     def path(self) -> str:
-        return f"records/predictors/{safe_name(self.pupil.teacher.name)}-seed{self.pupil.seed}-{key_of(self.configuration)}.json"
+        name = safe_name(self.pupil.teacher.name)
+        return f"records/predictors/{name}-seed{self.pupil.seed}-{key_of(self.configuration)}.json"
 
     def examine(self, number: int) -> tuple[CurvePoint, Scores]:
         """At one checkpoint."""
