@@ -1,6 +1,6 @@
 """Puts the top-level folders inside the wheel's one package, without the links, which git on Windows makes text.
 
-It also packs the published main study, for `--against published`, and the priors' comparisons, for `prior compare`.
+It also packs the published main study, for `--against published`, and the priors' results, to set a user's beside.
 """
 
 import io
@@ -20,6 +20,7 @@ def pack_run(folder: Path, path: Path) -> None:
     priors = json.loads((folder / "priors" / "priors.json").read_bytes())
     listed = ["priors.json", *(each["record"] for each in priors["comparisons"]), *priors["benchmarks"].values()]
     records |= {f"priors/{name}" for name in listed}
+    records |= {path.relative_to(folder).as_posix() for path in (folder / "priors" / "teaching").rglob("*.json")}
     with tarfile.open(path, "w:bz2") as archive:
         for name in ["run.json", *sorted(records)]:
             content, member = (folder / name).read_bytes(), tarfile.TarInfo(name)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tabfrontier.analyses.exhibits.boards import board_table, coverage
 from tabfrontier.analyses.load.prior_study import Study
-from tabfrontier.analyses.render import prior_report
+from tabfrontier.analyses.render import prior_report, teaching_report
 from tabfrontier.analyses.render.files import as_csv, figure_files, table_files, write_listed_files
 from tabfrontier.analyses.render.pages import as_html
 from tabfrontier.analyses.stats.findings import Findings, analyse
@@ -16,6 +16,7 @@ from tabfrontier.analyses.studies.benchmark import benchmark_page
 from tabfrontier.analyses.studies.comparison import comparison_page
 from tabfrontier.analyses.studies.priors.page import PAGE as PRIORS_PAGE
 from tabfrontier.analyses.studies.priors.page import prior_sections
+from tabfrontier.analyses.studies.priors.teaching import PAGE as TEACHING_PAGE
 from tabfrontier.bench.runs.records.generators import MANIFEST
 
 PAGE, SCORES, LEADERBOARD = "report.html", "scores.csv", "leaderboard.csv"
@@ -61,6 +62,10 @@ def render(findings: Findings, folder: Path, out: Path) -> None:
         for name in runs
     }
     pages |= {study.manifest.title: Path(name, PRIORS_PAGE).as_posix() for name, study in priors.items()}
+    teaching = {name: study for name, study in runs["."].teaching.items() if name != "."}
+    pages |= {study.manifest.title: f"{name}/{TEACHING_PAGE}" for name, study in teaching.items()}
+    for name, taught in teaching.items():
+        teaching_report.render(taught, out / name, _links_from(name, pages))
     for name, results in runs.items():
         _render_run(results, priors if name == "." else {}, out / name, _links_from(name, pages))
     for name, study in priors.items():

@@ -1,10 +1,11 @@
 """A folder's main run, with whichever other studies lie in its subfolders."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from tabfrontier.analyses.load.prior_study import Study, holds_study, read_study
 from tabfrontier.analyses.load.run_tables import RunTables
+from tabfrontier.analyses.load.teaching import Teaching, read_teaching, teaching_folders
 from tabfrontier.analyses.stats.findings import Findings, analyse
 from tabfrontier.bench.runs.records.generators import MANIFEST
 from tabfrontier.bench.runs.records.tuning import TUNING, Tuning
@@ -14,6 +15,7 @@ ABLATIONS, SMALL_TABLES, TRAINING_SIZE, MATCHED = "ablations", "small-tables", "
 ADULT, FIRST_PROTOCOL = "adult", "protocol-1"
 WITHOUT_HEAD = "without-head"
 """DiffICL without its head, on the few rows where protocol 1's other studies have it only with."""
+OWN_PREDICTOR = f"{PRIORS}/predictor"
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class Results:
     """By the name of the run that scores each one's default and winners. "." is the main run."""
     path_to_priors: str = ""
     """From the main run's folder to the one that holds them."""
+    teaching: dict[str, Teaching] = field(default_factory=dict)
 
     def ranked(self, name: str) -> RunTables | None:
         found = self.runs.get(name)
@@ -37,11 +40,11 @@ class Results:
 
 
 def prior_folders(folder: Path) -> list[str]:
-    return [name for name in (".", PRIORS, MATCHED) if holds_study(folder / name)]
+    return [name for name in (".", PRIORS, MATCHED, OWN_PREDICTOR) if holds_study(folder / name)]
 
 
 def holds_report(folder: Path) -> bool:
-    return (folder / MANIFEST).is_file() or bool(prior_folders(folder))
+    return (folder / MANIFEST).is_file() or bool(prior_folders(folder) or teaching_folders(folder))
 
 
 def read_results(main: Findings, folder: Path) -> Results:
@@ -56,4 +59,5 @@ def read_results(main: Findings, folder: Path) -> Results:
     tunings = {name: Tuning.load(folder / name / TUNING) for name in searched}
     top = folder.parent if folder.name == FIRST_PROTOCOL else folder  # Priors have no protocol, and lie beside it.
     priors = {name: read_study(top / name) for name in prior_folders(top)}
-    return Results(main, runs, priors, tunings, "" if top == folder else "../")
+    teaching = {name: read_teaching(top / name) for name in teaching_folders(top)}
+    return Results(main, runs, priors, tunings, "" if top == folder else "../", teaching)

@@ -12,7 +12,7 @@ from typer import Argument, Option
 
 from tabfrontier._console import make_console, say
 from tabfrontier.bench.support.errors import InputError
-from tabfrontier.cli import joining, priors
+from tabfrontier.cli import joining, prior_train, priors
 from tabfrontier.cli import options as shared
 
 if TYPE_CHECKING:
@@ -115,11 +115,15 @@ def report(
 
 def show_report(folder: Path, out: Path, selection: "Selection | None") -> None:
     """Of every study in the folder."""
+    from tabfrontier.analyses.load.teaching import teaching_folders
     from tabfrontier.analyses.stats.results import prior_folders
     from tabfrontier.bench.runs.records.generators import MANIFEST
 
-    studies = prior_folders(folder)
-    has_main = (folder / MANIFEST).is_file() or not studies
+    studies, taught = prior_folders(folder), teaching_folders(folder)
+    has_main = (folder / MANIFEST).is_file() or not (studies or taught)
+    for name in taught:
+        if name == "." or not has_main:
+            prior_train.show(folder / name, out / name)
     for name in studies:
         if name == "." or not has_main:  # A run's report renders the studies in its subfolders.
             priors.show(folder / name, out / name)

@@ -1,5 +1,6 @@
 """prior search and prior fit."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -9,21 +10,32 @@ from tabfrontier._console import make_console, say
 from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.support.outputs import check_output
 from tabfrontier.cli import options as shared
+from tabfrontier.cli.prior_train import teach_and_show
 from tabfrontier.cli.priors import CORPUS, SHOWN_SKIPS, Options, Out, run_and_show
 
 PAPERS = "the paper's"
+_teaching = partial(Option, rich_help_panel="With the objective teaching or both")
 
 
 def search(
     running: shared.Running,
-    method: Annotated[str, Option(help="grid, tpe, genetic or joint.")],
-    real: Annotated[list[str], Option(metavar="CORPUS", help=f"The real tables: {CORPUS}. Repeat it to pool several.")],
     out: Out,
+    method: Annotated[str, Option(help="grid, tpe, genetic or joint.")] = "tpe",
+    real: Annotated[
+        list[str] | None, Option(metavar="CORPUS", help=f"The real tables: {CORPUS}. Repeat it to pool several.")
+    ] = None,
+    objective: Annotated[
+        str,
+        Option(
+            help="auc to look like the --real tables, teaching to raise the mean of the AUC and R² of `prior train`, "
+            "or both. The last two use TPE, and prune poor trials."
+        ),
+    ] = "auc",
     prior: Annotated[str, Option(help="A prior that declares a space.")] = "tabicl",
     tables: Annotated[int | None, Option(help="A side, in each evaluation.", show_default=PAPERS)] = None,
     fresh_tables: Annotated[int, Option(help="A side, when the winners are scored again.")] = 1_000,
     resamples: Annotated[int, Option(help="Of the discriminator, when they are.")] = 200,
-    trials: Annotated[int | None, Option(help="Of each study.", show_default=PAPERS)] = None,
+    trials: Annotated[int | None, Option(help="Of each study.", show_default=f"{PAPERS}; 40 for teaching")] = None,
     studies: Annotated[int | None, Option(help="Independent restarts.", show_default=PAPERS)] = None,
     at_once: Annotated[int, Option(help="TPE's trials a round. Raise it on a cluster.")] = 8,
     resolution: Annotated[
@@ -35,10 +47,30 @@ def search(
     ] = None,
     seed: shared.Seed = 0,
     option: Options = None,
+    preset: Annotated[str, _teaching(help="Of `prior train`.")] = "small",
+    trial_steps: Annotated[int | None, _teaching(help="Of a trial's training.", show_default="the preset's")] = None,
+    exam: Annotated[str, _teaching(help="The real tables that trials are scored on.")] = "development",
+    confirm: Annotated[str, _teaching(help="Others, on which the best are set against the default.")] = "test",
+    seeds: Annotated[int, _teaching(help="Of each predictor there.")] = 3,
 ) -> None:
-    """Search a prior's options for those whose tables look most real."""
+    """Search a prior's options for those whose tables look most real, or teach a predictor the most."""
     from tabfrontier.bench.studies.search import SearchStudy
+    from tabfrontier.bench.studies.teaching_search import TeachingSearchStudy
 
+    if objective not in ("auc", "teaching", "both"):
+        raise InputError(f"--objective takes auc, teaching or both, not {objective!r}.")
+    if bool(real) == (objective == "teaching"):
+        raise InputError("The objectives auc and both need --real tables to look like, and teaching takes none.")
+    if objective != "auc":
+        if method != "tpe" or studies or resolution:
+            raise InputError(f"The objective {objective} uses --method tpe, with no --studies or --resolution.")
+        searching = {"prior": prior, "options": shared.key_values(option), "objective": objective, "real": real}
+        counts = {"tables": tables, "trials": trials, "at_once": at_once, "seed": seed, "storage": storage}
+        shorter = {"name": preset} | ({} if trial_steps is None else {"steps": trial_steps})
+        exams = {"search_preset": shorter, "search_exam": exam, "preset": preset, "exam": confirm, "seeds": seeds}
+        fields = {name: value for name, value in {**searching, **counts, **exams}.items() if value is not None}
+        teach_and_show(TeachingSearchStudy.parse(fields, "The options"), running, out)
+        return
     if method == "grid" and (trials or studies):
         raise InputError("The grid has no --trials or --studies. Set its size with --resolution.")
     if method != "grid" and resolution:

@@ -1,15 +1,21 @@
 """prior train."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Annotated
 
+import typer
 from typer import Argument, Option
 
 from tabfrontier._console import make_console, say
-from tabfrontier.bench.support.errors import GeneratorError, InputError
+from tabfrontier.bench.support.errors import InputError
 from tabfrontier.cli import options as shared
 from tabfrontier.cli.priors import CORPUS, Options, Out
+
+if TYPE_CHECKING:
+    from tabfrontier.bench.studies.teaching import Examining
 
 CONTROLS = ("linear", "independent")
 
@@ -18,6 +24,39 @@ def _labels(sources: list[str]) -> list[str]:
     """Short names, unless they would make two sources look like one."""
     short = [Path(name.rpartition(".py:")[2]).resolve().stem if "openml:" not in name else name for name in sources]
     return short if len(set(short)) == len(short) else sources
+
+
+def show(folder: Path, out: Path, as_json: bool = False) -> int:
+    """Renders a study beside the published one, and prints its scores. Returns how many of its jobs failed."""
+    from tabfrontier.analyses.load.teaching import beside_published, read_teaching
+    from tabfrontier.analyses.render.teaching_report import render
+    from tabfrontier.analyses.studies.priors import teaching, teaching_search
+
+    study = beside_published(own := read_teaching(folder))
+    render(study, out)
+    if as_json:
+        print(json.dumps(teaching.summary(study)))
+    else:
+        table, findings = teaching.score_table(study).aligned(), teaching_search.lines(study) or teaching.answer(study)
+        say(make_console(stderr=False), [*table, teaching.caption(study), "", *findings])
+    alone = ["The published priors are shown only with their own preset and exam."] * (study is own and not own.search)
+    say(make_console(), [*study.failures, *alone, f"Report: {out / teaching.PAGE}"])
+    return len(study.failures)
+
+
+def teach_and_show(study: "Examining", running: shared.Running, out: Path, as_json: bool = False) -> None:
+    from tabfrontier.analyses.load.published import published_folder
+    from tabfrontier.analyses.load.teaching import TEACHING
+    from tabfrontier.bench.priors.teaching.jobs import BASELINE_RECORDS
+    from tabfrontier.bench.runs.store import Store, holding
+
+    runner = running.runner(out)
+    with holding(out), published_folder() as published, TemporaryDirectory() as known:
+        # Predictors are always trained here, but the forest would cost as much again as they do.
+        Store(Path(known), published / TEACHING).inherit(f"{BASELINE_RECORDS}/*")
+        study.run(replace(runner, store=Store(out, others=[Path(known)])))
+        if show(out, out, as_json):
+            raise typer.Exit(1)
 
 
 def train(
@@ -46,11 +85,8 @@ def train(
     option: Options = None,
 ) -> None:
     """Pretrain a small in-context predictor on a prior or a corpus, and score it on real tables that it never saw."""
-    from tabfrontier.analyses.load.teaching import read_teaching
-    from tabfrontier.analyses.studies.priors import teaching
     from tabfrontier.bench.plugins.prior_spec import is_prior
     from tabfrontier.bench.plugins.registry import PRIORS
-    from tabfrontier.bench.runs.store import holding
     from tabfrontier.bench.studies.teaching import TeachingStudy
     from tabfrontier.bench.tables.corpora.sources import is_named_corpus
 
@@ -67,12 +103,4 @@ def train(
     }
     sizes = {name: size for name, size in {"steps": steps, "tables": tables}.items() if size is not None}
     fields = {"sources": teachers, "preset": {"name": preset} | sizes, "seeds": seeds, "exam": exam}
-    with holding(out):
-        TeachingStudy.parse(fields, "The options").run(running.runner(out))
-        study = read_teaching(out)
-        if study.failures:
-            raise GeneratorError(study.failures[0])
-    if as_json:
-        print(json.dumps(teaching.summary(study)))
-    else:
-        say(make_console(stderr=False), teaching.score_table(study).aligned())
+    teach_and_show(TeachingStudy.parse(fields, "The options"), running, out, as_json)

@@ -223,9 +223,7 @@ def proximity(
     ] = None,
     subject: Annotated[
         str,
-        Option(
-            help="The model whose performance is studied. With predictor, that of `prior train` is pretrained on the prior."
-        ),
+        Option(help="The model whose performance is studied, or predictor for that of `prior train`."),
     ] = "tabicl",
     rivals: Annotated[
         list[str] | None,

@@ -1,6 +1,7 @@
 """Question 3: what each search found, how much of it was luck, and which parameters matter."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 
@@ -10,7 +11,7 @@ from tabfrontier.analyses.exhibits.text_tables import TextTable
 from tabfrontier.analyses.load.prior_study import Study
 from tabfrontier.analyses.load.searches import Search
 from tabfrontier.analyses.studies.priors.search_figures import MOST_DOTS, search_plots
-from tabfrontier.bench.runs.records.searches import SearchSummary, Winner
+from tabfrontier.bench.runs.records.searches import SearchSummary
 
 QUARTERS, FEW_VALUES = 4, 8
 
@@ -28,10 +29,9 @@ def importances(search: Search) -> pd.Series:
     return pd.Series(shares, dtype=float).sort_values(ascending=False, kind="stable")
 
 
-def _options_text(winner: Winner) -> str:
+def options_text(options: dict[str, Any]) -> str:
     return ", ".join(
-        f"{name}={value:.3g}" if isinstance(value, float) else f"{name}={value}"
-        for name, value in winner.options.items()
+        f"{name}={value:.3g}" if isinstance(value, float) else f"{name}={value}" for name, value in options.items()
     )
 
 
@@ -39,7 +39,7 @@ def winners_frame(searches: list[Search]) -> pd.DataFrame:
     return pd.DataFrame(
         {"method": search.summary.method, "rank": rank or "default", "auc_in_search": winner.in_search.auc}
         | winner.fresh.model_dump(exclude={"seconds"})
-        | {"options": _options_text(winner)}
+        | {"options": options_text(winner.options)}
         for search in searches
         for rank, winner in enumerate([search.summary.default, *search.summary.winners])
     )
@@ -106,7 +106,7 @@ def search_lines(search: Search) -> list[str]:
         f"Its winners were scored again on {summary.fresh_tables:,} others, with fresh draws. {summary.scale}".strip(),
         f"The best had an AUC of {best.in_search.auc:.1%} in the search, and {again.auc_at_search_size:.1%} on as many "
         f"fresh tables, where the default has {usual.auc_at_search_size:.1%}. So it differs from the default by "
-        f"{signed(luck)} points of luck and {signed(gain)} that last. Its options: {_options_text(best)}.",
+        f"{signed(luck)} points of luck and {signed(gain)} that last. Its options: {options_text(best.options)}.",
     ]
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from tabfrontier.analyses.exhibits.section import Section
 from tabfrontier.analyses.stats.results import Results
+from tabfrontier.analyses.studies.priors import teaching, teaching_closeness, teaching_search
 from tabfrontier.analyses.studies.priors.page import PAGE, prior_page
 
 
@@ -12,3 +13,10 @@ def sections(results: Results) -> Iterator[Section]:
     links = {study.manifest.title: f"{results.path_to_priors}{name}/{PAGE}" for name, study in results.priors.items()}
     if answers:
         yield Section("How close are priors to real tables?", findings=answers, links=links)
+    taught = Section("What do priors teach a predictor?")
+    for name, study in results.teaching.items():
+        closeness = [line for section in teaching_closeness.sections(study) for line in section.findings]
+        taught.findings.extend(teaching_search.lines(study)[:1] or [*teaching.answer(study), *closeness])
+        taught.links[study.manifest.title] = f"{results.path_to_priors}{name}/{teaching.PAGE}"
+    if taught.findings:
+        yield taught

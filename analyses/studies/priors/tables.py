@@ -8,6 +8,7 @@ from tabfrontier.analyses.load.prior_study import Comparison, Study
 from tabfrontier.analyses.stats.correlations import LEVEL, MEASURES, correlations
 from tabfrontier.bench.priors.classifiers import TABICL_WEIGHTS
 from tabfrontier.bench.priors.feature_sets import DEFAULT_SETS
+from tabfrontier.bench.priors.proximity import PREDICTOR
 from tabfrontier.bench.runs.records.priors import ProximityRecord
 
 EMBEDDING_COMMAND = f"repeat `tabfrontier prior study` or `prior proximity` with `--weights {TABICL_WEIGHTS}`"
@@ -89,5 +90,7 @@ def proximity_lines(name: str, record: ProximityRecord) -> list[str]:
             f"{(tests['p_holm'] <= LEVEL).sum()} after Holm's correction. With this many tables, the study "
             f"could detect an |r| of {tests['detectable'].min():.2f} or more."
         )
+    if record.subject == PREDICTOR:
+        return [*lines, "The embeddings are that predictor's own."]
     embeddings = f"are from {record.weights}" if record.weights else f"were not run: {EMBEDDING_COMMAND}"
     return [*lines, f"TabICL's embeddings {embeddings}."]

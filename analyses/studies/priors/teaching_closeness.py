@@ -1,0 +1,84 @@
+"""The question that "Mind the Gap?" leaves open: does a prior that is closer to real tables teach more?"""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from tabfrontier.analyses.exhibits.display import percent
+from tabfrontier.analyses.exhibits.plot import Axis, Plot
+from tabfrontier.analyses.exhibits.section import Section
+from tabfrontier.analyses.exhibits.styles import BLUE, GREY, ORANGE, Style
+from tabfrontier.analyses.exhibits.text_tables import TextTable
+from tabfrontier.analyses.load.teaching import Teaching
+from tabfrontier.analyses.stats.teaching import MEASURES, Interval, closeness_frame, rank_correlation
+
+SETS = {"full": "the paper's features", "structure": "structure"}
+STYLES = {"prior": Style(ORANGE, "up"), "corpus": Style(BLUE), "setting": Style(GREY, "diamond")}
+
+
+def _correlations(frame: pd.DataFrame, feature_set: str) -> dict[str, Interval | None]:
+    return {measure: rank_correlation(-frame[feature_set], frame[measure]) for measure in MEASURES}
+
+
+def _text(found: Interval | None) -> str:
+    return f"{found.value:+z.2f} [{found.low:+z.2f}, {found.high:+z.2f}]" if found else "n/a"
+
+
+def _finding(frame: pd.DataFrame, feature_set: str) -> str:
+    """A verdict needs both measures."""
+    found, verdict = _correlations(frame, feature_set), "it is inconclusive whether closer sources teach more"
+    if all(each and each.low > 0 for each in found.values()):
+        verdict = "closer sources teach more"
+    elif all(each and each.high < 0 for each in found.values()):
+        verdict = "closer sources teach less"
+    figures = " and ".join(f"{_text(each)} with {MEASURES[measure]}" for measure, each in found.items())
+    return f"On {SETS[feature_set]}, {verdict}: over {len(frame)} sources, the rank correlation is {figures}."
+
+
+def _correlation_table(frame: pd.DataFrame) -> TextTable:
+    groups = {"All": frame, "Without searched settings": frame[frame["role"] != "setting"]}
+    return TextTable.of_rows(
+        [
+            {"Sources": f"{group} ({len(some)})", "Closeness on": title}
+            | {f"With {MEASURES[measure]}": _text(each) for measure, each in _correlations(some, feature_set).items()}
+            for group, some in groups.items()
+            for feature_set, title in SETS.items()
+            if some is frame or len(some) < len(frame)
+        ]
+    )
+
+
+def _scatter(frame: pd.DataFrame, measure: str) -> Plot:
+    plot = Plot(Axis("Told from real tables (AUC, %)"), Axis(f"The predictor's {MEASURES[measure]} (%)"), STYLES)
+    named = frame[frame["role"] != "setting"]
+    for feature_set, title in SETS.items():
+        x, y, panel = 100 * frame[feature_set], 100 * frame[measure], f"On {title}"
+        plot.add("points", x=x, y=y, series=frame["role"], note=frame.index, panel=panel)
+        plot.add("labels", x=x[named.index], y=y[named.index], label=named.index, side="left", panel=panel)
+    return plot
+
+
+def sections(study: Teaching) -> Iterator[Section]:
+    if (frame := closeness_frame(study, list(SETS))).empty:
+        return
+    has_verdict = any(_correlations(frame, "full").values())
+    question = "Does closeness to real tables predict what a prior teaches?"
+    section = Section(question if has_verdict else "How close is each source to real tables?")
+    if has_verdict:
+        section.findings.extend(_finding(frame, feature_set) for feature_set in SETS)
+        about = (
+            "Spearman's correlation, with its 95% interval. It is positive if closer sources teach more. Controls are "
+            "left out. Settings of one prior are not independent cases, so with them the intervals are too narrow."
+        )
+        section.table("closeness-correlations", "Closeness and teaching", about, _correlation_table(frame))
+        about = "Sources on the left are harder to tell from the exam's tables."
+        section.figure("closeness", "Each source", about, *(_scatter(frame, measure) for measure in MEASURES))
+    titles = {name: f"Told apart on {title} (%)" for name, title in SETS.items()}
+    titles |= {measure: f"The predictor's {title} (%)" for measure, title in MEASURES.items()}
+    about = (
+        f"The AUC of telling each source's tables from the exam's {len(study.manifest.tables)}. With so few tables it "
+        "is lower, and less sure, than in `prior compare`."
+    )
+    table = TextTable.of_frame(frame[list(titles)].rename(columns=titles), ["Source"], percent)
+    section.table("closeness", "Each source's closeness", about, table, fold=has_verdict)
+    yield section
