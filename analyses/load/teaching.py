@@ -69,6 +69,8 @@ def read_teaching(folder: Path) -> Teaching:
 def beside_published(study: Teaching) -> Teaching:
     """With the published sources too, if they had the same exam and preset."""
     with published_folder() as folder:
+        if TEACHING not in teaching_folders(folder):
+            return study
         published = read_teaching(folder / TEACHING)
     ours, theirs = (each.first.configurations[0] for each in (study, published))
     if study.search or any(ours.get(key) != theirs.get(key) for key in ("protocol", "exam", "preset")):

@@ -12,18 +12,12 @@ from typer import Argument, Option
 from tabfrontier._console import make_console, say
 from tabfrontier.bench.support.errors import InputError
 from tabfrontier.cli import options as shared
-from tabfrontier.cli.priors import CORPUS, Options, Out
+from tabfrontier.cli.priors import CORPUS, Options, Out, require_source, short_name
 
 if TYPE_CHECKING:
     from tabfrontier.bench.studies.teaching import Examining
 
 CONTROLS = ("linear", "independent")
-
-
-def _labels(sources: list[str]) -> list[str]:
-    """Short names, unless they would make two sources look like one."""
-    short = [Path(name.rpartition(".py:")[2]).resolve().stem if "openml:" not in name else name for name in sources]
-    return short if len(set(short)) == len(short) else sources
 
 
 def show(folder: Path, out: Path, as_json: bool = False) -> int:
@@ -86,20 +80,18 @@ def train(
 ) -> None:
     """Pretrain a small in-context predictor on a prior or a corpus, and score it on real tables that it never saw."""
     from tabfrontier.bench.plugins.prior_spec import is_prior
-    from tabfrontier.bench.plugins.registry import PRIORS
     from tabfrontier.bench.studies.teaching import TeachingStudy
-    from tabfrontier.bench.tables.corpora.sources import is_named_corpus
 
     sources, options = list(dict.fromkeys(sources)), shared.key_values(option)
     for name in sources:
-        if not (is_prior(name) or Path(name).exists() or is_named_corpus(name)):
-            raise InputError(f"{name} is neither a corpus that exists nor a prior ({', '.join(PRIORS.installed())}).")
+        require_source(name)
     if options and not is_prior(sources[0]):
         raise InputError(f"--option is for the first source, and {sources[0]} is no prior.")
+    labels = list(map(short_name, sources))
     teachers = {
         label: {"use": name, "own_targets": own_targets, "role": "control" if name in CONTROLS else None}
         | {"options": options if name == sources[0] else {}}
-        for label, name in zip(_labels(sources), sources, strict=True)
+        for label, name in zip(labels if len(set(labels)) == len(labels) else sources, sources, strict=True)
     }
     sizes = {name: size for name, size in {"steps": steps, "tables": tables}.items() if size is not None}
     fields = {"sources": teachers, "preset": {"name": preset} | sizes, "seeds": seeds, "exam": exam}

@@ -107,12 +107,22 @@ def sample(
     say(make_console(), [f"Wrote {tables:,} tables to {out}."])
 
 
+def short_name(source: str) -> str:
+    return source if ":" in source and ".py:" not in source else Path(source.rpartition(".py:")[2]).resolve().stem
+
+
+def require_source(name: str) -> None:
+    from tabfrontier.bench.plugins.prior_spec import is_prior
+    from tabfrontier.bench.plugins.registry import PRIORS
+    from tabfrontier.bench.tables.corpora.sources import is_named_corpus
+
+    if not (is_prior(name) or Path(name).exists() or is_named_corpus(name)):
+        raise InputError(f"{name} is neither a corpus that exists nor a prior ({', '.join(PRIORS.installed())}).")
+
+
 def _labelled(a: str, b: str) -> tuple[str, str]:
     """Short names, unless they would make two sources look like one."""
-    short = [
-        name if ":" in name and ".py:" not in name else Path(name.rpartition(".py:")[2]).resolve().stem
-        for name in (a, b)
-    ]
+    short = [short_name(a), short_name(b)]
     return (short[0], short[1]) if a == b or short[0] != short[1] else (f"{short[0]} A", f"{short[1]} B")
 
 
@@ -171,19 +181,17 @@ def compare(
     from tabfrontier.analyses.render import prior_report as report
     from tabfrontier.analyses.studies.priors.beside_published import published_against
     from tabfrontier.bench.plugins.prior_spec import is_prior
-    from tabfrontier.bench.plugins.registry import PRIORS
     from tabfrontier.bench.priors.feature_sets import DEFAULT_SETS, FEATURE_SETS
     from tabfrontier.bench.runs.store import holding
     from tabfrontier.bench.studies.priors import PriorStudy
-    from tabfrontier.bench.tables.corpora.sources import is_named_corpus, is_published_corpus
+    from tabfrontier.bench.tables.corpora.sources import is_published_corpus
 
     labels, options = _labelled(a, b), shared.key_values(option)
     sources = dict(zip(labels, (a, b), strict=True))
     priors = {label: {"use": name, "options": options} for label, name in sources.items() if is_prior(name)}
     corpora = {label: name for label, name in sources.items() if label not in priors}
     for name in corpora.values():
-        if not (Path(name).exists() or is_named_corpus(name)):
-            raise InputError(f"{name} is neither a corpus that exists nor a prior ({', '.join(PRIORS.installed())}).")
+        require_source(name)
     if options and not priors:
         raise InputError("--option is for a prior, and neither side is one.")
     sets = shared.names(features) or (list(FEATURE_SETS) if out else list(DEFAULT_SETS))

@@ -18,7 +18,9 @@ def test_equal_priors_are_seldom_told_apart_though_their_seeds_differ():
     rng, alarms = np.random.default_rng(0), []
     for _ in range(300):
         scores = rng.normal(size=40) + 0.1 * rng.normal(size=(3, 1, 40)) + 0.1 * rng.normal(size=(3, 3, 1))
-        a, b, _ = sources = [SimpleNamespace(role="prior", records=[1, 2, 3], scores={"auc": each}.get) for each in scores]
+        a, b, _ = sources = [
+            SimpleNamespace(role="prior", records=[1, 2, 3], scores={"auc": each}.get) for each in scores
+        ]
         both = difference(SimpleNamespace(sources=dict(enumerate(sources))), a, b, "auc"), paired(*scores[:2])
         alarms.append([each.low > 0 or each.high < 0 for each in both])
     with_seeds, without = np.mean(alarms, axis=0)
@@ -38,4 +40,6 @@ def test_a_rank_correlations_interval_covers_the_truth():
 )
 def test_a_low_auc_against_real_tables_is_read_as_close(auc, r2, verdict):
     told_apart = np.linspace(0.5, 1, 8)
-    assert verdict in _finding(pd.DataFrame({"full": told_apart, "auc": auc * told_apart, "r2": r2 * told_apart}), "full")
+    assert verdict in _finding(
+        pd.DataFrame({"full": told_apart, "auc": auc * told_apart, "r2": r2 * told_apart}), "full"
+    )

@@ -128,7 +128,9 @@ def test_a_search_prunes_confirms_on_other_tables_and_can_be_extended(tmp_path, 
 
 def test_the_predictors_embedding_puts_tables_unlike_its_priors_furthest_away(tmp_path):
     tables = corpus(tmp_path / "tables", 5)
-    pd.DataFrame(np.random.default_rng(0).choice(list("abc"), (170, 3))).add_prefix("x").to_csv(tables / "words.csv", index=False)
+    pd.DataFrame(np.random.default_rng(0).choice(list("abc"), (170, 3))).add_prefix("x").to_csv(
+        tables / "words.csv", index=False
+    )
     settings = BenchmarkSettings(tables=[str(tables)], subject="predictor", seeds=1, preset=TINY)
     record = measure_proximity("mine", settings, resolve_prior("linear"), 10, 0, Running().runner(tmp_path / "out"))
     assert "not TabICL" in record.standing
