@@ -59,6 +59,15 @@ def cli(capfd, monkeypatch):
 
 
 @pytest.fixture
+def only_xgboost(monkeypatch):
+    """Leaves out the other learners in this process. They take most of the time of scoring, and decide nothing."""
+    from tabfrontier.bench.metrics import suite
+
+    monkeypatch.setattr(suite, "LEARNERS", {"xgboost": suite.LEARNERS["xgboost"]})
+    monkeypatch.setattr(suite, "OTHER_LEARNERS", [])
+
+
+@pytest.fixture
 def customers_csv(tmp_path):
     customers(200).to_csv(tmp_path / "customers.csv", index=False)
     return tmp_path / "customers.csv"

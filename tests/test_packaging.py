@@ -7,6 +7,7 @@ import sys
 import tarfile
 import tomllib
 import zipfile
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -69,10 +70,15 @@ def wheel(tmp_path_factory):
     return build(WheelBuilder, ROOT, tmp_path_factory.mktemp("wheel"))
 
 
+@pytest.fixture(scope="module")
+def sdist(tmp_path_factory):
+    return build(SdistBuilder, ROOT, tmp_path_factory.mktemp("sdist"))
+
+
 @pytest.fixture
-def source(tmp_path):
+def source(sdist, tmp_path):
     """The sdist, unpacked."""
-    with tarfile.open(build(SdistBuilder, ROOT, tmp_path)) as archive:
+    with tarfile.open(sdist) as archive:
         archive.extractall(tmp_path / "source", filter="data")
     return next((tmp_path / "source").iterdir())
 
@@ -95,17 +101,27 @@ def test_an_sdist_and_a_windows_clone_give_the_same_wheel(wheel, source, tmp_pat
         next(WheelBuilder(str(source)).build(directory=str(tmp_path), versions=["editable"]))
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_an_installation_runs_beside_a_users_folders_of_the_same_names(origin, wheel, source, tmp_path):
-    if origin == "git":
-        for name in FOLDERS:
-            (source / "tabfrontier" / name).symlink_to(f"../{name}")
-        git = ["git", "-C", source, "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
-        for command in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Start"]):
-            run(*git, *command)
-    python, home = environment(tmp_path / "venv"), tmp_path / "home"
-    wanted = wheel if origin == "wheel" else f"git+{source.as_uri()}"
+def install(wanted, folder):
+    python = environment(folder)
     uv("pip", "install", "--python", python, "--no-index", "--no-deps", "--no-build-isolation", wanted)
+    return python
+
+
+def test_an_installation_from_git_has_the_wheels_files(wheel, source, tmp_path):
+    for name in FOLDERS:
+        (source / "tabfrontier" / name).symlink_to(f"../{name}")
+    git = ["git", "-C", source, "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    for command in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Start"]):
+        run(*git, *command)
+    install(f"git+{source.as_uri()}", tmp_path / "venv")
+    (package,) = tmp_path.glob("venv/lib/*/site-packages/tabfrontier")
+    files = [path for path in package.rglob("*") if path.is_file()]
+    installed = {path.relative_to(package.parent).as_posix(): zlib.crc32(path.read_bytes()) for path in files}
+    assert installed == {name: crc for name, crc in contents(wheel).items() if ".dist-info/" not in name}
+
+
+def test_an_installation_runs_beside_a_users_folders_of_the_same_names(wheel, tmp_path):
+    python, home = install(wheel, tmp_path / "venv"), tmp_path / "home"
     for name in FOLDERS:
         (home / name).mkdir(parents=True)
         (home / name / "__init__.py").write_text("raise SystemExit('The user\\'s own folder was imported.')")

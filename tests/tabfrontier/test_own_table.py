@@ -126,6 +126,7 @@ def test_bad_arguments_are_explained_and_lose_nothing(tmp_path, cli, customers_c
     assert (list(tmp_path.iterdir()), customers_csv.read_bytes()) == ([customers_csv], before)
 
 
+@pytest.mark.usefixtures("only_xgboost")
 def test_score_prints_json_alone_and_agrees_with_python(tmp_path, cli):
     real, holdout = customers(100, 0), customers(60, 1)
     real.to_csv(tmp_path / "train.csv", index=False)

@@ -54,6 +54,7 @@ def test_real_addresses_are_a_leak_with_their_lines_and_stay_out_of_the_report(s
     assert "example.org" not in page + result.out + result.err
 
 
+@pytest.mark.usefixtures("only_xgboost")
 def test_a_copy_with_other_words_for_yes_and_no_is_a_copy(score):
     made = TRAIN.assign(left=TRAIN["left"].eq("yes").astype(int), correo=FRESH["correo"])
     result = score(made, "--json")
@@ -80,6 +81,7 @@ def test_a_holdout_that_was_not_held_out_is_refused():
     assert "of its people have training rows" in refusal(HOLDOUT.assign(correo=TRAIN["correo"]), person="correo")
 
 
+@pytest.mark.usefixtures("only_xgboost")
 def test_equal_rows_of_a_coarse_table_are_no_overlap():
     train, holdout, made = (frame[["plan", "left"]] for frame in (TRAIN, HOLDOUT, FRESH))
     assert tabfrontier.score(train, holdout, made, "left", quiet=True)["verdict"] == "no-leak-found"

@@ -11,6 +11,7 @@ from tabfrontier.bench.plugins.generator_spec import resolve
 from tabfrontier.bench.synthesis.checkpoints import train
 
 TRAIN = curved(500, 0)
+pytestmark = pytest.mark.usefixtures("only_xgboost")
 
 
 @cache

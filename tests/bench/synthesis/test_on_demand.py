@@ -66,7 +66,8 @@ def test_a_declared_rule_is_kept_or_refused_with_its_line(tmp_path, cli):
 def test_a_run_scores_a_generator_with_and_without_its_rules(tmp_path, cli):
     data = data_folder(tmp_path / "data", orders=orders(300)[["count", "price", "total", "plan", "left"]])
     (tmp_path / "small.toml").write_text(
-        'datasets = ["orders"]\nseeds = 1\nsample_rows = 200\n[generators]\ncopula = {}\n"copula+rules" = {}'
+        'datasets = ["orders"]\nseeds = 1\nsample_rows = 200\n[generators]\n'
+        'copula = { headline_only = true }\n"copula+rules" = {}'
     )
     options = ["--profile", tmp_path / "small.toml", "--data-dir", data, "--jobs", 1, "--out", tmp_path / "out"]
     assert cli("run", *options).status == 0

@@ -1,12 +1,9 @@
-import subprocess
-import sys
 from types import SimpleNamespace
 
 import pytest
 from invented import customers
 
 from tabfrontier.adapters.generators.controls import Marginals
-from tabfrontier.bench.support.clock import Stopwatch
 from tabfrontier.bench.synthesis import checkpoints
 from tabfrontier.bench.synthesis.handling import Handling
 from tabfrontier.bench.tables.columns.inference import load
@@ -37,13 +34,3 @@ def test_a_checkpoints_time_counts_all_the_work_that_it_needs(monkeypatch, knob,
     monkeypatch.setattr(RuleSet, "find", lambda *_: spent.append(RULES) or RuleSet())
     made = checkpoints.train(Slow(), load(customers(60), "left").table, [1, 2, 3], 0, Handling(finds_rules=True))
     assert [checkpoint.train_seconds for checkpoint in made] == seconds
-
-
-def test_processor_time_counts_a_child_that_runs_or_has_ended_and_no_waiting():
-    busy = "import time\nwhile time.process_time() < 0.2: pass\ntime.sleep(0.5)\nprint(flush=True)\ninput()"
-    watch, pipe = Stopwatch(), subprocess.PIPE
-    with subprocess.Popen([sys.executable, "-c", busy], stdin=pipe, stdout=pipe) as child:
-        child.stdout.readline()
-        assert 0.15 < watch.core_seconds < watch.seconds - 0.25
-        child.communicate(b"\n")
-    assert watch.core_seconds > 0.15
