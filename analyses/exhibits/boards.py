@@ -11,7 +11,6 @@ from tabfrontier.analyses.exhibits.display import (
     SPREAD,
     fewer_seeds,
     level,
-    name_with_head,
     percent,
     title_of,
     with_controls_apart,
@@ -25,7 +24,8 @@ from tabfrontier.analyses.stats.leads import like_for_like
 from tabfrontier.bench.metrics.catalogue import METRICS
 
 MAIN = ("xgboost", "dcr_overfit", "membership_auc", "exact_copies", "whole_table", "detection_auc")
-RANKED = ("overall", "leaks", "target_skill", "whole_table", "realism", "xgboost", "dcr_overfit", "membership_auc")
+RANKED = ("overall", "leaks", "xgboost", "whole_table", "strong_detection_auc", "dcr_overfit", "membership_auc")
+PARTS = ("quality", "target_skill", "whole_table", "realism")
 WORST_CASE = ("near_copies", "exact_copies", "membership_tpr", "attribute_risk")
 SOUNDNESS = ("broken_rules", "coefficient_overlap", "detection_auc", "strong_detection_auc")
 MERIT, CRITERION = "merit", "Criterion"
@@ -37,6 +37,7 @@ class Board:
     def __init__(self, run: RunTables, board: Leaderboard) -> None:
         self.board = board
         self.run = run.only(board.means.index, board.datasets).on_first_seeds(board.seeds)
+        self.styles = styles_of(run)
         self.rows = self.run.selected
         wanted = [key for metric in METRICS.values() for key in (metric.key, metric.real) if isinstance(key, str)]
         self.per_seed = seed_means(self.rows, self.rows.columns.intersection(wanted))
@@ -46,7 +47,9 @@ class Board:
         halves = seeds.sem().mul(stats.t.ppf(0.975, seeds.size() - 1), axis=0)
         self.spreads = [each.to_dict() for each in (self.means, halves, seeds.min(), seeds.max())]
         merits = self.means[MERIT].fillna(-float("inf"))
-        self.names = sorted(board.means.index, key=lambda name: (self.run.is_control(name), -merits[name]))
+        self.names = sorted(
+            board.means.index, key=lambda name: (run.is_control(name), run.has_head(name), -merits[name])
+        )
 
     @property
     def main_keys(self) -> tuple[str, ...]:
@@ -65,8 +68,8 @@ class Board:
 
     def label(self, name: str) -> str:
         steps = set(self.rows.loc[self.rows["generator"] == name, "step"])
-        label = self.run.label(name, steps.pop()) if len(steps) == 1 and len(self.board.datasets) == 1 else name
-        return name_with_head(self.run, name, label)
+        label = self.run.label(name, steps.pop()) if len(steps) == 1 and self.run.manifest.comparison else name
+        return label + self.styles[name].remark
 
     def table(self, keys: Iterable[str] | None = None) -> TextTable:
         """Only the columns and generators that have a figure."""
@@ -79,7 +82,12 @@ class Board:
         real = [percent(self.real(key)).replace("n/a", "") for key in means]
         titles = [f"{CRITERION} ↑" if key == MERIT else title_of(key) for key in means]
         reference = {"": [REAL_ROWS, *real]} if any(real) else {}
-        return with_controls_apart(self.run, ["Generator", *titles], reference | rows)
+        order = [*reference, *rows]
+        groups = {
+            title: [order.index(n) for n in names if n in rows] for title, names in like_for_like(self.run).items()
+        }
+        dividers = {min(places): title for title, places in groups.items() if title and places}
+        return replace(with_controls_apart(self.run, ["Generator", *titles], reference | rows), dividers=dividers)
 
     def _add_to(self, plot: Plot, **where: Any) -> None:
         for title, group in like_for_like(self.run).items():
@@ -95,7 +103,7 @@ class Board:
         axis = Axis.of_metric("overall", is_shared=True)
         if self.run.selection.is_papers:
             axis = Axis(f"{CRITERION} (%)", is_shared=True)
-        plot = Plot(axis, NAMES, styles_of(self.run), across=2, has_legend=False)
+        plot = Plot(axis, NAMES, self.styles, across=2, has_legend=False)
         self._add_to(plot)
         for name, board in (by_dataset or {}).items():
             board._add_to(plot, dataset=name, alone=True)

@@ -12,6 +12,7 @@ from tabfrontier.analyses.stats.leaderboard import half_width
 from tabfrontier.analyses.stats.leads import contests, like_for_like
 from tabfrontier.bench.metrics.catalogue import METRICS
 from tabfrontier.bench.metrics.keys import LEARNER_KEYS
+from tabfrontier.bench.support.wording import listed
 
 TITLES = {key: metric.heading for key, metric in METRICS.items()}
 AUGMENTED = tuple(f"{learner}_augmented" for learner in LEARNER_KEYS)
@@ -52,19 +53,9 @@ def difference(values: pd.Series) -> str:
     return signed(mean, half)
 
 
-def listed(words: Iterable[str], joint: str = "and") -> str:
-    *others, last = list(words) or ["none"]
-    return f"{', '.join(others)} {joint} {last}" if others else last
-
-
 def in_group(title: str, sentence: str) -> str:
     """Such as "With a target head, cart+head leads"."""
     return f"{title}, {sentence}" if title else sentence
-
-
-def name_with_head(run: RunTables, name: str, label: str = "") -> str:
-    """Where its name does not say so itself."""
-    return (label or name) + ", with its head" * (run.has_head(name) and "head" not in name)
 
 
 def not_ranked(run: RunTables) -> list[str]:

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import isotonic_regression
 
-from tabfrontier.analyses.exhibits.display import name_with_head
 from tabfrontier.analyses.exhibits.plot import Axis, Plot
 from tabfrontier.analyses.exhibits.styles import REAL_ROWS, Styles, styles_of
 from tabfrontier.analyses.load.run_tables import RunTables
@@ -40,9 +39,9 @@ def _axes(key: str, is_shared: bool) -> tuple[Axis, Axis]:
     return privacy, Axis(title, is_shared=is_shared, metric=key)
 
 
-def labelled(styles: Styles, key: str) -> Plot:
+def labelled(styles: Styles, key: str, is_shared: bool = True, height: int = HEIGHT) -> Plot:
     """An empty plot for `add_labelled`."""
-    return Plot(*_axes(key, is_shared=True), styles, across=2, height=HEIGHT, has_legend=False)
+    return Plot(*_axes(key, is_shared), styles, across=2, height=height, has_legend=False)
 
 
 def _real(rows: pd.DataFrame, key: str) -> float:
@@ -110,11 +109,12 @@ def add_labelled(
     panels: dict[str, pd.DataFrame],
     corner: np.ndarray,
     chosen: str | None = None,
+    has_seeds: bool = True,
     **where: Any,
 ) -> None:
     """Each generator's name stands at the right edge, where no curve can cover it."""
     since = len(plot.marks)
-    places = {title: add(plot, run, rows, corner, True, panel=title, **where) for title, rows in panels.items()}
+    places = {title: add(plot, run, rows, corner, has_seeds, panel=title, **where) for title, rows in panels.items()}
     heights = np.concatenate([marks["y"].to_numpy(float) for _, marks in plot.marks[since:]])
     for title, means in places.items():
         if means.empty:
@@ -122,7 +122,7 @@ def add_labelled(
         means.loc[REAL_ROWS] = [100, _real(panels[title], plot.y.metric)]
         named = means.dropna().sort_values("y")
         at = _spread_out(named["y"].to_numpy(), heights.min(), heights.max(), plot.height - 2 * LABEL_HEIGHT)
-        labels = [name_with_head(run, name) + ": recommended" * (name == chosen) for name in named.index]
+        labels = [name + plot.styles[name].remark + ": recommended" * (name == chosen) for name in named.index]
         own = {"series": named.index, "panel": title, **where}
         plot.add("leaders", x=named["x"], y=named["y"], y2=at, **own).add("keys", y=at, label=labels, **own)
         if chosen in means.index:
@@ -134,28 +134,39 @@ def rivals(run: RunTables) -> pd.DataFrame:
     return run.without_controls().scores if run.contenders else run.scores
 
 
-def mean_frontier(
-    run: RunTables, groups: dict[str, list[str]] | None = None, chosen: str | None = None, is_whole: bool = False
-) -> Plot:
+def _add_groups(
+    plot: Plot, run: RunTables, rows: pd.DataFrame, groups: dict[str, list[str]], is_whole: bool = False, **how: Any
+) -> None:
+    panels = {title: some for title, names in groups.items() if len(some := rows[rows["generator"].isin(names)])}
+    if panels:
+        add_labelled(
+            plot, run, panels, WHOLE if is_whole else _corner(pd.concat(panels.values()), plot.y.metric), **how
+        )
+
+
+def mean_frontier(run: RunTables, groups: dict[str, list[str]] | None = None, **how: Any) -> Plot:
     """With a panel for each group of generators, and each dataset's own frontier for the page's filter."""
-    plot = labelled(styles_of(run), quality_key(run))
-
-    def draw(rows: pd.DataFrame, **where: Any) -> None:
-        panels = {title: rows[rows["generator"].isin(names)] for title, names in (groups or {}).items()} or {"": rows}
-        corner = WHOLE if is_whole else _corner(rows, plot.y.metric)
-        add_labelled(plot, run, {title: some for title, some in panels.items() if len(some)}, corner, chosen, **where)
-
-    draw(rivals(run))
+    plot, groups = labelled(styles_of(run), quality_key(run)), groups or {"": list(run.manifest.generators)}
+    _add_groups(plot, run, rivals(run), groups, **how)
     if len(run.manifest.datasets) > 1:
         for dataset, rows in rivals(run).groupby("dataset"):
-            draw(rows, dataset=dataset, alone=True)
+            _add_groups(plot, run, rows, groups, dataset=dataset, alone=True)
     return plot
 
 
-def dataset_frontiers(run: RunTables, key: str, titles: dict[str, str], is_whole: bool = False) -> Plot:
-    """A panel for each dataset of `titles`."""
-    plot, rows = Plot(*_axes(key, is_shared=False), styles_of(run), height=210), rivals(run)
+def dataset_frontiers(run: RunTables, groups: dict[str, list[str]]) -> Plot:
+    """A panel for each dataset and group, with axes of its own."""
+    plot, rows = labelled(styles_of(run), quality_key(run), is_shared=False, height=250), rivals(run)
+    for dataset in run.manifest.datasets:
+        for side, names in groups.items():
+            title = ", ".join(filter(None, [f"{dataset} ({measure(run, [dataset])})", side.lower()]))
+            _add_groups(plot, run, rows[rows["dataset"] == dataset], {title: names}, has_seeds=False, dataset=dataset)
+    return plot
+
+
+def whole_frontiers(run: RunTables, titles: dict[str, str]) -> Plot:
+    """A small panel for each dataset of `titles`, with every checkpoint."""
+    plot, rows = Plot(*_axes("xgboost", is_shared=False), styles_of(run), height=210), rivals(run)
     for dataset, title in titles.items():
-        if len(some := rows[rows["dataset"] == dataset]):
-            add(plot, run, some, WHOLE if is_whole else _corner(some, key), False, panel=title, dataset=dataset)
+        add(plot, run, rows[rows["dataset"] == dataset], WHOLE, False, panel=title)
     return plot

@@ -28,6 +28,8 @@ class Style:
     shape: str = "circle"
     is_hollow: bool = False
     dashes: tuple[int, int] = (1, 0)
+    remark: str = ""
+    """Follows the name, wherever it is shown."""
 
     @property
     def fill(self) -> str:
@@ -72,21 +74,26 @@ def family(generator: str) -> str:
     return generator.partition("+")[0].partition(" (")[0]
 
 
-def _wrapped(style: Style, generator: str) -> Style:
-    if "+head" in generator:
-        style = replace(style, is_hollow=True, dashes=(5, 3))
+def _wrapped(style: Style, generator: str, has_head: bool) -> Style:
+    if has_head:
+        style = replace(style, is_hollow=True, dashes=(5, 3), remark=", with its head" * ("head" not in generator))
     if "+rules" in generator:
         style = replace(style, shape="circle" if style.shape == "star" else "star", dashes=(2, 2))
     return style
 
 
-def styles_of(*runs: RunTables) -> Styles:
+def generator_styles(*runs: RunTables) -> Styles:
     is_control = {name: run.is_control(name) for run in runs for name in run.manifest.generators}
     strangers = sorted({family(name) for name in is_control if not is_control[name]} - set(GENERATORS))
     known = GENERATORS | dict(zip(strangers, cycle(SPARE), strict=False))
     controls = {name: Style(GREY, CONTROL_SHAPES.get(family(name), "down")) for name in is_control if is_control[name]}
     ordered = sorted(is_control, key=lambda name: (is_control[name], family(name), name))
-    return {name: _wrapped(controls.get(name) or known[family(name)], name) for name in ordered} | {REAL_ROWS: DASHED}
+    headed = {name for run in runs for name in run.manifest.generators if run.has_head(name)}
+    return {name: _wrapped(controls.get(name) or known[family(name)], name, name in headed) for name in ordered}
+
+
+def styles_of(*runs: RunTables) -> Styles:
+    return {**generator_styles(*runs), REAL_ROWS: DASHED}
 
 
 def source_styles(is_prior: Mapping[str, bool]) -> Styles:

@@ -48,6 +48,8 @@ class TextTable:
     """Whether cells are sentences, which wrap and align left."""
     bold: frozenset[tuple[int, int]] = frozenset()
     """Rows and columns of the cells that Markdown and LaTeX set in bold."""
+    dividers: dict[int, str] = field(default_factory=dict)
+    """Titles that a page sets above some rows."""
 
     @classmethod
     def of_frame(cls, frame: pd.DataFrame, index_titles: list[str], cell: Callable[[Any], str] = str) -> Self:

@@ -52,15 +52,6 @@ class Conditions:
             if generator != REAL
         }
 
-    @property
-    def with_head(self) -> set[str]:
-        """The generators whose target a separate model draws, as far as records can tell."""
-        return {
-            name
-            for _, name, each in self.configurations
-            if "+head" in name or each.get("generator", {}).get("options", {}).get("target_head")
-        }
-
 
 def require_one_protocol(*runs: Conditions) -> None:
     if len(protocols := sorted(set().union(*(run.protocols for run in runs)))) > 1:

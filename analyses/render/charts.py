@@ -36,7 +36,14 @@ CONFIG = {
     }
     | {"titleFontSize": 12, "titleColor": INK, "titleFontWeight": "normal", "titlePadding": 8}
     | {"domain": False, "ticks": False},
-    "header": {"labelFontSize": 13, "labelColor": INK, "labelAnchor": "start", "labelPadding": 6, "labelLimit": 0},
+    "header": {
+        "labelFontSize": 13,
+        "labelFontWeight": "bold",
+        "labelColor": INK,
+        "labelAnchor": "start",
+        "labelPadding": 6,
+        "labelLimit": 0,
+    },
     "legend": {"disable": True},
     "facet": {"spacing": 26},
     "concat": {"spacing": 26},
@@ -46,7 +53,7 @@ MARKS: dict[Kind, dict[str, Any]] = {
     "cells": {"type": "rect", "stroke": "white"},
     "bars": {"type": "bar"},
     "blocks": {"type": "rect", "opacity": 0.6},
-    "leaders": {"type": "rule", "x2": "width", "x2Offset": 4, "strokeWidth": 0.8, "opacity": 0.7, "strokeDash": [1, 3]},
+    "leaders": {"type": "rule", "x2Offset": 4, "strokeWidth": 0.8, "opacity": 0.7, "strokeDash": [1, 3]},
     "rules": {"type": "rule", "strokeWidth": 1.4},
     "lines": {"type": "line", "order": False, "strokeWidth": 1.8},
     "thin lines": {"type": "line", "order": False, "strokeWidth": 1.2, "opacity": 0.6},
@@ -121,7 +128,7 @@ class Chart:
     def styles(self) -> dict[str, Style]:
         return self.legend | {name: Style(BLUE) for name in self.rows["series"].unique() if name not in self.legend}
 
-    def _position(self, place: str, kind: Kind) -> Any:
+    def _position(self, place: str, kind: Kind, width: int | str) -> Any:
         if place in ("x2", "y2"):
             return alt.X2(place) if place == "x2" else alt.Y2(place)
         axis: Axis = getattr(self.plot, place)
@@ -142,7 +149,7 @@ class Chart:
         elif axis.is_shared:
             values = self.usual[self.usual.columns.intersection([place, f"{place}2"])].stack()
             scale.domain = [float(min(values.min(), 0 if is_from_zero else np.inf)), float(values.max())]
-        room = "width / 80" if place == "x" else "height / 48"
+        room = f"{width} / 80" if place == "x" else self.plot.height / 48
         ticks = alt.Axis(tickCount=alt.ExprRef(f"max(3, {room})"), format=",~r", labelOverlap=True, labelFlush=False)
         if axis.scale == "log":
             ticks = alt.Axis(values=[first * 10**power for power in range(9) for first in (1, 3)], format=",~r")
@@ -165,7 +172,7 @@ class Chart:
             case "specks" | "dots" | "points" | "keys":
                 return [stroke, self._by_series(alt.Fill, "fill"), self._by_series(alt.Shape, "path")]
             case "leaders":
-                return [stroke]
+                return [stroke, alt.X2Value("width")]
             case "rules":
                 return [stroke, self._by_series(alt.StrokeDash, "dashes")]
             case "lines" | "thin lines":
@@ -180,9 +187,9 @@ class Chart:
         bars = self.usual[self.usual["layer"].map(lambda layer: self.kinds[layer] == "bars")]
         return int(bars.groupby(["panel", "y"]).size().max()) if len(bars) else 1
 
-    def _drawn_layers(self) -> Iterator[alt.Chart]:
+    def _drawn_layers(self, width: int | str) -> Iterator[alt.Chart]:
         for number, (kind, places, side) in sorted(enumerate(self.layers), key=lambda each: _depth(each[1][0])):
-            at = [self._position(place, kind) for place in places]
+            at = [self._position(place, kind, width) for place in places]
             mark = MARKS[kind] | (SIDES[side] if kind == "labels" else {})
             own = [{"filter": f"datum.layer === {number}"}]
             yield alt.Chart(mark=mark, transform=own).encode(*at, *self._looks(kind))
@@ -191,22 +198,21 @@ class Chart:
                     *at, *self._looks("labels")
                 )
 
-    @cached_property
-    def panel(self) -> dict[str, Any]:
-        """The Vega-Lite description of one panel, without its data or its width."""
+    def _panel(self, width: int | str) -> dict[str, Any]:
+        """The Vega-Lite description of one panel, without its data. `width` sets the number of ticks."""
         height: int | alt.Step = self.plot.height
         if self.plot.y.scale == "names":
             lines = 1 + int(self.rows["y"].str.count("\n").max())
             height = alt.Step(max(24, 8 + LINE_HEIGHT * lines), **{"for": "position"})
         with alt.utils.schemapi.debug_mode(False):  # Validation takes ten times as long as the rest.
-            layers = alt.LayerChart(layer=list(self._drawn_layers()), data=alt.NamedData("rows"), height=height)
+            layers = alt.LayerChart(layer=list(self._drawn_layers(width)), data=alt.NamedData("rows"), height=height)
             described = layers.to_dict(validate=False)
         return {key: described[key] for key in ("layer", "height")}
 
     def for_page(self) -> dict[str, Any]:
         """What `charts.js` draws from."""
         return {
-            "spec": self.panel | {"config": CONFIG},
+            "spec": self._panel("width") | {"config": CONFIG},
             "rows": _records(self.rows),
             "kinds": self.kinds,
             "titles": {"x": self.plot.x.title, "y": self.plot.y.title},
@@ -216,15 +222,17 @@ class Chart:
     def for_file(self) -> dict[str, Any]:
         panels = list(self.usual["panel"].unique())
         across = min(self.plot.across, len(panels))
-        margin = AXIS_WIDTH + 70 * (self.plot.y.scale == "names") + 70 * ("keys" in self.kinds)
-        panel = self.panel | {"width": min(660, FILE_WIDTH // across - margin)}
+        margin = AXIS_WIDTH + 70 * (self.plot.y.scale == "names") + 80 * ("keys" in self.kinds)
+        width = min(660, FILE_WIDTH // across - margin)
+        panel = self._panel(width) | {"width": width}
         rows = self.usual.drop(columns=["note", "generator", "dataset", "alone"], errors="ignore")
         if panels == [""]:
             return panel | {"data": {"values": _records(rows)}}
         # Numbered, since Vega-Lite would write an order of titles into an expression.
         rows["panel"] = rows["panel"].map({title: f"{number:04}{title}" for number, title in enumerate(panels)})
         facet = {"field": "panel", "type": "nominal", "title": None, "header": {"labelExpr": "slice(datum.value, 4)"}}
-        apart = {"scale": {"x": "independent", "y": "independent"}}
+        own = {"x": "independent", "y": "independent"}
+        apart = {"scale": own | ({"x": "shared"} if self.plot.x.scale == "names" else {}), "axis": own}
         return {"data": {"values": _records(rows)}, "facet": facet, "columns": across, "spec": panel, "resolve": apart}
 
 
@@ -256,9 +264,18 @@ def _legend_row(legend: dict[str, Style], width: int) -> dict[str, Any]:
     """Drawn as marks, since Vega-Lite would give each kind of mark and each plot a legend of its own."""
     entries, x, y = [], 0.0, 0
     for name, style in legend.items():
-        if x + (length := 40 + 6.4 * len(name)) > width and x:
+        if x + (length := 40 + 6.4 * len(name + style.remark)) > width and x:
             x, y = 0, y + 20
-        entries.append({"x": x, "y": y, "name": name, "stroke": style.colour, "fill": style.fill, "shape": style.path})
+        entries.append(
+            {
+                "x": x,
+                "y": y,
+                "name": name + style.remark,
+                "stroke": style.colour,
+                "fill": style.fill,
+                "shape": style.path,
+            }
+        )
         x += length
     place, look = ({key: {"field": key, "scale": None} for key in keys} for keys in ("xy", ("stroke", "fill", "shape")))
     at = {key: each | {"type": "quantitative", "axis": None} for key, each in place.items()}

@@ -9,7 +9,7 @@ from tabfrontier.analyses.exhibits.boards import MAIN
 from tabfrontier.analyses.exhibits.page import Page
 from tabfrontier.analyses.exhibits.plot import Plot
 from tabfrontier.analyses.exhibits.section import Section
-from tabfrontier.analyses.exhibits.styles import REAL_ROWS, styles_of
+from tabfrontier.analyses.exhibits.styles import generator_styles, styles_of
 from tabfrontier.analyses.exhibits.text_tables import TextTable
 from tabfrontier.analyses.load.conditions import Conditions, require_one_protocol
 from tabfrontier.analyses.load.run_tables import RunTables
@@ -19,6 +19,7 @@ from tabfrontier.analyses.stats.findings import analyse
 from tabfrontier.analyses.stats.leaderboard import complete_datasets, is_clearly_positive, seed_means
 from tabfrontier.bench.metrics.selection import Selection
 from tabfrontier.bench.support.errors import InputError
+from tabfrontier.bench.support.wording import listed
 
 PAGE, NAME = "side-by-side.html", "side-by-side"
 KEYS = list(MAIN)
@@ -33,7 +34,7 @@ def _on_shared_datasets(runs: list[RunTables]) -> list[RunTables]:
         raise InputError("The two runs have finished no dataset in common: none with the same name, rows and target.")
     kept = [[name for name, datasets in each.items() if set(shared) <= set(datasets)] for each in complete]
     if not all(kept):
-        raise InputError(f"In one of the runs, no generator has finished all of {display.listed(shared)}.")
+        raise InputError(f"In one of the runs, no generator has finished all of {listed(shared)}.")
     return [run.only(names, shared) for run, names in zip(runs, kept, strict=True)]
 
 
@@ -56,7 +57,7 @@ def _answer(a: pd.DataFrame, b: pd.DataFrame) -> str:
     ]
     if not changed:
         return "No generator's scores differ between the two runs beyond the seeds' noise."
-    return f"Some scores of {display.listed(changed)} differ between the two runs beyond the seeds' noise."
+    return f"Some scores of {listed(changed)} differ between the two runs beyond the seeds' noise."
 
 
 def _levels(runs: dict[str, RunTables], per_seed: dict[str, pd.DataFrame]) -> TextTable:
@@ -84,10 +85,10 @@ def render_pair(first: Path, second: Path, selection: Selection | None, out: Pat
         f"{side} is {folder.resolve().name}: {run.manifest.title}. {run.manifest.scale}".strip()
         for (side, run), folder in zip(runs.items(), (first, second), strict=True)
     ]
-    lines.append(f"Both are shown on {display.listed(runs['A'].manifest.datasets)}.")
+    lines.append(f"Both are shown on {listed(runs['A'].manifest.datasets)}.")
     for side, run, before in zip(runs, runs.values(), whole, strict=True):
         if unfinished := [name for name in before.manifest.generators if name not in run.manifest.generators]:
-            lines.append(f"Left out of {side}, for lack of scores: {display.listed(unfinished)}.")
+            lines.append(f"Left out of {side}, for lack of scores: {listed(unfinished)}.")
 
     per_seed = {side: seed_means(run.selected, KEYS) for side, run in runs.items()}
     levels, changes = _levels(runs, per_seed), _changes(runs["A"], per_seed["A"], per_seed["B"])
@@ -98,7 +99,7 @@ def render_pair(first: Path, second: Path, selection: Selection | None, out: Pat
         caption = f"Points, paired by the seeds that both have, {display.SPREAD}."
         section.table(f"{NAME}-changes", "B minus A", caption, changes)
         shown += ["", "B minus A", *changes.aligned()]
-    styles = {name: style for name, style in styles_of(*runs.values()).items() if name != REAL_ROWS}
+    styles = generator_styles(*runs.values())
     answer, caveats = [_answer(*per_seed.values()), *lines], ["The intervals are not corrected for their number."]
     page = Page("Two runs", "Two runs side by side", answer, [section], method=caveats, generators=styles)
     write_files({**table_files([section], f"all-{NAME}"), **figure_files([section]), PAGE: as_html(page)}, out)

@@ -5,21 +5,21 @@ from dataclasses import replace
 from pathlib import Path
 
 from tabfrontier.analyses.exhibits import display
-from tabfrontier.analyses.exhibits.boards import Board, coverage
+from tabfrontier.analyses.exhibits.boards import MAIN, RANKED, Board, coverage
 from tabfrontier.analyses.exhibits.page import Page
 from tabfrontier.analyses.exhibits.section import Section, Table
-from tabfrontier.analyses.exhibits.styles import REAL_ROWS, styles_of
+from tabfrontier.analyses.exhibits.styles import generator_styles
 from tabfrontier.analyses.exhibits.text_tables import TextTable
 from tabfrontier.analyses.load.conditions import Conditions, require_like_published
 from tabfrontier.analyses.load.run_tables import RunTables, read_run, seeds_text
 from tabfrontier.analyses.render.files import TABLES, table_files, write_files
 from tabfrontier.analyses.render.pages import as_html
-from tabfrontier.analyses.render.side_by_side import KEYS
 from tabfrontier.analyses.stats import standing
 from tabfrontier.analyses.stats.leaderboard import complete_datasets
+from tabfrontier.analyses.stats.leads import LEAST_DATASETS, like_for_like
 from tabfrontier.analyses.stats.standing import MERIT, Pairing
 from tabfrontier.bench.metrics.selection import Selection
-from tabfrontier.bench.support.wording import counted
+from tabfrontier.bench.support.wording import counted, listed
 
 NAME, CRITERION = "standing", "Criterion ↑"
 PAGE = f"{NAME}.html"
@@ -27,38 +27,52 @@ STEMS = (NAME, f"{NAME}-paired", f"all-{NAME}")
 LEADS = {1: "Clearly ahead of", 0: "Not told apart from", -1: "Clearly behind"}
 
 
-def _marked(run: RunTables, conditions: Conditions, taken: RunTables | None = None) -> RunTables:
+def _marked(run: RunTables, taken: RunTables | None = None) -> RunTables:
     """The marks are part of the names, so that a table keeps them when it is pasted into a paper."""
-    names, with_head = {}, conditions.with_head
+    names = {}
     for name in run.manifest.generators:
         marks = ["yours"] * bool(taken and name in taken.manifest.generators)
-        marks += ["target head"] * (name in with_head and "+head" not in name)
+        marks += ["target head"] * (run.has_head(name) and "+head" not in name)
         names[name] = f"{name} ({', '.join(marks)})" if marks else name
     return standing.renamed(run, names)
 
 
+def _keys(run: RunTables) -> list[str]:
+    """The columns after the one that ranks."""
+    return list(MAIN if run.selection.is_papers else RANKED[1:])
+
+
 def _paired_table(run: RunTables, pairings: list[Pairing]) -> TextTable:
     def row(pair: Pairing) -> list[str]:
-        per_seed = pair.means("seed")
-        counts = len(pair.means("dataset")), len(per_seed), pair.wins, pair.losses
-        return [f"{pair.newcomer} minus {pair.rival}", *map(str, counts), *per_seed.apply(display.difference)]
+        counts = len(pair.means("dataset")), len(pair.means("seed")), pair.wins, pair.losses
+        return [f"{pair.newcomer} minus {pair.rival}", *map(str, counts), *pair.units.apply(display.difference)]
 
-    header = ["Pair", "Datasets", "Seeds", "Wins", "Losses", CRITERION, *map(display.title_of, KEYS)]
+    merit = CRITERION if run.selection.is_papers else display.title_of(RANKED[0])
+    header = ["Pair", "Datasets", "Seeds", "Wins", "Losses", merit, *map(display.title_of, _keys(run))]
     rivals, controls = ([row(each) for each in pairings if run.is_control(each.rival) == side] for side in (0, 1))
     return TextTable(header, rivals, controls)
+
+
+def _place(ranked: RunTables, name: str) -> str:
+    title, peers = next(group for group in like_for_like(ranked).items() if name in group[1])
+    among = f" among the generators {title.lower()}" * bool(title)
+    where = f"{counted(len(ranked.manifest.datasets), 'dataset')} and {seeds_text(ranked.seeds)}"
+    return f"{name} takes place {standing.places(ranked, peers)[name]} of {len(peers)}{among}, on {where}."
 
 
 def _verdict(run: RunTables, name: str, ranked: RunTables | None, pairings: list[Pairing]) -> Iterator[str]:
     if run.is_control(name):
         yield f"{name} is a control, and takes no place."
     elif ranked:
-        places, where = standing.places(ranked), counted(len(ranked.manifest.datasets), "dataset")
-        yield f"{name} takes place {places[name]} of {len(places)}, on {where} and {seeds_text(ranked.seeds)}."
+        yield _place(ranked, name)
     else:
         yield f"{name} takes no place, since no dataset was finished by all of your generators."
+    alike = [
+        each for each in pairings if each.rival in run.contenders and run.has_head(each.rival) == run.has_head(name)
+    ]
     for lead, words in LEADS.items():
-        if rivals := [each.rival for each in pairings if each.lead == lead and not run.is_control(each.rival)]:
-            yield f"  {words} {display.listed(rivals)}."
+        if rivals := [each.rival for each in alike if each.lead == lead]:
+            yield f"  {words} {listed(rivals)}."
 
 
 def _gaps(own: RunTables, published: RunTables, run: RunTables, ranked: RunTables | None) -> Iterator[str]:
@@ -67,13 +81,13 @@ def _gaps(own: RunTables, published: RunTables, run: RunTables, ranked: RunTable
     if len(shared) < len(published.manifest.datasets):
         yield f"Only {len(shared)} of the {len(published.manifest.datasets)} published datasets were run."
     if strays := [name for name in own.manifest.datasets if name not in shared]:
-        yield f"The published study has no scores on {display.listed(strays)}."
+        yield f"The published study has no scores on {listed(strays)}."
     for name in own.manifest.generators:
         if lacking := [dataset for dataset in shared if dataset not in complete[name]]:
-            yield f"{name} lacks scores on {display.listed(lacking)}. Leaving that out may flatter it."
-    listed = (ranked or run).manifest.generators
-    if absent := [name for name in published.manifest.generators if name not in listed]:
-        yield f"Not ranked, for lack of datasets or seeds: {display.listed(absent)}."
+            yield f"{name} lacks scores on {listed(lacking)}. Leaving that out may flatter it."
+    shown = (ranked or run).manifest.generators
+    if absent := [name for name in published.manifest.generators if name not in shown]:
+        yield f"Not ranked, for lack of datasets or seeds: {listed(absent)}."
 
 
 def _tricks(ranked: RunTables) -> Iterator[str]:
@@ -83,10 +97,10 @@ def _tricks(ranked: RunTables) -> Iterator[str]:
 
 
 def _unlike(own: RunTables, published: RunTables, ours: Conditions, theirs: Conditions) -> Iterator[str]:
-    if with_head := [*(f"your {name}" for name in sorted(ours.with_head)), *sorted(theirs.with_head)]:
+    if any(run.has_head(name) for run in (own, published) for name in run.manifest.generators):
         yield (
-            f"Not like for like: only {display.listed(with_head)} {'has' if len(with_head) == 1 else 'have'} a target "
-            "head, a separate model that draws the target from the other columns and so raises utility."
+            "A target head is a separate model that draws the target column, and so raises utility. Generators that "
+            "have one are ranked apart. To give one to yours, add +head to its name."
         )
     if scale := published.manifest.scale:
         yield f"Not like for like if your generator runs at full size. The published study: {scale}"
@@ -94,8 +108,8 @@ def _unlike(own: RunTables, published: RunTables, ours: Conditions, theirs: Cond
         yield f"Your run: {own.manifest.scale}"
     if others := sorted(ours.scorers - theirs.scorers):
         yield (
-            f"Not like for like: your rows were scored with {display.listed(others)}, "
-            f"and the published ones with {display.listed(sorted(theirs.scorers))}."
+            f"Not like for like: your rows were scored with {listed(others)}, "
+            f"and the published ones with {listed(sorted(theirs.scorers))}."
         )
 
 
@@ -104,10 +118,10 @@ def render_standing(folder: Path, published_folder: Path, selection: Selection |
     ours, theirs = Conditions.of_folder(folder), Conditions.of_folder(published_folder)
     require_like_published(ours, theirs)
     own, published = (read_run(each, selection or Selection()) for each in (folder, published_folder))
-    own, published = _marked(own, ours, published), _marked(published, theirs)
+    own, published = _marked(own, published), _marked(published)
     run = standing.joined(own, published)
     complete = complete_datasets(run)
-    pairings = {name: standing.pairings(run, name, KEYS) for name in own.manifest.generators if complete[name]}
+    pairings = {name: standing.pairings(run, name, _keys(run)) for name in own.manifest.generators if complete[name]}
     ranked, board = standing.shared_board(run, list(pairings)) or (None, None)
     cautions = [
         *_gaps(own, published, run, ranked),
@@ -123,14 +137,14 @@ def render_standing(folder: Path, published_folder: Path, selection: Selection |
         section.figure("", "The ranking", "Means on test rows. A whisker spans the seeds.", cells.plot())
         section.table(NAME, "Leaderboard", caption, cells.table().with_best_in_bold(first_row=1))
     if every := [pair for each in pairings.values() for pair in each]:
-        caption = f"Points, on the datasets and seeds that both have, {display.SPREAD}."
-        caption += " Wins and losses count datasets, by the criterion."
+        caption = "Points, on the datasets and seeds that both have, with 95% intervals over the datasets, "
+        caption += f"or over the seeds if there are under {LEAST_DATASETS} datasets. Wins and losses count datasets."
         section.table(f"{NAME}-paired", "Paired differences", caption, _paired_table(run, every))
     files = table_files([section], f"all-{NAME}")
     stale = {f"{TABLES}/{path.name}": None for path in (out / TABLES).glob("*") if path.stem in STEMS}
     verdicts = [list(_verdict(run, name, ranked, each)) for name, each in pairings.items()]
     answer = [" ".join(line.strip() for line in lines) for lines in verdicts] or ["None of your generators has scores."]
-    styles = {name: style for name, style in styles_of(run).items() if name != REAL_ROWS}
+    styles = generator_styles(run)
     sections = [replace(section, scale="")]
     page = Page(
         "Standing", own.manifest.title, answer, sections, caveats=cautions, method=[criterion], generators=styles

@@ -13,6 +13,7 @@ from tabfrontier.analyses.stats.leaderboard import (
     leaderboard,
     mean_of_all,
 )
+from tabfrontier.analyses.stats.leads import LEAST_DATASETS
 
 MERIT = "merit"
 """The selection's criterion on test rows."""
@@ -55,6 +56,11 @@ class Pairing:
         return self.differences.groupby(level).agg(mean_of_all)
 
     @property
+    def units(self) -> pd.DataFrame:
+        """The means that its intervals are over."""
+        return self.means("dataset" if len(self.means("dataset")) >= LEAST_DATASETS else "seed")
+
+    @property
     def wins(self) -> int:
         return int((self.means("dataset")[MERIT] > TIE).sum())
 
@@ -65,8 +71,8 @@ class Pairing:
     @property
     def lead(self) -> int:
         """1 or -1 if the 95% interval lies wholly above or below zero, and otherwise 0."""
-        per_seed = self.means("seed")[MERIT]
-        return is_clearly_positive(per_seed - TIE) - is_clearly_positive(-per_seed - TIE)
+        gaps = self.units[MERIT]
+        return is_clearly_positive(gaps - TIE) - is_clearly_positive(-gaps - TIE)
 
 
 def pairings(run: RunTables, newcomer: str, keys: list[str]) -> list[Pairing]:
@@ -91,7 +97,7 @@ def shared_board(run: RunTables, newcomers: list[str]) -> tuple[RunTables, Leade
     return shared, leaderboard(shared, listed, datasets)
 
 
-def places(run: RunTables) -> pd.Series:
-    """By the mean criterion, so that equals share a place. Controls have none."""
-    means = run.without_controls().selected.groupby("generator")[MERIT].mean()
+def places(run: RunTables, names: list[str]) -> pd.Series:
+    """Among `names`, by the mean criterion, so that equals share a place."""
+    means = run.selected.groupby("generator")[MERIT].mean()[names]
     return means.map(lambda own: 1 + int((means > own + TIE).sum()))

@@ -14,7 +14,13 @@ from tabfrontier.bench.metrics.keys import WITH_AUGMENTED
 
 EFFECTS = ["xgboost", "xgboost_augmented", "dcr_overfit", "membership_auc", "whole_table", "detection_auc"]
 ABOUT = "With every row as context."
+HEADLINES = {
+    "no-pretraining": "Without pretraining",
+    "no-target-head": "Without its target head",
+    "difficl+head": "With a target head",
+}
 VARIANTS = {
+    "difficl+head": "A separate model, fitted to the real rows, draws the target.",
     "no-target-head": "The diffusion model draws the target too.",
     "no-pretraining": "The network is untrained, so it returns the mean of its Gaussian mixtures' estimates.",
     "own-table": "The network is trained on the table itself, and on no other. This is the paper's DiffICL(S).",
@@ -45,9 +51,9 @@ def sections(results: Results) -> Iterator[Section]:
     per_seed = run.last_checkpoints().groupby(["generator", "seed"])[list(WITH_AUGMENTED)].mean()
     effects = {name: effect(run, name, base_of(run, name)) for name in names if name != "difficl"}
     lines = [
-        f"Without {part}, DiffICL's XGBoost changes by {difference(effects[name]['xgboost'])} points, and its "
+        f"{part}, DiffICL's XGBoost changes by {difference(effects[name]['xgboost'])} points, and its "
         f"detection AUC by {difference(effects[name]['detection_auc'])}."
-        for name, part in (("no-pretraining", "pretraining"), ("no-target-head", "its target head"))
+        for name, part in HEADLINES.items()
         if name in effects
     ]
     if lines and run.has_head("difficl"):

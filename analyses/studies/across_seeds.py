@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from tabfrontier.analyses.exhibits.display import decimals, in_group, listed, percent
+from tabfrontier.analyses.exhibits.display import decimals, in_group, percent
 from tabfrontier.analyses.exhibits.plot import NAMES, Axis, Plot
 from tabfrontier.analyses.exhibits.section import Section
 from tabfrontier.analyses.exhibits.styles import styles_of
@@ -17,6 +17,7 @@ from tabfrontier.analyses.stats.leads import contests
 from tabfrontier.analyses.stats.pareto import bootstrap_interval, dominates, hypervolume
 from tabfrontier.analyses.stats.ranks import LEVEL, Ranking, rank
 from tabfrontier.analyses.stats.results import Results
+from tabfrontier.bench.support.wording import listed
 
 AXES = ["dcr_overfit", "xgboost"]
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from importlib import import_module
 
 from tabfrontier.analyses.exhibits.boards import CRITERION, MERIT, Board
-from tabfrontier.analyses.exhibits.display import difference, in_group, key_figure, listed, seeds_of_run
+from tabfrontier.analyses.exhibits.display import difference, in_group, key_figure, seeds_of_run
 from tabfrontier.analyses.exhibits.page import Page
 from tabfrontier.analyses.exhibits.section import KeyFigure
-from tabfrontier.analyses.exhibits.styles import REAL_ROWS, styles_of
+from tabfrontier.analyses.exhibits.styles import generator_styles
 from tabfrontier.analyses.load.run_tables import RunTables, seeds_text
 from tabfrontier.analyses.stats.findings import Findings
 from tabfrontier.analyses.stats.leads import WITH_HEAD, Lead, leads, like_for_like, unit_of_leads
@@ -15,15 +15,17 @@ from tabfrontier.analyses.stats.results import Results
 from tabfrontier.analyses.studies import gaps
 from tabfrontier.analyses.studies.quality import selection_text
 from tabfrontier.bench.runs.jobs import PROTOCOL
-from tabfrontier.bench.support.wording import counted
+from tabfrontier.bench.support.wording import counted, listed
 
 STUDIES = (
-    *("quality", "across_seeds", "leak_prediction", "metric_agreement", "ablations", "small_tables", "training_size"),
+    *("quality", "adult", "across_seeds", "leak_prediction", "metric_agreement", "ablations", "small_tables", "training_size"),
     *("priors.summary", "sources", "tuning", "claims", "per_dataset"),
 )
 """Modules of `analyses/studies`, in the order of the page."""
-KEY_FIGURES = {False: ("overall", "xgboost", "strong_detection_auc", "leaks")} | {
-    True: ("xgboost", "dcr_overfit", "whole_table", "detection_auc")
+DEFAULT = "auto"
+KEY_FIGURES = {
+    False: ("overall", "xgboost", "strong_detection_auc", "leaks"),
+    True: ("xgboost", "dcr_overfit", "whole_table", "detection_auc"),
 }
 """By whether the selection is the paper's."""
 
@@ -72,6 +74,11 @@ def _caveats(findings: Findings, board: Board, found: dict[str, Lead]) -> Iterat
         else:
             merit = means.at[headed[0], MERIT]
             yield f"{head} Only {headed[0]} has one here, so its score of {merit:.1%} is not like for like."
+    if DEFAULT in means.index:
+        yield (
+            f"{DEFAULT} is the default of the synth command, which adds rules and protection to it. On small tables it "
+            "takes rows from DiffICL with a target head built in."
+        )
     for best in (lead.best for lead in found.values()):
         if "leaks" in means and (share := means.at[best, "leaks"]) > 0:
             yield f"The rows of {best} leak on {share:.1%} of the splits, so check your own rows before you share them."
@@ -112,6 +119,6 @@ def benchmark_page(results: Results) -> Page:
         key_figures_title=about,
         caveats=[*[run.manifest.scale] * bool(run.manifest.scale), *caveats, *gaps.caveats(failed)],
         method=method(run),
-        generators={name: style for name, style in styles_of(run).items() if name != REAL_ROWS},
+        generators=generator_styles(run),
         datasets=list(run.manifest.datasets),
     )

@@ -6,17 +6,18 @@ import pandas as pd
 
 from tabfrontier.analyses.exhibits import frontier
 from tabfrontier.analyses.exhibits.boards import Board
-from tabfrontier.analyses.exhibits.display import key_figure, listed
+from tabfrontier.analyses.exhibits.display import key_figure
 from tabfrontier.analyses.exhibits.page import TONES, Page
 from tabfrontier.analyses.exhibits.plot import NAMES, Axis, Plot
 from tabfrontier.analyses.exhibits.section import KeyFigure, Section
-from tabfrontier.analyses.exhibits.styles import BLUE, REAL_ROWS, Style, styles_of
+from tabfrontier.analyses.exhibits.styles import BLUE, REAL_ROWS, Style, generator_styles
 from tabfrontier.analyses.stats.findings import Findings
 from tabfrontier.analyses.stats.recommendation import Candidate, Recommendation
 from tabfrontier.analyses.studies import gaps
 from tabfrontier.analyses.studies.benchmark import method
 from tabfrontier.analyses.studies.quality import FURTHER, VIEWS, Tables
 from tabfrontier.bench.runs.records.generators import ColumnSummary, Comparison, DatasetEntry
+from tabfrontier.bench.support.wording import listed
 from tabfrontier.bench.tables.limits import ENOUGH_PEOPLE
 
 HEADLINES = {
@@ -131,5 +132,5 @@ def comparison_page(findings: Findings) -> Page:
         caveats=exposed,
         caveats_title="What is still exposed",
         method=method(run),
-        generators={name: style for name, style in styles_of(run).items() if name != REAL_ROWS},
+        generators=generator_styles(run),
     )

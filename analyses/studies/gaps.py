@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 
-from tabfrontier.analyses.exhibits.display import listed
 from tabfrontier.analyses.exhibits.section import Section
 from tabfrontier.analyses.exhibits.text_tables import TextTable
 from tabfrontier.analyses.stats.findings import Findings
-from tabfrontier.bench.support.wording import counted
+from tabfrontier.bench.support.wording import counted, listed
 
 TITLE, MOST_OPEN = "Incomplete results", 10
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from tabfrontier.analyses.exhibits.display import RESEMBLANCE, TITLES, decimals, listed
+from tabfrontier.analyses.exhibits.display import RESEMBLANCE, TITLES, decimals
 from tabfrontier.analyses.exhibits.plot import Axis, Plot
 from tabfrontier.analyses.exhibits.section import Section
 from tabfrontier.analyses.exhibits.styles import styles_of
@@ -13,6 +13,7 @@ from tabfrontier.analyses.exhibits.text_tables import TextTable
 from tabfrontier.analyses.load.run_tables import RunTables
 from tabfrontier.analyses.stats.results import Results
 from tabfrontier.bench.metrics.keys import LEARNER_KEYS
+from tabfrontier.bench.support.wording import listed
 
 PAPERS_METRICS = [*LEARNER_KEYS, *RESEMBLANCE]
 METRICS = [*PAPERS_METRICS, "whole_table", "detection_auc"]

@@ -6,8 +6,8 @@ from dataclasses import replace
 import pandas as pd
 
 from tabfrontier.analyses.exhibits import display, frontier
-from tabfrontier.analyses.exhibits.boards import CRITERION, SOUNDNESS, WORST_CASE, Board, coverage
-from tabfrontier.analyses.exhibits.display import AUGMENTED, RESEMBLANCE, SPREAD, TITLES, difference, listed
+from tabfrontier.analyses.exhibits.boards import CRITERION, PARTS, SOUNDNESS, WORST_CASE, Board, coverage
+from tabfrontier.analyses.exhibits.display import AUGMENTED, RESEMBLANCE, SPREAD, TITLES, difference
 from tabfrontier.analyses.exhibits.section import Section
 from tabfrontier.analyses.exhibits.text_tables import TextTable
 from tabfrontier.analyses.load import papers
@@ -16,12 +16,14 @@ from tabfrontier.analyses.stats.leaderboard import Leaderboard, is_clearly_posit
 from tabfrontier.analyses.stats.leads import contests, leads, unit_of_leads
 from tabfrontier.analyses.stats.results import Results
 from tabfrontier.bench.metrics.keys import LEARNER_KEYS
+from tabfrontier.bench.support.wording import counted, listed
 
 VIEWS = {
     "quality": ("Trained on synthetic rows", (*LEARNER_KEYS, "dcr_overfit")),
     "augmentation": ("Trained on real and synthetic rows together", AUGMENTED),
 }
 FURTHER = {
+    "quality-parts": ("The parts of quality", PARTS),
     "resemblance": ("Resemblance", RESEMBLANCE),
     "worst-case": ("Copies and attacks", WORST_CASE),
     "soundness": ("Rules, regressions and detection", SOUNDNESS),
@@ -50,7 +52,7 @@ class Tables:
     def add(
         self, section: Section, name: str, title: str, keys: Iterable[str] | None = None, fold: bool = True
     ) -> None:
-        if len((text := self.whole.table(keys)).header) > 1:
+        if len((text := self.whole.table(keys)).header) > 2:  # One column would only repeat the leaderboard's.
             parts = {dataset: board.table(keys) for dataset, board in self.parts.items()}
             caption = self.caption if keys else f"{self.caption} {selection_text(self.whole.run)}"
             section.table(name, title, caption, text, fold, by_dataset=parts)
@@ -86,26 +88,21 @@ def _leaderboard(results: Results, first: Tables) -> Section:
     return section
 
 
+def _sides(run: RunTables) -> dict[str, list[str]]:
+    """One panel for all, unless both kinds have a contest."""
+    return groups if len(groups := contests(run)) > 1 else {"": list(run.manifest.generators)}
+
+
 def _frontier(results: Results) -> Section:
-    run, board = results.main.run, results.main.boards[-1]
-    shared = run.only(board.means.index, board.datasets).on_first_seeds(board.seeds)
-    groups = contests(shared)
-    section, key = Section("Quality against privacy", run.manifest.scale), frontier.quality_key(run)
-    caption = f"{frontier.READING} Means over {len(board.datasets)} datasets and {seeds_text(board.seeds)}."
-    plot = frontier.mean_frontier(shared, groups if len(groups) > 1 else None)
-    section.figure("frontier", "The frontier", caption.replace(" 1 datasets and", ""), plot, folder=".")
+    run, ranked = results.main.run, results.main.ranked.on_first_seeds(results.main.boards[0].seeds)
+    section = Section("Quality against privacy", run.manifest.scale)
+    scope = f"{counted(len(ranked.manifest.datasets), 'dataset')} and {seeds_text(ranked.seeds)}"
+    plot = frontier.mean_frontier(ranked, _sides(ranked))
+    section.figure("frontier", "The frontier", f"{frontier.READING} The means are over {scope}.", plot, folder=".")
     if run.scores["dataset"].nunique() > 1:
-        sides = groups if len(groups) > 1 else {"": list(run.manifest.generators)}
-        plots = [
-            frontier.dataset_frontiers(
-                run.only(names, run.manifest.datasets),
-                key,
-                {name: ", ".join(filter(None, [name, side.lower()])) for name in run.manifest.datasets},
-            )
-            for side, names in sides.items()
-        ]
-        caption = "Each panel has its own axes. Choose a dataset in the filters to see it above, large and with names."
-        section.figure("frontiers", "Every dataset's frontier", caption, *plots, fold=True, folder=".")
+        caption = "Each panel has its own axes, and every generator with the seeds that it has."
+        plot = frontier.dataset_frontiers(run, _sides(run))
+        section.figure("frontiers", "Every dataset's frontier", caption, plot, fold=True, folder=".")
     return section
 
 
@@ -122,7 +119,9 @@ def _add_gains(section: Section, run: RunTables, caption: str) -> None:
         helping = [name for name in rivals if is_clearly_positive(per_seed.loc[name, "xgboost"])]
         section.findings.append(
             f"Added to the real rows, the rows of {listed(helping) if helping else 'no generator'} improve XGBoost "
-            f"beyond the seeds' noise. That was measured for {len(rivals)} of the {len(run.contenders)}."
+            f"beyond the seeds' noise."
+            + f" That was measured only for {listed(rivals)}."
+            * (len(rivals) < len(run.contenders))
         )
 
 

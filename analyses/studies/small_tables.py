@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from tabfrontier.analyses.exhibits import frontier
-from tabfrontier.analyses.exhibits.display import in_group, listed, not_ranked, percent, seeds_of_run
+from tabfrontier.analyses.exhibits.display import in_group, not_ranked, percent, seeds_of_run
 from tabfrontier.analyses.exhibits.plot import Axis, Plot
 from tabfrontier.analyses.exhibits.section import Section
 from tabfrontier.analyses.exhibits.styles import styles_of
@@ -14,6 +14,7 @@ from tabfrontier.analyses.load.run_tables import RunTables
 from tabfrontier.analyses.stats.leads import contests
 from tabfrontier.analyses.stats.results import SMALL_TABLES, Results
 from tabfrontier.analyses.studies.across_seeds import hypervolumes
+from tabfrontier.bench.support.wording import listed
 
 MEASURES = {"xgboost": "XGBoost (%)", "dcr_overfit": "DCROverfit (%)"}
 
@@ -57,7 +58,7 @@ def _over_steps(run: RunTables, datasets: list[str], key: str) -> Plot:
 
 
 def _frontiers(run: RunTables, datasets: list[str]) -> Plot:
-    return frontier.dataset_frontiers(run, "xgboost", {name: _title(run, name) for name in datasets}, is_whole=True)
+    return frontier.whole_frontiers(run, {name: _title(run, name) for name in datasets})
 
 
 def _finding(run: RunTables) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from tabfrontier.analyses.exhibits.display import TITLES, difference, listed, percent
+from tabfrontier.analyses.exhibits.display import TITLES, difference, percent
 from tabfrontier.analyses.exhibits.plot import Axis, Plot
 from tabfrontier.analyses.exhibits.section import Section
 from tabfrontier.analyses.exhibits.styles import DASHED, DOTTED, source_styles
@@ -16,6 +16,7 @@ from tabfrontier.analyses.stats.results import MATCHED, Results
 from tabfrontier.analyses.studies.ablations import effect
 from tabfrontier.bench.studies.sources import REAL_TABLES, SHIPPED, UNTRAINED
 from tabfrontier.bench.studies.suite import SOURCES
+from tabfrontier.bench.support.wording import listed
 
 KEYS = ["xgboost", "whole_table", "detection_auc", "dcr_overfit", "membership_auc"]
 PLACES = {"auc": "Source's AUC against real tables (%)", "covered": "Real tables that it covers (%)"}

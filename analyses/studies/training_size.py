@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from tabfrontier.analyses.exhibits.display import in_group, listed, not_ranked, percent, title_of
+from tabfrontier.analyses.exhibits.display import in_group, not_ranked, percent, title_of
 from tabfrontier.analyses.exhibits.plot import Axis, Plot
 from tabfrontier.analyses.exhibits.section import Section
 from tabfrontier.analyses.exhibits.styles import REAL_ROWS, styles_of
@@ -12,6 +12,7 @@ from tabfrontier.analyses.exhibits.text_tables import TextTable
 from tabfrontier.analyses.load.run_tables import RunTables
 from tabfrontier.analyses.stats.leads import contests
 from tabfrontier.analyses.stats.results import TRAINING_SIZE, Results
+from tabfrontier.bench.support.wording import listed
 
 KEYS = ["xgboost", "xgboost_augmented", "xgboost_real"]
 

@@ -44,7 +44,7 @@ def test_the_pages_commands_lead_to_a_latex_table(cli):
     _, trial, whole, again = results
     assert "1 already recorded, 1 to run" in trial.err
     assert "0 to run" in whole.err
-    assert re.search(r"Mixture takes place \d+ of \d+, on 1 dataset and one seed", whole.out)
+    assert re.search(r"Mixture takes place \d+ of \d+.*, on 1 dataset and one seed", whole.out)
     assert "XGBoost (80%)" in again.out
     assert r"\textbf{" in Path("out/mixture/tables/standing.tex").read_text()
     if shutil.which("pdflatex"):

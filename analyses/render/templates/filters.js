@@ -28,7 +28,11 @@ function filterTables(exhibit) {
     if (!title.dataset.generator) return;
     for (const cell of [title, ...rows.map((row) => row.cells[column])]) cell.hidden = hidden.has(title.dataset.generator);
   });
-  for (const body of shown.querySelectorAll(".controls")) body.hidden = !body.querySelector("tr:not(.divider, [hidden])");
+  let isFollowed = false;
+  for (const row of [...shown.querySelectorAll("tbody tr")].reverse()) {
+    if (row.className === "divider") [row.hidden, isFollowed] = [!isFollowed, false];
+    else isFollowed ||= !row.hidden;
+  }
   const knowsDataset = !dataset || about || shown !== usual || rows.some((row) => row.dataset.dataset === dataset);
   explainGap(exhibit, knowsDataset && rows.some((row) => !row.hidden) ? "" : whyEmpty(knowsDataset));
 }

@@ -144,7 +144,7 @@ def test_filters_apply_everywhere_survive_a_reload_and_reset(visit, tmp_path):
 
     assert {name: cells[0] for name, cells in shown_rows(page, "Leaderboard").items()} == {
         "real rows": "100.0",
-        f"cart, 1 {MARKUP}": "70.0 ± 2.5",
+        "cart": "70.0 ± 2.5",
     }
     for title in ("The ranking", "The frontier"):
         expect(drawn(page, title)).to_contain_text("cart")
@@ -198,7 +198,7 @@ def test_the_published_report_opens_on_its_leader_and_links_to_every_page(visit,
         visit((rendered / "report.html").read_text(encoding="utf-8")),
         pd.read_csv(rendered / "leaderboard.csv"),
     )
-    best = board.iloc[0]
+    best = board.query("not control").iloc[0]
     assert best["generator"] in page.inner_text("#answer")
     assert page.locator("header .value").first.inner_text() == f"{best['overall']:.1%}"
     assert shown_rows(page, "Leaderboard")[best["generator"]][0].startswith(f"{100 * best['overall']:.1f}")

@@ -65,9 +65,8 @@ def test_the_board_is_on_the_seeds_of_all_and_each_pair_on_the_seeds_of_both(ran
 
 def test_a_rivals_name_is_kept_apart_and_a_head_is_marked(rank):
     result = rank(jobs("strong", [0.9] * 4), generator={"options": {"target_head": True}})
-    assert "strong (yours, target head) takes place 1 of 3" in result.out
-    assert "Not told apart from slow and strong." in result.out
-    assert "Not like for like: only your strong has a target head" in result.out
+    assert "strong (yours, target head) takes place 1 of 1 among the generators with a target head" in result.out
+    assert "Not told apart" not in result.out
 
 
 def test_a_dataset_that_failed_is_left_out_for_all_and_named(rank, tmp_path):
