@@ -95,7 +95,7 @@ class Board:
             mean, _, low, high = (100 * pd.Series(each[MERIT])[names] for each in self.spreads)
             own = {"y": names, "series": names, "panel": title, **where}
             plot.add("rules", x=low, x2=high, **own).add("points", x=mean, **own)
-            plot.add("labels", x=high, label=mean.map("{:.1f}".format), **own)
+            plot.add("labels", side="edge", label=mean.map("{:.1f}".format), **own)
             plot.add("rules", x=100 * self.real(plot.x.metric), series=REAL_ROWS, panel=title, **where)
 
     def plot(self, by_dataset: "dict[str, Board] | None" = None) -> Plot:

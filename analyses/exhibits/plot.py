@@ -34,6 +34,7 @@ Kind = Literal[
 - `lines` and `thin lines` join the rows of one `series` and `line`, in the order given.
 - `specks`, `dots` and `points` grow in size and weight. `rings` single out a point.
 - `labels` write `label` to the right of their place, or on the `side` given: "left", "above" or "below".
+  On the side "edge", they need no `x`.
 - `keys` name a series beyond the right edge, at `y`. `leaders` run from a point to its key, at `y2`.
 """
 

@@ -40,6 +40,8 @@ class Figure:
     is_folded: bool
     folder: str | None
     """Of its SVG and PDF files, if not the page's usual one."""
+    heading: tuple[str, ...]
+    """A title and lines under it, for files that are seen without a caption."""
 
 
 @dataclass(frozen=True)
@@ -73,11 +75,18 @@ class Section:
         self.exhibits.append(Table(name, title, about, text, fold, dataset, by_dataset or {}))
 
     def figure(
-        self, name: str, title: str, about: str, *plots: Plot, fold: bool = False, folder: str | None = None
+        self,
+        name: str,
+        title: str,
+        about: str,
+        *plots: Plot,
+        fold: bool = False,
+        folder: str | None = None,
+        heading: tuple[str, ...] = (),
     ) -> None:
         """One without a name is on the page only."""
         if drawn := tuple(plot for plot in plots if any(len(marks) for _, marks in plot.marks)):
-            self.exhibits.append(Figure(name, title, about, drawn, fold, folder))
+            self.exhibits.append(Figure(name, title, about, drawn, fold, folder, heading))
 
     def notes(self, title: str, lines: Iterable[str], fold: bool = False) -> None:
         if lines := list(lines):

@@ -45,6 +45,8 @@ CONFIG = {
         "labelLimit": 0,
     },
     "legend": {"disable": True},
+    "title": {"anchor": "start", "fontSize": 18, "color": INK, "offset": 14}
+    | {"subtitleFontSize": 13, "subtitleColor": FAINT, "subtitlePadding": 6, "subtitleLineHeight": 18},
     "facet": {"spacing": 26},
     "concat": {"spacing": 26},
 }
@@ -67,6 +69,7 @@ MARKS: dict[Kind, dict[str, Any]] = {
 SIDES = {
     "right": {"align": "left", "dx": 10},
     "left": {"align": "right", "dx": -10},
+    "edge": {"x": "width", "align": "left", "dx": 6, "fontWeight": "bold"},
     "above": {"dy": -20},
     "below": {"dy": 21},
 }
@@ -286,12 +289,14 @@ def _legend_row(legend: dict[str, Style], width: int) -> dict[str, Any]:
     return {"data": {"values": entries}, "layer": layers, "width": 1, "height": y + 1}
 
 
-def as_svg(charts: Sequence[Chart]) -> str:
+def as_svg(charts: Sequence[Chart], heading: Sequence[str] = ()) -> str:
     parts = [chart.for_file() for chart in charts]
     if legend := legend_of(charts):
         parts.insert(0, _legend_row(legend, FILE_WIDTH - (AXIS_WIDTH if "facet" in parts[0] else 180)))
     apart = dict.fromkeys(("color", "fill", "stroke", "shape", "strokeDash"), "independent")
     described = {"vconcat": parts, "resolve": {"scale": apart}, "config": CONFIG, "padding": 14}
+    if heading:
+        described["title"] = {"text": _plain(heading[0]), "subtitle": list(map(_plain, heading[1:]))}
     return _compact(vl_convert.vegalite_to_svg(described, allowed_base_urls=[]))
 
 

@@ -48,7 +48,7 @@ def table_files(sections: Sequence[Section], document: str = "all") -> dict[str,
 def figure_files(sections: Sequence[Section], folder: str = FIGURES) -> dict[str, str | bytes]:
     files: dict[str, str | bytes] = {}
     for figure in (each for section in sections for each in section.exhibits if isinstance(each, Figure) and each.name):
-        stem, svg = stem_of(figure, folder), as_svg([chart_of(plot) for plot in figure.plots])
+        stem, svg = stem_of(figure, folder), as_svg([chart_of(plot) for plot in figure.plots], figure.heading)
         files |= {f"{stem}.svg": svg, f"{stem}.pdf": as_pdf(svg)}
     return files
 

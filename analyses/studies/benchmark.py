@@ -41,20 +41,22 @@ def _headline(lead: Lead) -> str:
 
 
 def _margin(lead: Lead, score: str) -> str:
-    sentence = f"{lead.best} has {score} of {lead.merit:.1%}"
+    sentence = f"{score} of {lead.merit:.1%}"
     rival, gap = next(iter(lead.gaps.items()), (None, None))
     return f"{sentence}, {difference(gap).lstrip('+')} points above {rival}" if rival else sentence
 
 
 def _answer(run: RunTables, found: dict[str, Lead]) -> list[str]:
     score, unit = f"a {CRITERION.lower()}" if run.selection.is_papers else "an overall score", unit_of_leads(run)
+    (title, first), *others = found.items()
     scope = f"On {counted(len(run.manifest.datasets), 'table')} and {seeds_text(run.seeds)}"
-    margins = f"{scope}, {', and '.join(_margin(lead, score) for lead in found.values())}."
-    if " ± " in margins:
-        margins += f" A lead is taken on the splits that both have, with a 95% interval over the {unit}s."
-    elif unit == "seed" and any(lead.gaps for lead in found.values()):
-        margins += " That is too few seeds for a useful interval."
-    return [" ".join(in_group(title, _headline(lead)) for title, lead in found.items()), margins]
+    margin = f"{scope}, {first.best} has {_margin(first, score)}."
+    if " ± " in margin:
+        margin += f" A lead is taken on the splits that both have, with a 95% interval over the {unit}s."
+    elif unit == "seed" and first.gaps:
+        margin += " That is too few seeds for a useful interval."
+    rest = (f"{in_group(title, _headline(lead))} It has {_margin(lead, score)}." for title, lead in others)
+    return [in_group(title, _headline(first)), margin, *rest]
 
 
 def _key_figures(board: Board, name: str) -> list[KeyFigure]:
@@ -106,7 +108,7 @@ def benchmark_page(results: Results) -> Page:
     sections = [each for study in studies for each in study.sections(results)] if findings.boards else []
     answer, figures, caveats, about = ["No generator has scores that can be ranked."], [], [], ""
     if findings.boards and (found := leads(findings.ranked)):
-        board, best = Board(run, findings.boards[0]), max(found.values(), key=lambda lead: lead.merit).best
+        board, best = Board(run, findings.boards[0]), next(iter(found.values())).best
         answer, figures = _answer(findings.ranked, found), _key_figures(board, best)
         caveats, about = list(_caveats(findings, board, found)), f"The rows of {best}"
     failed = {"": findings, **results.runs}

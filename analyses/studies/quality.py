@@ -15,6 +15,7 @@ from tabfrontier.analyses.load.run_tables import RunTables, seeds_text
 from tabfrontier.analyses.stats.leaderboard import Leaderboard, is_clearly_positive, seed_means
 from tabfrontier.analyses.stats.leads import contests, leads, unit_of_leads
 from tabfrontier.analyses.stats.results import Results
+from tabfrontier.bench.metrics.catalogue import METRICS
 from tabfrontier.bench.metrics.keys import LEARNER_KEYS
 from tabfrontier.bench.support.wording import counted, listed
 
@@ -75,7 +76,13 @@ def _add_leads(section: Section, run: RunTables) -> None:
 
 def _leaderboard(results: Results, first: Tables) -> Section:
     run, section = results.main.run, Section("Who leads?", results.main.run.manifest.scale)
-    caption = f"Means on test rows. A whisker spans the seeds. {selection_text(run)}"
+    caption = "Means on test rows. A whisker spans the seeds."
+    if not run.selection.is_papers:
+        overall, quality = (METRICS[key].meaning for key in ("overall", "quality"))
+        section.findings.append(
+            f"The overall score is {overall[0].lower()}{overall[1:]} Quality is {quality[0].lower()}{quality[1:]}"
+        )
+        caption += " The dashed line is what real rows score."
     section.figure("ranking", "The ranking", caption, first.whole.plot(first.parts))
     for board, name in zip(results.main.boards, ("leaderboard", "leaderboard-shared"), strict=False):
         is_first, title = name == "leaderboard", "Leaderboard"
@@ -98,7 +105,13 @@ def _frontier(results: Results) -> Section:
     section = Section("Quality against privacy", run.manifest.scale)
     scope = f"{counted(len(ranked.manifest.datasets), 'dataset')} and {seeds_text(ranked.seeds)}"
     plot = frontier.mean_frontier(ranked, _sides(ranked))
-    section.figure("frontier", "The frontier", f"{frontier.READING} The means are over {scope}.", plot, folder=".")
+    scaled = " The study is scaled down." * bool(run.manifest.scale)
+    heading = (
+        section.title,
+        f"Up and to the right is better. Means over {scope}, with a line through each generator's checkpoints.{scaled}",
+    )
+    caption = f"{frontier.READING} The means are over {scope}."
+    section.figure("frontier", "The frontier", caption, plot, folder=".", heading=heading)
     if run.scores["dataset"].nunique() > 1:
         caption = "Each panel has its own axes, and every generator with the seeds that it has."
         plot = frontier.dataset_frontiers(run, _sides(run))

@@ -20,10 +20,8 @@ def page_of(folder, **qualities):
 def test_a_leader_is_set_only_against_its_own_kind_and_paired_by_dataset(tmp_path):
     bare = {"one": [0.3, 0.4, 0.5, 0.6, 0.7], "two": [0.28, 0.37, 0.48, 0.57, 0.68]}
     page = page_of(tmp_path, **bare, one_head=[0.9, 0.7, 0.9, 0.7, 0.9], two_head=[0.8] * 5)
-    assert page.answer[0] == (
-        "Without a target head, one leads. "
-        "With a target head, one+head scores highest, but cannot be told apart from two+head."
-    )
+    assert page.answer[0] == "Without a target head, one leads."
+    assert page.answer[2].startswith("With a target head, one+head scores highest, but cannot be told apart from two+")
     assert "one has an overall score of 50.0%, 2.4 ± 0.7 points above two" in page.answer[1]
 
 
