@@ -45,7 +45,7 @@ class Board:
         seeds = self.per_seed.groupby("generator")
         self.means = seeds.mean().where(seeds.count().eq(seeds.size(), axis=0))
         halves = seeds.sem().mul(stats.t.ppf(0.975, seeds.size() - 1), axis=0)
-        self.spreads = [each.to_dict() for each in (self.means, halves, seeds.min(), seeds.max())]
+        self.spreads = [each.to_dict() for each in (self.means, halves, seeds.min(), seeds.max(), seeds.count())]
         merits = self.means[MERIT].fillna(-float("inf"))
         self.names = sorted(
             board.means.index, key=lambda name: (run.is_control(name), run.has_head(name), -merits[name])
@@ -92,7 +92,7 @@ class Board:
     def _add_to(self, plot: Plot, **where: Any) -> None:
         for title, group in like_for_like(self.run).items():
             names = [name for name in self.names if name in group]
-            mean, _, low, high = (100 * pd.Series(each[MERIT])[names] for each in self.spreads)
+            mean, _, low, high, _ = (100 * pd.Series(each[MERIT])[names] for each in self.spreads)
             own = {"y": names, "series": names, "panel": title, **where}
             plot.add("rules", x=low, x2=high, **own).add("points", x=mean, **own)
             plot.add("labels", side="edge", label=mean.map("{:.1f}".format), **own)
@@ -115,7 +115,8 @@ def coverage(run: RunTables, board: Leaderboard) -> str:
     where = "" if total == 1 else f"all {total} datasets and "
     if count < total:
         where = f"the {count} of {total} datasets that every generator finished ({', '.join(board.datasets)}) and "
-    seeds = "one seed, which gives no interval" if board.seeds == 1 else f"{board.seeds} seeds, {SPREAD}"
+    few = {1: "one seed, which gives no interval", 2: "2 seeds, whose own figures are in brackets"}
+    seeds = few.get(board.seeds, f"{board.seeds} seeds, {SPREAD}")
     fewer = fewer_seeds(run.on_first_seeds(board.seeds), board.means.index)
     exceptions = "".join(f" Only the first {count} for {', '.join(names)}." for count, names in fewer.items())
     return f"Percent, on test rows. Means over {where}{seeds}.{exceptions}"

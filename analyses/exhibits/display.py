@@ -18,8 +18,8 @@ TITLES = {key: metric.heading for key, metric in METRICS.items()}
 AUGMENTED = tuple(f"{learner}_augmented" for learner in LEARNER_KEYS)
 RESEMBLANCE = ("shape", "trend", "alpha_precision", "beta_recall")
 WIDEST_LEVEL, WIDEST_CHANGE = 0.1, 0.2
-"""A wider interval, as from two or three scattered seeds, says less than the values themselves do."""
-SPREAD = "with 95% intervals, or the seeds' range where those are too wide"
+"""A wider interval, as from a few scattered seeds, says less than the values themselves do."""
+SPREAD = "with 95% intervals, or the seeds' range where those would be too wide"
 
 
 def percent(mean: float, half: float = math.nan) -> str:
@@ -36,14 +36,15 @@ def signed(mean: float, half: float = math.nan) -> str:
     return ("+" if round(mean, 3) > 0 else "") + percent(mean, half)
 
 
-def level(mean: float, half: float, low: float, high: float) -> str:
-    if half > WIDEST_LEVEL and not math.isnan(mean):
-        return f"{percent(mean)} ({percent(low)} to {percent(high)})"
-    return percent(mean, half)
+def level(mean: float, half: float, low: float, high: float, seeds: int) -> str:
+    is_absurd = seeds == 2 or half > WIDEST_LEVEL or mean - half < 0 <= low
+    if math.isnan(mean) or not is_absurd:
+        return percent(mean, half)
+    return percent(mean) + f" ({percent(low)} to {percent(high)})" * (percent(low) != percent(high))
 
 
 def interval(values: pd.Series) -> str:
-    return level(values.mean(skipna=False), half_width(values), values.min(), values.max())
+    return level(values.mean(skipna=False), half_width(values), values.min(), values.max(), len(values))
 
 
 def difference(values: pd.Series) -> str:

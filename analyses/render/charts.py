@@ -6,6 +6,7 @@ Users' text is only ever a value in the data or a title. It never becomes a fiel
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cache, cached_property, lru_cache
 from typing import Any, get_args
 
@@ -13,10 +14,10 @@ import altair as alt
 import numpy as np
 import pandas as pd
 import vl_convert
-from diskcache import Cache
 
 from tabfrontier.analyses.exhibits.plot import Axis, Kind, Plot
 from tabfrontier.analyses.exhibits.styles import BLUE, INK, Style
+from tabfrontier.bench.support.atomic import write_text
 from tabfrontier.bench.support.cache import cache_folder
 
 FONT = "Liberation Sans, Arial, Helvetica, sans-serif"
@@ -255,8 +256,11 @@ def chart_of(plot: Plot) -> Chart:
 @cache
 def vega_script() -> str:
     """Vega and Vega-Lite for a page. Bundling them takes two seconds, so it is done once."""
-    with Cache(cache_folder("pages")) as kept:
-        return kept.memoize(vl_convert.__version__)(vl_convert.javascript_bundle)()
+    with suppress(OSError):  # A page can be written without a cache.
+        if not (path := cache_folder("pages") / f"vega-{vl_convert.__version__}.js").is_file():
+            write_text(path, vl_convert.javascript_bundle())
+        return path.read_text(encoding="utf-8")
+    return vl_convert.javascript_bundle()
 
 
 def legend_of(charts: Sequence[Chart]) -> dict[str, Style]:

@@ -39,17 +39,24 @@ class Shown(NamedTuple):
     legend: dict[str, Style] = {}
 
 
-def _metrics(exhibit: Table | Figure | Notes) -> list[Metric]:
+def _named(titles: Iterable[str]) -> list[Metric]:
+    by_title = {metric.title + ", augmented" * key.endswith("_augmented"): metric for key, metric in METRICS.items()}
+    plain = dict.fromkeys(re.sub(r" (↑|↓|\(%\))$", "", title) for title in titles)
+    return [by_title[title] for title in plain if title in by_title]
+
+
+def _metrics(exhibit: Table | Figure) -> list[Metric]:
     """Those that its axes or its columns' titles name."""
-    if isinstance(exhibit, Notes):
-        return []
-    if isinstance(exhibit, Figure):
-        keys = [axis.metric for plot in exhibit.plots for axis in (plot.y, plot.x)]
-        return [METRICS[key] for key in dict.fromkeys(keys) if key]
-    by_title = {metric.title: metric for metric in reversed(METRICS.values())}
-    by_title |= {f"{metric.title}, augmented": metric for key, metric in METRICS.items() if key.endswith("_augmented")}
-    titles = (re.sub(r" (↑|↓|\(%\))$", "", title) for title in exhibit.text.header)
-    return [by_title[title] for title in dict.fromkeys(titles) if title in by_title]
+    if isinstance(exhibit, Table):
+        return _named(exhibit.text.header)
+    keys = dict.fromkeys(axis.metric for plot in exhibit.plots for axis in (plot.y, plot.x))
+    return [METRICS[key] for key in keys if key]
+
+
+def _all_metrics(exhibits: list[Table | Figure]) -> list[Metric]:
+    row_names = [row[0] for each in exhibits if isinstance(each, Table) for row in each.text.rows]
+    used = {*_named(row_names), *(metric for each in exhibits for metric in _metrics(each))}
+    return [metric for key, metric in METRICS.items() if metric in used and not key.endswith("_augmented")]
 
 
 def _shown_with(figure_folder: str | None, exhibit: Table | Figure | Notes) -> Shown:
@@ -80,8 +87,8 @@ def as_html(page: Page, figure_folder: str | None = FIGURES) -> str:
         """A cell may go on to name the checkpoint."""
         return [name for cell in cells if (name := cell.partition(", ")[0]) in page.generators]
 
-    exhibits = [each for section in page.sections for each in section.exhibits]
-    used, scripts = {metric for each in exhibits for metric in _metrics(each)}, []
+    exhibits = [each for section in page.sections for each in section.exhibits if not isinstance(each, Notes)]
+    scripts = []
     if any(isinstance(each, Figure) for each in exhibits):
         scripts = [
             vega_script(),
@@ -90,7 +97,7 @@ def as_html(page: Page, figure_folder: str | None = FIGURES) -> str:
     return TEMPLATES.get_template("page.html.j2").render(
         page=page,
         sections=_anchors(page.sections),
-        metrics=[metric for key, metric in METRICS.items() if metric in used and not key.endswith("_augmented")],
+        metrics=_all_metrics(exhibits),
         papers=PAPERS,
         scripts=scripts,
         shown_with=partial(_shown_with, figure_folder),

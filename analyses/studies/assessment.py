@@ -16,10 +16,18 @@ READING = '"Real rows" is what fresh real rows score, or luck alone. An arrow po
 
 def _sections(found: Assessment) -> Iterator[Section]:
     section = Section("Do the rows leak?")
-    section.table("", "Copies and attacks", READING, shown.figures(found, PRIVACY, with_meaning=True))
+    stricter = " The verdict counts only the people whom it is surest of, so its figures can be lower."
+    section.table(
+        "",
+        "Copies and attacks",
+        READING + stricter * found.verdict.has_signs,
+        shown.figures(found, PRIVACY, with_meaning=True),
+    )
     if found.exposed:
         # No synthetic lines: the page may travel with the rows, and would then say which of them are real.
-        lines = TextTable(["Line", "Why"], [[str(each.training), each.why] for each in found.exposed], is_prose=True)
+        lines = TextTable(
+            ["Row", "Why"], [[f"Line {each.training}", each.why] for each in found.exposed], is_prose=True
+        )
         caption = "By their lines in the training file."
         section.table("", shown.exposed_summary(found), caption, lines, fold=not found.verdict.has_signs)
     yield section

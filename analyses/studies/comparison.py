@@ -25,7 +25,6 @@ HEADLINES = {
     "inconclusive": "It is not known whether synthetic.csv is safe to share.",
 }
 CAUTION, VERDICT, RULE = "Caution: ", "Verdict: ", "Rule: "
-COLUMN_STYLES = {REAL_ROWS: Style("#9aa3ae", "square"), "synthetic.csv": Style(BLUE, "square")}
 COLUMNS_A_FIGURE = 12
 
 
@@ -71,7 +70,8 @@ def _choice(findings: Findings, recommendation: Recommendation) -> Section:
     reasons = [reason for reason in recommendation.reasons if not reason.startswith((CAUTION, VERDICT))]
     section = Section("Why this generator?" if choice else "What was tried", findings=reasons if choice else [])
     if findings.boards:
-        caption = frontier.READING + " The ring marks the recommended one." * bool(choice)
+        caption = f"{frontier.READING} A line may rest on the first seed alone."
+        caption += " The ring marks the recommended checkpoint." * bool(choice)
         plot = frontier.mean_frontier(findings.ranked, chosen=choice.generator if choice else None)
         section.figure("frontier", "Quality against privacy", caption, plot, folder=".")
     for board in findings.boards:
@@ -82,30 +82,37 @@ def _choice(findings: Findings, recommendation: Recommendation) -> Section:
     return section
 
 
-def _column_plot(columns: list[ColumnSummary]) -> Plot:
-    plot = Plot(Axis("Rows (%)"), NAMES, COLUMN_STYLES)
+def _column_plot(columns: list[ColumnSummary], colour: str) -> Plot:
+    plot = Plot(
+        Axis("Rows (%)"), NAMES, {REAL_ROWS: Style("#aab1ba", "square"), "synthetic.csv": Style(colour, "square")}
+    )
     for column in columns:
-        for series, shares in zip(COLUMN_STYLES, (column.real, column.synthetic), strict=True):
+        for series, shares in zip(plot.styles, (column.real, column.synthetic), strict=True):
             plot.add("bars", x=[100 * share for share in shares], y=column.bins, series=series, panel=column.name)
     return plot
 
 
-def _columns(columns: list[ColumnSummary]) -> Section:
+def _columns(columns: list[ColumnSummary], colour: str) -> Section:
     section = Section("Real against synthetic columns")
     caption = f"The share of the rows in each bin. A label of fewer than {ENOUGH_PEOPLE} people is not shown."
     for start in range(0, len(columns), COLUMNS_A_FIGURE):
         some = columns[start : start + COLUMNS_A_FIGURE]
         title = "Each column" if some == columns else f"Columns {start + 1} to {start + len(some)}"
-        section.figure("", title, caption, _column_plot(some), fold=start > 0)
+        section.figure("", title, caption, _column_plot(some, colour), fold=start > 0)
     return section
 
 
 def _table(entry: DatasetEntry, comparison: Comparison) -> Section:
-    measure = "classes, scored by AUC" if entry.task == "classification" else "numbers, scored by R²"
-    line = f"It has {entry.rows:,} rows and {entry.columns:,} columns. The target is {entry.target}: {measure}."
+    measure = "AUC" if entry.task == "classification" else "R²"
+    line = f"It has {entry.rows:,} rows and {entry.columns:,} columns. "
+    line += f"Its target is {entry.target}, and predictions of it are scored by {measure}."
     section, kinds = Section("Your table", findings=[line]), pd.Series(comparison.kinds, dtype=str)
     section.notes("What was done with it", [note for note in comparison.notes if not note.startswith(RULE)])
-    section.notes("Its rules", [note for note in comparison.notes if note.startswith(RULE)])
+    section.notes(
+        "Its rules, and how often the rows break them",
+        [note for note in comparison.notes if note.startswith(RULE)],
+        fold=True,
+    )
     read = (f"Read as {kind}: {listed(names.index)}." for kind, names in kinds.groupby(kinds))
     section.notes("How its columns were read", read, fold=True)
     return section
@@ -120,8 +127,9 @@ def comparison_page(findings: Findings) -> Page:
         answer = [HEADLINES[choice.verdict.outcome], " ".join([recommendation.headline, *cautions])]
         figures = _key_figures(choice, Board(run, findings.boards[0]), comparison)
         exposed = list(_exposed(choice, comparison))
+    colour = generator_styles(run)[choice.generator].colour if choice else BLUE
     (entry,) = run.manifest.datasets.values()
-    sections = [_choice(findings, recommendation), _columns(comparison.columns), _table(entry, comparison)]
+    sections = [_choice(findings, recommendation), _columns(comparison.columns, colour), _table(entry, comparison)]
     return Page(
         "Comparison of generators",
         run.manifest.title,

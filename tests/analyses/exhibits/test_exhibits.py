@@ -25,6 +25,8 @@ def test_a_wrapped_generator_keeps_its_colour_and_still_looks_different(tmp_path
 def test_an_interval_that_is_too_wide_gives_way_to_the_seeds_own_range():
     assert interval(pd.Series([0.70, 0.71, 0.72])) == "71.0 ± 2.5"
     assert interval(pd.Series([0.88, 0.945])) == "91.2 (88.0 to 94.5)"
+    assert interval(pd.Series([0.6, 0.7, 0.8])) == "70.0 (60.0 to 80.0)"
+    assert interval(pd.Series([0, 0, 0.003])) == "0.1 (0.0 to 0.3)"
     assert difference(pd.Series([-0.02, 0.06])) == "+2.0 (-2.0 to +6.0)"
     assert TextTable(["", "x"], [["g", "91.2 (88.0 to 94.5)"]]).csv() == ",x\ng,91.2\n"
 
