@@ -58,7 +58,7 @@ def _curves(rows: pd.DataFrame, key: str) -> pd.DataFrame:
 
 def _cropped(points: np.ndarray, corner: np.ndarray) -> Iterator[tuple[int, np.ndarray, int | None]]:
     """The parts of a line above and to the right of `corner`: each one's number, vertices, and which point they are."""
-    is_inside, part = (points >= corner).all(axis=1), 0
+    is_inside, part = [(point >= corner).all() for point in points], 0
     for index, point in enumerate(points):
         if index and is_inside[index] != is_inside[index - 1]:
             inner, outer = (point, points[index - 1]) if is_inside[index] else (points[index - 1], point)

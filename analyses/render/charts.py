@@ -8,6 +8,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache, cached_property, lru_cache
+from importlib.metadata import version
 from typing import Any, get_args
 
 import altair as alt
@@ -67,7 +68,7 @@ MARKS: dict[Kind, dict[str, Any]] = {
     "labels": {"type": "text", "fontSize": 12, "fill": INK},
     "keys": {"type": "point", "x": "width", "xOffset": 14, "size": 60, "opacity": 1, "strokeWidth": 1.4},
 }
-SIDES = {
+SIDES: dict[str, dict[str, Any]] = {
     "right": {"align": "left", "dx": 10},
     "left": {"align": "right", "dx": -10},
     "edge": {"x": "width", "align": "left", "dx": 6, "fontWeight": "bold"},
@@ -76,6 +77,7 @@ SIDES = {
 }
 TEXT_WITH: dict[Kind, dict[str, Any]] = {"cells": {}, "keys": {"x": "width", "dx": 24, "align": "left"}}
 HEAT = ["#eb9a5c", "#f7f7f7", "#5ba7d6"]
+SNIPPET = "window.vegaEmbed = vegaEmbed;"
 PLACES = ("x", "y", "x2", "y2")
 FILE_WIDTH, AXIS_WIDTH = 860, 70
 NAME_LENGTH, LINE_HEIGHT = 22, 14
@@ -196,9 +198,9 @@ class Chart:
             at = [self._position(place, kind, width) for place in places]
             mark = MARKS[kind] | (SIDES[side] if kind == "labels" else {})
             own = [{"filter": f"datum.layer === {number}"}]
-            yield alt.Chart(mark=mark, transform=own).encode(*at, *self._looks(kind))
+            yield alt.Chart(mark=alt.MarkDef(**mark), transform=own).encode(*at, *self._looks(kind))
             if kind in TEXT_WITH:
-                yield alt.Chart(mark=MARKS["labels"] | TEXT_WITH[kind], transform=own).encode(
+                yield alt.Chart(mark=alt.MarkDef(**MARKS["labels"] | TEXT_WITH[kind]), transform=own).encode(
                     *at, *self._looks("labels")
                 )
 
@@ -257,10 +259,10 @@ def chart_of(plot: Plot) -> Chart:
 def vega_script() -> str:
     """Vega and Vega-Lite for a page. Bundling them takes two seconds, so it is done once."""
     with suppress(OSError):  # A page can be written without a cache.
-        if not (path := cache_folder("pages") / f"vega-{vl_convert.__version__}.js").is_file():
-            write_text(path, vl_convert.javascript_bundle())
+        if not (path := cache_folder("pages") / f"vega-{version('vl-convert-python')}.js").is_file():
+            write_text(path, vl_convert.javascript_bundle(SNIPPET))
         return path.read_text(encoding="utf-8")
-    return vl_convert.javascript_bundle()
+    return vl_convert.javascript_bundle(SNIPPET)
 
 
 def legend_of(charts: Sequence[Chart]) -> dict[str, Style]:

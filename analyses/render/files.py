@@ -32,7 +32,8 @@ def stem_of(exhibit: Table | Figure, figure_folder: str) -> str:
 
 def table_files(sections: Sequence[Section], document: str = "all") -> dict[str, str]:
     """With one LaTeX document of them all."""
-    files, pages = {}, []
+    files: dict[str, str] = {}
+    pages = []
     for section in sections:
         for table in (each for each in section.exhibits if isinstance(each, Table) and each.name):
             stem, text = stem_of(table, ""), table.text

@@ -18,8 +18,8 @@ from tabfrontier.bench.runs.jobs import PROTOCOL
 from tabfrontier.bench.support.wording import counted, listed
 
 STUDIES = (
-    *("quality", "adult", "across_seeds", "leak_prediction", "metric_agreement", "ablations", "small_tables", "training_size"),
-    *("priors.summary", "sources", "tuning", "claims", "per_dataset"),
+    *("quality", "adult", "across_seeds", "leak_prediction", "metric_agreement", "ablations", "small_tables"),
+    *("training_size", "priors.summary", "sources", "tuning", "claims", "per_dataset"),
 )
 """Modules of `analyses/studies`, in the order of the page."""
 DEFAULT = "auto"

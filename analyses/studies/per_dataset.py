@@ -29,11 +29,11 @@ def _datasets(run: RunTables) -> TextTable:
 
 def running_times(run: RunTables) -> pd.DataFrame:
     """Median seconds, with one row a dataset and one column a generator and step."""
-    columns = {}
+    columns, key = {}, "core_seconds" if "core_seconds" in run.scores else "seconds"
     for name in run.contenders:
         rows = run.scores[run.scores["generator"] == name]
         step = min(rows["step"].unique(), key=lambda each: abs(each - TIMED_STEPS.get(name, TIMED_STEP)))
-        columns[name, step] = rows[rows["step"] == step].groupby("dataset")["seconds"].median()
+        columns[name, step] = rows[rows["step"] == step].groupby("dataset")[key].median()
     return pd.DataFrame(columns).loc[list(run.manifest.datasets)]
 
 
@@ -73,8 +73,8 @@ def sections(results: Results) -> Iterator[Section]:
     section.table("datasets", "Datasets", "Columns include the target.", _datasets(run), fold=True)
     if ranked.contenders:
         caption = (
-            f"Seconds to train and sample {run.manifest.sample_rows:,} rows: the median over seeds of wall-clock times "
-            "on one thread, beside other jobs, so only large ratios mean anything. Pretraining is left out."
+            f"Seconds to train and sample {run.manifest.sample_rows:,} rows: the median over seeds, on one thread. "
+            "Other jobs ran beside them, so only large ratios mean anything. Pretraining is left out."
         )
         section.table("running-time", "Running time", caption, _time_table(ranked), fold=True)
     caption = f"Percent on test rows at the selected checkpoints, {display.SPREAD}."
