@@ -12,6 +12,7 @@ from made_up_runs import judged, write_run
 from places import ROOT
 from playwright.sync_api import expect, sync_playwright
 
+from tabfrontier.analyses.exhibits.styles import INK
 from tabfrontier.analyses.load.prior_study import read_study
 from tabfrontier.analyses.render.assessment import write_page
 from tabfrontier.analyses.render.pages import as_html
@@ -111,8 +112,9 @@ def drawn(page, title):
 
 
 def shown_rows(page, title):
-    rows = exhibit(page, title).locator("tbody tr:not(.divider):visible").all_inner_texts()
-    return {name: cells for name, *cells in (row.strip().split("\t") for row in rows)}
+    rows = exhibit(page, title).locator("tbody tr:not(.divider):visible")
+    texts = rows.evaluate_all("(rows) => rows.map((row) => [...row.cells].map((cell) => cell.textContent))")
+    return {name: cells for name, *cells in texts}
 
 
 @pytest.mark.parametrize("make", [benchmark, comparison, priors, score])
@@ -163,7 +165,7 @@ def test_a_point_gives_its_figures_to_a_mouse_a_finger_and_the_keyboard(visit, t
     page = visit(comparison(tmp_path))
     chart, readout = drawn(page, "Quality against privacy"), page.locator("#readout")
     assert "cart+head: recommended" in chart.text_content()
-    ring = chart.locator(".mark-symbol path:not([fill])").bounding_box()
+    ring = chart.locator(f".mark-symbol path[stroke='{INK}']").first.bounding_box()
     x, y = ring["x"] + ring["width"] / 2, ring["y"] + ring["height"] / 2
     figures = "cart+head, as selected\nQuality (%): 90\nPrivacy: DCROverfit (%): 99.9"
     page.mouse.move(x, y)
