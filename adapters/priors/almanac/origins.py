@@ -50,8 +50,11 @@ def outcome(sheet: Sheet) -> Column:
 
 
 def repeated(sheet: Sheet) -> Column | None:
-    last = sheet.columns[-1] if sheet.columns else None
-    return replace(last.another(), empty=last.empty) if last and last.another else None
+    """The next of the last column's family."""
+    if not sheet.columns or not (last := sheet.columns[-1]).another:
+        return None
+    shares_gaps = last.empty is not None and sheet.luck.happens("gaps: shared by a family", 0.5)
+    return replace(last.another(), empty=last.empty if shares_gaps else None)
 
 
 def looked_up(sheet: Sheet) -> Column | None:

@@ -56,7 +56,7 @@ def make_table(rows: int, columns: int, rng: np.random.Generator, tilts: Tilts) 
     while len(sheet.columns) < columns:
         is_outcome = has_outcome and len(sheet.columns) == columns - 1
         column = outcome(sheet) if is_outcome else next_column(sheet)
-        if has_gaps and luck.happens("gaps: in a column", 0.45):
+        if has_gaps and column.empty is None and luck.happens("gaps: in a column", 0.45):
             column.empty = draw_gaps(sheet, column)
         sheet.columns.append(column)
     cells, levels = zip(*(_written(column, rng) for column in sheet.columns), strict=True)
