@@ -14,8 +14,8 @@ from tabfrontier.bench.synthesis.protection.repeats import rows_to_show
 from tabfrontier.bench.tables.columns.inference import Loaded
 from tabfrontier.bench.tables.recoding.keeping import keep_rules
 from tabfrontier.bench.tables.recoding.recoding import Recoding
-from tabfrontier.bench.tables.recoding.shaping import tame_columns
 from tabfrontier.bench.tables.recoding.special_values import HideCodes
+from tabfrontier.bench.tables.recoding.taming import tame_columns
 from tabfrontier.bench.tables.rules.rule_set import RuleSet
 from tabfrontier.bench.tables.table import Table
 

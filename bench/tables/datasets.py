@@ -2,28 +2,24 @@
 
 import os
 import re
-import shutil
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import compress
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
-from tabfrontier.bench.support.errors import InputError, first_line
+from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.support.names import safe_name
 from tabfrontier.bench.tables.columns.inference import ReadOptions, infer
 from tabfrontier.bench.tables.fetching import INDEX_COLUMNS, Registered, fetch, is_fetched, registry
 from tabfrontier.bench.tables.files.reading import Source, read
 from tabfrontier.bench.tables.limits import MIN_ROWS_TO_SPLIT, MIN_ROWS_TO_TRAIN, require_people, require_rows
+from tabfrontier.bench.tables.openml_client import OPENML_SERVER_VARIABLE, openml_frame, reaching_openml
 from tabfrontier.bench.tables.split import split
 from tabfrontier.bench.tables.table import Table
 
 DATA_DIR_VARIABLE = "TABFRONTIER_DATA_DIR"
-OPENML_SERVER_VARIABLE = "TABFRONTIER_OPENML_SERVER"
 CUT = re.compile(r"([^:]+):(\d+)(%?)")
 """As in adult:200 or abalone:20%, which train on that many of the training rows."""
 
@@ -123,31 +119,6 @@ def _from_folder(name: str, folder: Path) -> Dataset:
     categorical = [column for column in entry["categorical_columns"].split("|") if column]
     table = _typed(read(folder / f"{name}.csv"), entry["target"], categorical, task == "classification")
     return Dataset(name, table, registry()[name].credit if name in registry() else entry.get("source", ""))
-
-
-@contextmanager
-def reaching_openml(what: str, advice: str = "") -> Iterator[None]:
-    import openml
-
-    if server := os.environ.get(OPENML_SERVER_VARIABLE):
-        openml.config.server = server
-    try:
-        yield
-    except Exception as error:  # Its client lets through the errors of every library beneath it.
-        raise InputError(f"Could not get {what}: {first_line(error)}{advice}") from error
-
-
-def openml_frame(identifier: int) -> tuple[pd.DataFrame, list[str], str | None]:
-    """The table, its categorical columns and its target."""
-    import openml
-
-    dataset = openml.datasets.get_dataset(identifier, download_data=True)
-    try:
-        frame, _, is_categorical, names = dataset.get_data(dataset_format="dataframe")
-    except Exception as error:  # The client checks no Parquet file, and would go on reading a broken one.
-        shutil.rmtree(Path(openml.config.get_cache_directory(), "datasets", str(identifier)))
-        raise ValueError("its file cannot be read, and was not kept. Try again.") from error
-    return pd.DataFrame(frame), list(compress(names, is_categorical)), dataset.default_target_attribute
 
 
 def _from_openml(name: str, entry: Registered) -> Dataset:

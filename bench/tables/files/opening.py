@@ -41,7 +41,7 @@ def chosen_sheet(titles: Collection[str], wanted: str | None, what: str) -> str:
     if wanted is None and len(titles) == 1:
         return next(iter(titles))
     if wanted is None or wanted not in titles:
-        raise InputError(f"{what} has the sheets {', '.join(titles)}. Pick one with --sheet.")
+        raise InputError(f"{what} has the sheets {', '.join(titles)}. Pick one with --sheet, or save it by itself.")
     return wanted
 
 

@@ -10,8 +10,8 @@ from scipy.stats import ks_2samp
 import tabfrontier
 from tabfrontier.bench.tables.recoding.keeping import keep_rules
 from tabfrontier.bench.tables.recoding.recoding import Recoding
-from tabfrontier.bench.tables.recoding.shaping import tame_columns
 from tabfrontier.bench.tables.recoding.step import Bounds
+from tabfrontier.bench.tables.recoding.taming import tame_columns
 from tabfrontier.bench.tables.rules.rule_set import RuleSet
 
 ROWS = 500

@@ -8,7 +8,7 @@ from invented import curved, customers
 from ruled import SITES, WORTH, days, loans, surveys, typed
 
 import tabfrontier
-from tabfrontier.bench.tables.recoding.shaping import tame_columns
+from tabfrontier.bench.tables.recoding.taming import tame_columns
 from tabfrontier.bench.tables.rules.codes import find_codes
 
 
