@@ -119,12 +119,13 @@ def sections(results: Results) -> Iterator[Section]:
 
 
 def of_priors(study: Study) -> Iterator[Section]:
-    """Only for a study that sets TabICL's prior against real tables."""
-    if not (claims := list(mind_the_gap.claims(study))):
-        return
-    answer = f"Of its {len(claims)} claims, {_tally(claims)}."
-    section = Section('Do the claims of "Mind the Gap?" hold?', study.manifest.scale, [answer, RULE])
-    _add_verdicts(section, "claims-mind-the-gap", "The paper's claims", PRIORS, claims)
-    others, caption = _tested(mind_the_gap.on_other_models(study)), "These are not verdicts on the paper."
-    _add_verdicts(section, "claims-mind-the-gap-other-models", "With another model in TabICL's place", caption, others)
-    yield section
+    if claims := list(mind_the_gap.claims(study)):
+        answer = f"Of its {len(claims)} claims, {_tally(claims)}."
+        section = Section('Do the claims of "Mind the Gap?" hold?', study.manifest.scale, [answer, RULE])
+        _add_verdicts(section, "claims-mind-the-gap", "The paper's claims", PRIORS, claims)
+        yield section
+    if claims := _tested(mind_the_gap.on_other_models(study)):
+        answer = f"With another model in TabICL's place, {_tally(claims)}. That is no verdict on TabICL."
+        section = Section('Do the claims of "Mind the Gap?" on proximity hold for another model?', "", [answer, RULE])
+        _add_verdicts(section, "claims-on-proximity", "The claims on proximity", "The intervals are Fisher's.", claims)
+        yield section

@@ -16,8 +16,7 @@ PAGE = "priors.html"
 def prior_sections(study: Study, name: str = "priors") -> list[Section]:
     """In the order of the page. `name` is that of the comparisons' files."""
     studies = (partial(headlines.sections, name=name), searches.sections, proximity_figures.sections)
-    judged = claims.of_priors(study) if name == "priors" else ()
-    return [*(section for sections in studies for section in sections(study)), *judged]
+    return [section for sections in (*studies, claims.of_priors) for section in sections(study)]
 
 
 def _left_out(study: Study) -> Section:

@@ -178,6 +178,7 @@ def compared(a, b, auc, a_covered, b_covered):
         for share in (a_covered, b_covered)
     ]
     record = priors.ComparisonRecord.model_construct(tables=1000, aucs=[auc - 0.01, auc + 0.01], a=sides[0], b=sides[1])
+    record.configuration = {"features": 2}
     return Comparison(a, b, "full", record)
 
 
@@ -186,7 +187,7 @@ def searched(auc, gain):
         SimpleNamespace(fresh=Evaluation(auc=auc, auc_std=0.01, real_covered=share, prior_covered=1, seconds=1))
         for share in (0.2, 0.2 + gain)
     )
-    about = {"method": "tpe", "configuration": {"prior": {"use": "tabicl"}}, "fresh_tables": 1000}
+    about = {"method": "tpe", "configuration": {"prior": {"use": "tabicl"}, "features": 2}, "fresh_tables": 1000}
     return SimpleNamespace(summary=SimpleNamespace(default=default, winners=[winner], **about))
 
 
@@ -225,7 +226,15 @@ def test_each_claim_on_priors_comes_out_each_way(verdict):
 
 def test_another_models_proximity_study_is_no_verdict_on_tabicl():
     study = replace(priors_world(HOLDS), benchmarks={"ours": proximity("predictor", 100, 1)}, searches=[])
-    (section,) = claims.of_priors(study)
-    assert section.findings[0].startswith("Of its 9 claims, 5 held and 4 could not be tested here.")
-    (ours,) = (table for table in section.exhibits if table.name == "claims-mind-the-gap-other-models")
-    assert [row[1] for row in ours.text.rows] == [FAILS] * 2
+    theirs, ours = claims.of_priors(study)
+    assert theirs.findings[0] == "Of its 9 claims, 5 held and 4 could not be tested here."
+    assert [row[1] for row in ours.exhibits[0].text.rows] == [FAILS] * 2
+    assert [each.title for each in claims.of_priors(replace(study, comparisons=[]))] == [ours.title]
+
+
+def test_an_inflated_coverage_decides_nothing():
+    study = priors_world(HOLDS)
+    for each in (*(each.record for each in study.comparisons), study.searches[0].summary):
+        each.configuration["features"] = 1
+    untestable = [claim.statement for claim in mind_the_gap.claims(study) if claim.verdict == UNTESTABLE]
+    assert len(untestable) == 4 and all("cover" in statement for statement in untestable)
