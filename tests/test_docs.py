@@ -19,8 +19,9 @@ MANUAL = [page for page in PAGES if page.parent in (ROOT, ROOT / "docs")]
 SMALLER = {
     "compare": "--generators copula --seeds 1",
     "pretrain": "--steps 2 --set training.held_out_episodes=1 --set training.tables_a_batch=1",
-    "prior compare": "--resamples 2 --features full",
+    "prior compare": "--tables 20 --resamples 2",
     "prior search": "--trials 2 --resamples 2",
+    "prior train": "--steps 16 --tables 10 --seeds 1 --exam exam",
     "synth customers.csv --generator aim": "--option rounds_per_column=1 --epsilon 30",
     "tune": "--trials 2 --steps 2 --sample-rows 100",
 }
@@ -40,9 +41,10 @@ def desk(tmp_path, monkeypatch):
     run_jobs_here(monkeypatch, tmp_path / "cache")
     customers(120).to_csv("customers.csv", index=False)
     customers(60, seed=1).to_csv("holdout.csv", index=False)
-    Path("my-tables").mkdir()
-    for seed in range(24):
-        customers(60, seed).to_csv(f"my-tables/{seed}.csv", index=False)
+    for folder, tables, rows in (("my-tables", 24, 60), ("exam", 2, 160)):
+        Path(folder).mkdir()
+        for seed in range(tables):
+            customers(rows, seed).to_csv(f"{folder}/{seed}.csv", index=False)
 
 
 @pytest.mark.parametrize("page", MANUAL, ids=lambda page: page.name)
@@ -92,5 +94,6 @@ def test_every_file_and_study_in_the_map_of_the_papers_exists(rendered):
     ]
     files, studies = ({name for row in rows for name in row[column]} for column in (2, 3))
     assert len(files) > 20
-    assert [name for name in files if not (rendered / (name if "." in name else f"{name}.tex")).is_file()] == []
+    paths = [name if "." in name else f"{name}.tex" for name in files]
+    assert [path for path in paths if not any((rendered / top / path).is_file() for top in (".", "protocol-1"))] == []
     assert studies <= {*suite.runs, *suite.priors, *suite.searches}
