@@ -13,14 +13,27 @@ from tabfrontier.analyses.load.run_tables import RunTables
 from tabfrontier.bench.metrics.catalogue import METRICS
 
 PRIVACY = "dcr_overfit"
-READING = (
-    "Up and to the right is better. A large marker is the mean of a generator's selected checkpoints on test rows, "
-    "with a faint dot for each seed. Its line runs through its checkpoints, as far as the picture reaches."
-)
+BRACKETS = "In brackets is the share of splits on which its rows leak."
 HEIGHT, LABEL_HEIGHT = 340, 16
 LEAST_ROOM = np.array([6, 2])
 WHOLE = np.full(2, -np.inf)
 """A corner that crops nothing."""
+
+
+def has_lines(rows: pd.DataFrame, key: str) -> bool:
+    """Few checkpoints have a quality on every dataset, so their means would be stumps."""
+    return key != "quality" or rows["dataset"].nunique() == 1
+
+
+def reading(run: RunTables, key: str = "") -> str:
+    key = key or quality_key(run)
+    words = (
+        "Up and to the right is better. A large marker is the mean of a generator's selected checkpoints on test rows."
+    )
+    words += " A faint dot is one seed." * (run.seeds > 1)
+    if has_lines(run.scores, key):
+        words += " A line runs through its checkpoints" + (" that show no sign of a leak." if key == "quality" else ".")
+    return words + f" {BRACKETS}" * bool(_leaks(rivals(run)))
 
 
 def measure(run: RunTables, datasets: Iterable[str]) -> str:
@@ -50,10 +63,12 @@ def _real(rows: pd.DataFrame, key: str) -> float:
 
 
 def _curves(rows: pd.DataFrame, key: str) -> pd.DataFrame:
-    """Over the splits that have every checkpoint, so that a line's points can be compared."""
-    steps = rows.groupby(["generator", "dataset", "seed"])["step"].transform("size")
-    whole = rows[steps == steps.groupby(rows["generator"]).transform("max")]
-    return (100 * whole.groupby(["generator", "step"])[[PRIVACY, key]].mean()).reset_index()
+    """Each point of a line is a mean over the same splits. Quality is not measured where there are signs of a leak."""
+    splits = rows.groupby(["generator", "dataset", "seed"])[key]
+    steps = splits.transform("size")
+    whole = rows[(steps == steps.groupby(rows["generator"]).transform("max")) & (splits.transform("count") > 0)]
+    points = whole.groupby(["generator", "step"])
+    return (100 * points[[PRIVACY, key]].mean())[points[key].count() == points.size()].reset_index()
 
 
 def _cropped(points: np.ndarray, corner: np.ndarray) -> Iterator[tuple[int, np.ndarray, int | None]]:
@@ -83,11 +98,12 @@ def add(
     key = plot.y.metric
     vertices = [
         (name, part, *place, None if at is None else run.describe_step(name, curve["step"].iloc[at]))
-        for name, curve in _curves(rows, key).dropna().groupby("generator")
+        for name, curve in _curves(rows, key).groupby("generator")
         for part, place, at in _cropped(curve[[PRIVACY, key]].to_numpy(), corner)
     ]
     plot.add("rules", y=_real(rows, key), series=REAL_ROWS, **where)
-    plot.add("thin lines", **pd.DataFrame(vertices, columns=["series", "line", "x", "y", "note"]), **where)
+    if has_lines(rows, key):
+        plot.add("thin lines", **pd.DataFrame(vertices, columns=["series", "line", "x", "y", "note"]), **where)
     seeds = 100 * rows[rows["selected"]].groupby(["generator", "seed"])[[PRIVACY, key]].mean()
     means = seeds.groupby("generator").mean().set_axis(["x", "y"], axis=1).dropna()
     if has_seeds and len(seeds) > len(means):
@@ -95,6 +111,12 @@ def add(
         plot.add("specks", x=seeds[PRIVACY], y=seeds[key], series=names, note=[f"seed {n}" for n in numbers], **where)
     plot.add("points", x=means["x"], y=means["y"], series=means.index, note="as selected", **where)
     return means
+
+
+def _leaks(rows: pd.DataFrame) -> dict[str | None, str]:
+    """The axes alone would not show it."""
+    shares = rows[rows["selected"]].groupby("generator")["leaks"].mean() if "leaks" in rows else pd.Series()
+    return {name: " (leaks)" if share == 1 else f" ({share:.0%} leak)" for name, share in shares[shares > 0].items()}
 
 
 def _spread_out(heights: np.ndarray, low: float, high: float, pixels: int) -> np.ndarray:
@@ -122,7 +144,8 @@ def add_labelled(
         means.loc[REAL_ROWS] = [100, _real(panels[title], plot.y.metric)]
         named = means.dropna().sort_values("y")
         at = _spread_out(named["y"].to_numpy(), heights.min(), heights.max(), plot.height - 2 * LABEL_HEIGHT)
-        labels = [name + plot.styles[name].remark + ": recommended" * (name == chosen) for name in named.index]
+        remarks = _leaks(panels[title]) | {chosen: ": recommended"}
+        labels = [name + plot.styles[name].remark + remarks.get(name, "") for name in named.index]
         own = {"series": named.index, "panel": title, **where}
         plot.add("leaders", x=named["x"], y=named["y"], y2=at, **own).add("keys", y=at, label=labels, **own)
         if chosen in means.index:
@@ -144,13 +167,13 @@ def _add_groups(
         )
 
 
-def mean_frontier(run: RunTables, groups: dict[str, list[str]] | None = None, **how: Any) -> Plot:
+def mean_frontier(run: RunTables, groups: dict[str, list[str]] | None = None, key: str = "", **how: Any) -> Plot:
     """With a panel for each group of generators, and each dataset's own frontier for the page's filter."""
-    plot, groups = labelled(styles_of(run), quality_key(run)), groups or {"": list(run.manifest.generators)}
+    plot, groups = labelled(styles_of(run), key or quality_key(run)), groups or {"": list(run.manifest.generators)}
     _add_groups(plot, run, rivals(run), groups, **how)
     if len(run.manifest.datasets) > 1:
         for dataset, rows in rivals(run).groupby("dataset"):
-            _add_groups(plot, run, rows, groups, dataset=dataset, alone=True)
+            _add_groups(plot, run, rows, groups, dataset=dataset, alone=True, **how)
     return plot
 
 

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from itertools import pairwise, product
 from typing import Any, Self
 
 import pandas as pd
@@ -63,10 +64,14 @@ class TextTable:
         return cls(list(rows[0]), [list(map(str, row.values())) for row in rows])
 
     def with_best_in_bold(self, first_row: int = 0) -> Self:
-        """In each column whose title ends in an arrow. Cells that read the same tie, and controls do not compete."""
+        """In each column whose title ends in an arrow. Cells that read the same tie.
+
+        Controls do not compete, and the rows under each divider compete among themselves.
+        """
         bold: set[tuple[int, int]] = set()
-        for column, title in enumerate(self.header):
-            found = {row: NUMBER.fullmatch(self.rows[row][column]) for row in range(first_row, len(self.rows))}
+        groups = pairwise(sorted({first_row, *self.dividers, len(self.rows)}))
+        for (start, end), (column, title) in product(groups, enumerate(self.header)):
+            found = {row: NUMBER.fullmatch(self.rows[row][column]) for row in range(start, end)}
             means = {row: float(match[1].replace(",", "")) for row, match in found.items() if match}
             if best := BEST.get(title[-1:]):
                 bold |= {(row, column) for row, mean in means.items() if mean == best(means.values())}

@@ -5,24 +5,24 @@ from pathlib import Path
 import pandas as pd
 
 from tabfrontier.analyses.exhibits import display, frontier
-from tabfrontier.analyses.exhibits.boards import MAIN
+from tabfrontier.analyses.exhibits.boards import MAIN, RANKED
 from tabfrontier.analyses.exhibits.page import Page
 from tabfrontier.analyses.exhibits.plot import Plot
 from tabfrontier.analyses.exhibits.section import Section
 from tabfrontier.analyses.exhibits.styles import generator_styles, styles_of
 from tabfrontier.analyses.exhibits.text_tables import TextTable
 from tabfrontier.analyses.load.conditions import Conditions, require_one_protocol
-from tabfrontier.analyses.load.run_tables import RunTables
+from tabfrontier.analyses.load.run_tables import JOB, RunTables
 from tabfrontier.analyses.render.files import figure_files, table_files, write_files
 from tabfrontier.analyses.render.pages import as_html
 from tabfrontier.analyses.stats.findings import analyse
-from tabfrontier.analyses.stats.leaderboard import complete_datasets, is_clearly_positive, seed_means
+from tabfrontier.analyses.stats.leaderboard import complete_datasets, half_width, seed_means
+from tabfrontier.analyses.stats.leads import unit_of_leads
 from tabfrontier.bench.metrics.selection import Selection
 from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.support.wording import listed
 
 PAGE, NAME = "side-by-side.html", "side-by-side"
-KEYS = list(MAIN)
 
 
 def _on_shared_datasets(runs: list[RunTables]) -> list[RunTables]:
@@ -46,34 +46,43 @@ def _frontiers(runs: dict[str, RunTables]) -> Plot:
     return plot
 
 
-def _answer(a: pd.DataFrame, b: pd.DataFrame) -> str:
-    paired = (b - a).loc[a.index.intersection(b.index)].groupby("generator")
-    if not len(paired):
+def _keys(run: RunTables) -> list[str]:
+    return list(MAIN if run.selection.is_papers else RANKED)
+
+
+def _changes(a: RunTables, b: RunTables) -> dict[str, pd.DataFrame]:
+    """B minus A for each generator, on the splits that both have."""
+    first, second = (run.selected.set_index(JOB)[_keys(a)] for run in (a, b))
+    return dict(list((second - first).loc[first.index.intersection(second.index)].groupby("generator")))
+
+
+def _answer(means: dict[str, pd.DataFrame]) -> str:
+    if not means:
         return "The two runs have no generator in common."
-    if paired.size().max() < 2:
+    if max(map(len, means.values())) < 2:
         return "With one seed in common, the two runs cannot be told apart."
-    changed = [
-        name for name, each in paired if any(is_clearly_positive(sign * each[key]) for key in KEYS for sign in (1, -1))
-    ]
+    changed = [name for name, each in means.items() if (each.mean().abs() > each.apply(half_width)).any()]
     if not changed:
-        return "No generator's scores differ between the two runs beyond the seeds' noise."
-    return f"Some scores of {listed(changed)} differ between the two runs beyond the seeds' noise."
+        return "No generator's scores differ between the two runs by more than noise."
+    return f"Some scores of {listed(changed)} differ between the two runs by more than noise."
 
 
-def _levels(runs: dict[str, RunTables], per_seed: dict[str, pd.DataFrame]) -> TextTable:
+def _level_table(runs: dict[str, RunTables]) -> TextTable:
+    keys = _keys(runs["A"])
+    per_seed = {side: seed_means(run.selected, keys) for side, run in runs.items()}
     rows = [
         [name, side, str(len(scores.loc[name])), *scores.loc[name].apply(display.interval)]
         for name in runs["A"].manifest.generators | runs["B"].manifest.generators
         for side, scores in per_seed.items()
         if name in scores.index
     ]
-    return TextTable(["Generator", "Run", "Seeds", *map(display.title_of, KEYS)], rows)
+    return TextTable(["Generator", "Run", "Seeds", *map(display.title_of, keys)], rows)
 
 
-def _changes(run: RunTables, a: pd.DataFrame, b: pd.DataFrame) -> TextTable:
-    paired = (b - a).loc[a.index.intersection(b.index)]
-    rows = {name: [name, str(len(each)), *each.apply(display.difference)] for name, each in paired.groupby("generator")}
-    return display.with_controls_apart(run, ["Generator", "Seeds", *map(display.title_of, KEYS)], rows)
+def _change_table(run: RunTables, changes: dict[str, pd.DataFrame], means: dict[str, pd.DataFrame]) -> TextTable:
+    seeds = {name: str(len(each.index.unique("seed"))) for name, each in changes.items()}
+    rows = {name: [name, seeds[name], *each.apply(display.difference)] for name, each in means.items()}
+    return display.with_controls_apart(run, ["Generator", "Seeds", *map(display.title_of, _keys(run))], rows)
 
 
 def render_pair(first: Path, second: Path, selection: Selection | None, out: Path) -> tuple[list[str], Path]:
@@ -90,17 +99,25 @@ def render_pair(first: Path, second: Path, selection: Selection | None, out: Pat
         if unfinished := [name for name in before.manifest.generators if name not in run.manifest.generators]:
             lines.append(f"Left out of {side}, for lack of scores: {listed(unfinished)}.")
 
-    per_seed = {side: seed_means(run.selected, KEYS) for side, run in runs.items()}
-    levels, changes = _levels(runs, per_seed), _changes(runs["A"], per_seed["A"], per_seed["B"])
+    unit, paired = unit_of_leads(runs["A"]), _changes(*runs.values())
+    means = {name: each.groupby(unit).mean() for name, each in paired.items()}
+    levels, changes = _level_table(runs), _change_table(runs["A"], paired, means)
     section, shown = Section("Scores"), [*lines, *levels.aligned()]
-    section.figure(NAME, "Frontiers", frontier.READING, _frontiers(runs))
+    section.figure(NAME, "Frontiers", frontier.reading(runs["A"]), _frontiers(runs))
     section.table(NAME, "Both runs", f"Percent on test rows, {display.SPREAD}.", levels)
     if changes.rows or changes.controls:
-        caption = f"Points, paired by the seeds that both have, {display.SPREAD}."
+        caption = f"Points, on the splits that both have, with 95% intervals over the {unit}s."
         section.table(f"{NAME}-changes", "B minus A", caption, changes)
         shown += ["", "B minus A", *changes.aligned()]
-    styles = generator_styles(*runs.values())
-    answer, caveats = [_answer(*per_seed.values()), *lines], ["The intervals are not corrected for their number."]
-    page = Page("Two runs", "Two runs side by side", answer, [section], method=caveats, generators=styles)
+    page = Page(
+        "Comparison of runs",
+        "Two runs side by side",
+        [_answer(means)],
+        [section],
+        caveats=lines,
+        caveats_title="The two runs",
+        method=["A difference counts if its 95% interval leaves out zero, with no correction for their number."],
+        generators=generator_styles(*runs.values()),
+    )
     write_files({**table_files([section], f"all-{NAME}"), **figure_files([section]), PAGE: as_html(page)}, out)
     return shown, out / PAGE

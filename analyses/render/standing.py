@@ -143,7 +143,8 @@ def render_standing(folder: Path, published_folder: Path, selection: Selection |
     files = table_files([section], f"all-{NAME}")
     stale = {f"{TABLES}/{path.name}": None for path in (out / TABLES).glob("*") if path.stem in STEMS}
     verdicts = [list(_verdict(run, name, ranked, each)) for name, each in pairings.items()]
-    answer = [" ".join(line.strip() for line in lines) for lines in verdicts] or ["None of your generators has scores."]
+    answer = [" ".join(map(str.strip, lines)) for place, *leads in verdicts for lines in ([place], leads) if lines]
+    answer = answer or ["None of your generators has scores."]
     styles = generator_styles(run)
     sections = [replace(section, scale="")]
     page = Page(

@@ -7,6 +7,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from tabfrontier.analyses.exhibits.boards import CRITERION
 from tabfrontier.analyses.exhibits.display import decimals, in_group, percent
 from tabfrontier.analyses.exhibits.plot import NAMES, Axis, Plot
 from tabfrontier.analyses.exhibits.section import Section
@@ -65,14 +66,15 @@ def rankings(run: RunTables) -> dict[str, Ranking]:
     run = run.without_controls().on_shared_seeds()
     selected = run.selected.set_index(JOB)
     measures = {
-        "Selection criterion": run.merits(),
+        CRITERION if run.selection.is_papers else "Overall": run.merits(),
         "XGBoost": selected["xgboost"],
         "DCROverfit": selected["dcr_overfit"],
     }
-    return {
-        title: rank(values.unstack("generator")[run.contenders].groupby("dataset").mean().dropna())
+    tables = {
+        title: values.unstack("generator")[run.contenders].groupby("dataset").mean().dropna()
         for title, values in measures.items()
     }
+    return {title: rank(table) for title, table in tables.items() if len(table)}
 
 
 def _add_dominance(section: Section, run: RunTables, names: list[str]) -> None:
@@ -152,19 +154,19 @@ def _rank_plot(run: RunTables, title: str, found: dict[str, Ranking]) -> Plot:
     return plot
 
 
-def _best_rank(ranking: Ranking) -> str:
+def _best_rank(ranking: Ranking, measure: str) -> str:
     means = ranking.means
     tied = next((list(means.index[1 : last + 1]) for start, last in ranking.groups if not start), [])
     verdict = f"cannot tell it from {listed(tied, 'or')}" if tied else "tells it from all others"
-    return f"{means.index[0]} has the best mean rank over datasets, {means.iloc[0]:.1f}. Nemenyi's test {verdict}."
+    return f"{means.index[0]} has the best mean rank by {measure}, {means.iloc[0]:.1f}. Nemenyi's test {verdict}."
 
 
 def _ranks(run: RunTables, groups: dict[str, list[str]]) -> Section:
     found = {title: rankings(run.only(names, run.manifest.datasets)) for title, names in groups.items()}
     lines, rows = [], []
     for title, group in found.items():
-        first = next(iter(group.values()))
-        lines.append(in_group(title, _best_rank(first)))
+        measure, first = next(iter(group.items()))
+        lines.append(in_group(title, _best_rank(first, measure)))
         rows += [[name, *(f"{each.means[name]:.2f}" for each in group.values())] for name in first.means.index]
         rows.append(["Critical difference", *(f"{each.critical_difference:.2f}" for each in group.values())])
         rows.append(["Friedman's p", *(decimals(each.p, 4) for each in group.values())])

@@ -70,7 +70,7 @@ def _choice(findings: Findings, recommendation: Recommendation) -> Section:
     reasons = [reason for reason in recommendation.reasons if not reason.startswith((CAUTION, VERDICT))]
     section = Section("Why this generator?" if choice else "What was tried", findings=reasons if choice else [])
     if findings.boards:
-        caption = f"{frontier.READING} A line may rest on the first seed alone."
+        caption = f"{frontier.reading(run)} A line may rest on the first seed alone."
         caption += " The ring marks the recommended checkpoint." * bool(choice)
         plot = frontier.mean_frontier(findings.ranked, chosen=choice.generator if choice else None)
         section.figure("frontier", "Quality against privacy", caption, plot, folder=".")

@@ -105,15 +105,22 @@ def _frontier(results: Results) -> Section:
     section = Section("Quality against privacy", run.manifest.scale)
     scope = f"{counted(len(ranked.manifest.datasets), 'dataset')} and {seeds_text(ranked.seeds)}"
     plot = frontier.mean_frontier(ranked, _sides(ranked))
-    scaled = " The study is scaled down." * bool(run.manifest.scale)
-    heading = (
+    reading, scaled = frontier.reading(ranked), " The study is scaled down." * bool(run.manifest.scale)
+    heading: tuple[str, ...] = (
         section.title,
-        f"Up and to the right is better. Means over {scope}, with a line through each generator's checkpoints.{scaled}",
+        f"Up and to the right is better. Each marker is a generator's mean over {scope}.{scaled}",
     )
-    caption = f"{frontier.READING} The means are over {scope}."
+    heading += (frontier.BRACKETS,) * (frontier.BRACKETS in reading)
+    caption = f"{reading} The means are over {scope}."
     section.figure("frontier", "The frontier", caption, plot, folder=".", heading=heading)
+    if frontier.quality_key(run) != "xgboost":
+        plot = frontier.mean_frontier(ranked, _sides(ranked), "xgboost", is_whole=True)
+        caption = "As the DiffICL paper draws it, with every checkpoint, even those that leak. "
+        caption += frontier.reading(ranked, "xgboost")
+        section.figure("utility-frontier", "Utility against privacy", caption, plot, fold=True)
     if run.scores["dataset"].nunique() > 1:
-        caption = "Each panel has its own axes, and every generator with the seeds that it has."
+        caption = "Each panel has its own axes, and every generator with the seeds that it has. "
+        caption += "A line runs through checkpoints, as far as the panel reaches."
         plot = frontier.dataset_frontiers(run, _sides(run))
         section.figure("frontiers", "Every dataset's frontier", caption, plot, fold=True, folder=".")
     return section

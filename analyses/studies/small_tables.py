@@ -84,7 +84,13 @@ def sections(results: Results) -> Iterator[Section]:
     )
     section, sizes = Section("A few hundred rows", run.manifest.scale, [_finding(run)]), sizes_of_first(run)
     smallest = frontier.mean_frontier(run.only(run.contenders, datasets[:1]), is_whole=True)
-    section.figure("small-frontier", _title(run, datasets[0]), f"{frontier.READING} {caption}", smallest, fold=True)
+    section.figure(
+        "small-frontier",
+        _title(run, datasets[0]),
+        f"{frontier.reading(run.only(run.contenders, datasets[:1]))} {caption}",
+        smallest,
+        fold=True,
+    )
     about = (
         f"A band spans the seeds. A level line is a generator without training steps, at its last setting. {caption}"
     )

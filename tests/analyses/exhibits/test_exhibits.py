@@ -39,6 +39,12 @@ def test_a_cropped_curve_ends_where_it_leaves_the_picture():
     ]
 
 
+def test_a_curves_points_are_all_means_over_the_same_splits():
+    splits = {"generator": "g", "seed": 0, "dataset": list("aabbc"), "step": [1, 2, 1, 2, 2], "dcr_overfit": 1}
+    curve = frontier._curves(pd.DataFrame(splits | {"quality": [np.nan, 0.5, 0.9, 0.7, 0.1]}), "quality")
+    assert curve[["step", "quality"]].to_numpy().tolist() == [[2, pytest.approx(60)]]
+
+
 def test_names_at_the_edge_keep_apart_and_inside_the_picture():
     heights = frontier._spread_out(np.array([10.0, 99, 99.5, 100]), 0, 100, 20 * frontier.LABEL_HEIGHT)
     assert heights == pytest.approx([10, 90, 95, 100])

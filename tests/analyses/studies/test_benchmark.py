@@ -1,10 +1,15 @@
 """What the top of a benchmark's page says."""
 
+import re
+
+import pytest
 from made_up_runs import judged, write_run
 
+from tabfrontier.analyses.render.pages import as_html
 from tabfrontier.analyses.stats.findings import analyse
 from tabfrontier.analyses.stats.results import read_results
 from tabfrontier.analyses.studies.benchmark import benchmark_page
+from tabfrontier.analyses.studies.comparison import comparison_page
 
 
 def page_of(folder, **qualities):
@@ -32,3 +37,26 @@ def test_the_caveats_follow_the_records(tmp_path):
     assert "Only one+head has one here, so its score of 90.0% is not like for like." in caveats
     assert "The rows of one leak on 20.0% of the splits" in caveats
     assert "can be gamed: relabel" in caveats
+
+
+def without(key):
+    made = judged(0, 0.5)
+    return made.model_copy(update={"test": {name: value for name, value in made.test.items() if name != key}})
+
+
+@pytest.mark.parametrize("compare", [False, True])
+@pytest.mark.parametrize(
+    "outcomes",
+    [
+        {"relabel": [judged(0, 0.5)]},
+        {"one": "Crashed."},
+        {"one": [judged(0, 0.5, leaks_on_test=True)], "two": "Crashed."},
+        {"one": [without("xgboost")], "two": [without("xgboost")]},
+    ],
+    ids=["only a control", "no scores", "only a leak", "no target to predict"],
+)
+def test_a_run_that_lacks_figures_still_has_a_page_that_names_no_missing_number(tmp_path, outcomes, compare):
+    jobs = {(dataset, name, 0): each for name, each in outcomes.items() for dataset in ("a" if compare else "ab")}
+    findings = analyse(write_run(tmp_path, jobs, compare=compare, protocol=2))
+    page = comparison_page(findings) if compare else benchmark_page(read_results(findings, tmp_path))
+    assert not re.search(r"\b(nan|NaN|Infinity)\b", as_html(page).partition("</main>")[0])
