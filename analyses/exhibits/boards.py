@@ -21,6 +21,7 @@ from tabfrontier.analyses.exhibits.text_tables import TextTable
 from tabfrontier.analyses.load.run_tables import RunTables
 from tabfrontier.analyses.stats.leaderboard import Leaderboard, seed_means
 from tabfrontier.analyses.stats.leads import like_for_like
+from tabfrontier.analyses.stats.standing import MERIT
 from tabfrontier.bench.metrics.catalogue import METRICS
 
 MAIN = ("xgboost", "dcr_overfit", "membership_auc", "exact_copies", "whole_table", "detection_auc")
@@ -28,7 +29,7 @@ RANKED = ("overall", "leaks", "xgboost", "whole_table", "strong_detection_auc", 
 PARTS = ("quality", "target_skill", "whole_table", "realism")
 WORST_CASE = ("near_copies", "exact_copies", "membership_tpr", "attribute_risk")
 SOUNDNESS = ("broken_rules", "coefficient_overlap", "detection_auc", "strong_detection_auc")
-MERIT, CRITERION = "merit", "Criterion"
+CRITERION = "Criterion"
 
 
 class Board:

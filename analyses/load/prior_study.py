@@ -55,7 +55,7 @@ class Comparison:
         }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Study:
     manifest: StudyManifest
     comparisons: list[Comparison]

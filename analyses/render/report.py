@@ -53,9 +53,8 @@ def _render_run(results: Results, priors: Mapping[str, Study], out: Path, links:
 def render(findings: Findings, folder: Path, out: Path) -> None:
     runs = {".": read_results(findings, folder)}
     if (folder / FIRST_PROTOCOL / MANIFEST).is_file():
-        runs[FIRST_PROTOCOL] = read_results(
-            analyse(folder / FIRST_PROTOCOL, findings.run.selection), folder / FIRST_PROTOCOL
-        )
+        earlier = read_results(analyse(folder / FIRST_PROTOCOL, findings.run.selection), folder / FIRST_PROTOCOL)
+        runs[FIRST_PROTOCOL] = replace(earlier, priors=runs["."].priors)
     priors = {name: runs["."].priors[name] for name in prior_folders(folder)}
     pages = {
         "The leaderboard" if name == "." else "The papers' studies, under protocol 1": Path(name, PAGE).as_posix()

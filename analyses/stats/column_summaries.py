@@ -10,10 +10,9 @@ import pandas as pd
 from tabfrontier.bench.runs.records.generators import ColumnSummary
 from tabfrontier.bench.tables.columns.times import EPOCH
 from tabfrontier.bench.tables.limits import ENOUGH_PEOPLE
-from tabfrontier.bench.tables.table import Table
+from tabfrontier.bench.tables.table import DAY, Table
 
 MOST_BINS = 8
-DAY = 86_400
 
 
 def _category_bins(real: pd.Series, labels: tuple[str, ...]) -> tuple[list[str], np.ndarray]:

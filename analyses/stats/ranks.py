@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-LEVEL = 0.05
+from tabfrontier.analyses.stats.correlations import LEVEL
 
 
 @dataclass(frozen=True)

@@ -14,9 +14,10 @@ from tabfrontier.analyses.exhibits.section import Section
 from tabfrontier.analyses.exhibits.styles import styles_of
 from tabfrontier.analyses.exhibits.text_tables import TextTable
 from tabfrontier.analyses.load.run_tables import JOB, RunTables
+from tabfrontier.analyses.stats.correlations import LEVEL
 from tabfrontier.analyses.stats.leads import contests
 from tabfrontier.analyses.stats.pareto import bootstrap_interval, dominates, hypervolume
-from tabfrontier.analyses.stats.ranks import LEVEL, Ranking, rank
+from tabfrontier.analyses.stats.ranks import Ranking, rank
 from tabfrontier.analyses.stats.results import Results
 from tabfrontier.bench.support.wording import listed
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from importlib import import_module
 
-from tabfrontier.analyses.exhibits.boards import CRITERION, MERIT, Board
+from tabfrontier.analyses.exhibits.boards import CRITERION, Board
 from tabfrontier.analyses.exhibits.display import difference, in_group, key_figure, seeds_of_run
 from tabfrontier.analyses.exhibits.page import Page
 from tabfrontier.analyses.exhibits.section import KeyFigure
@@ -12,6 +12,7 @@ from tabfrontier.analyses.load.run_tables import RunTables, seeds_text
 from tabfrontier.analyses.stats.findings import Findings
 from tabfrontier.analyses.stats.leads import WITH_HEAD, Lead, leads, like_for_like, unit_of_leads
 from tabfrontier.analyses.stats.results import Results
+from tabfrontier.analyses.stats.standing import MERIT
 from tabfrontier.analyses.studies import gaps
 from tabfrontier.analyses.studies.quality import selection_text
 from tabfrontier.bench.runs.jobs import PROTOCOL

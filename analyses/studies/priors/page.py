@@ -1,7 +1,7 @@
 """The page of a prior study."""
 
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 
 from tabfrontier.analyses.exhibits.page import Page
 from tabfrontier.analyses.exhibits.section import Section
@@ -13,7 +13,8 @@ from tabfrontier.bench.support.wording import counted
 PAGE = "priors.html"
 
 
-def prior_sections(study: Study, name: str = "priors") -> list[Section]:
+@lru_cache(4)  # Its own page and the benchmark's both need them.
+def prior_sections(study: Study, name: str) -> list[Section]:
     """In the order of the page. `name` is that of the comparisons' files."""
     studies = (partial(headlines.sections, name=name), searches.sections, proximity_figures.sections)
     return [section for sections in (*studies, claims.of_priors) for section in sections(study)]
@@ -29,7 +30,7 @@ def _left_out(study: Study) -> Section:
 
 
 def prior_page(study: Study, name: str = "priors") -> Page:
-    sections, left_out = prior_sections(study, name), _left_out(study)
+    sections, left_out = list(prior_sections(study, name)), _left_out(study)
     answer = ["No comparison was finished."]
     if sections and sections[0].findings:
         answer, sections[0] = sections[0].findings[:2], replace(sections[0], findings=sections[0].findings[2:])
