@@ -71,6 +71,11 @@ class Plot:
     has_legend: bool = True
     marks: list[tuple[Kind, pd.DataFrame]] = field(default_factory=list)
 
+    @property
+    def has_data(self) -> bool:
+        """A reference line alone is none."""
+        return any(len(marks) and {"x", "y"} <= set(marks) for _, marks in self.marks)
+
     def add(self, kind: Kind, **columns: Any) -> Self:
         """Each column is one value for all marks, or one for each. Shares are in percent.
 

@@ -84,8 +84,8 @@ class Section:
         folder: str | None = None,
         heading: tuple[str, ...] = (),
     ) -> None:
-        """One without a name is on the page only."""
-        if drawn := tuple(plot for plot in plots if any(len(marks) for _, marks in plot.marks)):
+        """One without a name is on the page only, and one without data is left out."""
+        if drawn := tuple(plot for plot in plots if plot.has_data):
             self.exhibits.append(Figure(name, title, about, drawn, fold, folder, heading))
 
     def notes(self, title: str, lines: Iterable[str], fold: bool = False) -> None:
