@@ -67,7 +67,7 @@ def _check(**options: float) -> None:
     Options.parse(options, "its options")
 
 
-@prior(revision=lambda **_: "1-" + file_digest(TILTS), check=_check, space=SPACE)
+@prior(revision=lambda **_: "2-" + file_digest(TILTS), check=_check, space=SPACE)
 def almanac(rows: int, columns: int, rng: np.random.Generator, **options: float) -> TrainingData:
     """Surveys, panels, experiments and lists, made the way real ones come about."""
     return make_table(rows, columns, rng, tilts_with(**options))[0]
