@@ -18,74 +18,18 @@ import vl_convert
 
 from tabfrontier.analyses.exhibits.plot import Axis, Kind, Plot
 from tabfrontier.analyses.exhibits.styles import BLUE, INK, Style
+from tabfrontier.analyses.render.theme import CONFIG, HEAT, MARKS, SIDES, TEXT_WITH
 from tabfrontier.bench.support.atomic import write_text
 from tabfrontier.bench.support.cache import cache_folder
 
-FONT = "Liberation Sans, Arial, Helvetica, sans-serif"
-"""vl-convert brings the first, so that files are laid out alike on every machine. The others are as wide."""
-FAINT, GRID = "#555e6a", "#e8eaed"
-CONFIG = {
-    "font": FONT,
-    "aria": False,  # The page reads a mark out itself.
-    "view": {"stroke": None},
-    "axis": {
-        "labelFontSize": 12,
-        "labelColor": FAINT,
-        "labelPadding": 4,
-        "labelSeparation": 6,
-        "labelLimit": 0,
-        "gridColor": GRID,
-    }
-    | {"titleFontSize": 12, "titleColor": INK, "titleFontWeight": "normal", "titlePadding": 8}
-    | {"domain": False, "ticks": False},
-    "header": {
-        "labelFontSize": 13,
-        "labelFontWeight": "bold",
-        "labelColor": INK,
-        "labelAnchor": "start",
-        "labelPadding": 6,
-        "labelLimit": 0,
-    },
-    "legend": {"disable": True},
-    "title": {"anchor": "start", "fontSize": 18, "color": INK, "offset": 14}
-    | {"subtitleFontSize": 13, "subtitleColor": FAINT, "subtitlePadding": 6, "subtitleLineHeight": 18},
-    "facet": {"spacing": 26},
-    "concat": {"spacing": 26},
-}
-MARKS: dict[Kind, dict[str, Any]] = {
-    "band": {"type": "area", "opacity": 0.14},
-    "cells": {"type": "rect", "stroke": "white"},
-    "bars": {"type": "bar"},
-    "blocks": {"type": "rect", "opacity": 0.6},
-    "leaders": {"type": "rule", "x2Offset": 4, "strokeWidth": 0.8, "opacity": 0.7, "strokeDash": [1, 3]},
-    "rules": {"type": "rule", "strokeWidth": 1.4},
-    "lines": {"type": "line", "order": False, "strokeWidth": 1.8},
-    "thin lines": {"type": "line", "order": False, "strokeWidth": 1.2, "opacity": 0.6},
-    "specks": {"type": "point", "size": 22, "opacity": 1, "fillOpacity": 0.4, "strokeOpacity": 0.4, "strokeWidth": 0.6},
-    "dots": {"type": "point", "size": 26, "opacity": 1, "fillOpacity": 0.6, "strokeOpacity": 0.7, "strokeWidth": 0.7},
-    "points": {"type": "point", "size": 90, "opacity": 1, "strokeWidth": 1.6},
-    "rings": {"type": "point", "size": 520, "opacity": 1, "stroke": INK, "strokeWidth": 1.6},
-    "labels": {"type": "text", "fontSize": 12, "fill": INK},
-    "keys": {"type": "point", "x": "width", "xOffset": 14, "size": 60, "opacity": 1, "strokeWidth": 1.4},
-}
-SIDES: dict[str, dict[str, Any]] = {
-    "right": {"align": "left", "dx": 10},
-    "left": {"align": "right", "dx": -10},
-    "edge": {"x": "width", "align": "left", "dx": 6, "fontWeight": "bold"},
-    "above": {"dy": -20},
-    "below": {"dy": 21},
-}
-TEXT_WITH: dict[Kind, dict[str, Any]] = {"cells": {}, "keys": {"x": "width", "dx": 24, "align": "left"}}
-HEAT = ["#eb9a5c", "#f7f7f7", "#5ba7d6"]
 SNIPPET = "window.vegaEmbed = vegaEmbed;"
 PLACES = ("x", "y", "x2", "y2")
 FILE_WIDTH, AXIS_WIDTH = 860, 70
-NAME_LENGTH, LINE_HEIGHT = 22, 14
-PDF_RESOURCES = re.compile(rb"(?m)(?:^ +/[a-z]+\d+ \d+ 0 R\n)+")
+NAME_LENGTH, LINE_HEIGHT, LEAST_STEP = 22, 14, 24
 NOT_IN_XML = re.compile(r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def _plain(text: object) -> str:
+def plain(text: object) -> str:
     return NOT_IN_XML.sub(" ", str(text))
 
 
@@ -115,7 +59,7 @@ class Chart:
             rows[column] = rows[column].fillna("") if column in rows else ""
         names = [place for place in "xy" if getattr(self.plot, place).scale == "names"]
         for column in rows.columns.intersection([*names, "series", "panel", "label", "note"]):
-            rows[column] = rows[column].map(_plain, na_action="ignore")
+            rows[column] = rows[column].map(plain, na_action="ignore")
         if "y" in names:
             rows["y"] = rows["y"].map(_lines, na_action="ignore")
         return rows.round(3)
@@ -128,7 +72,7 @@ class Chart:
     @cached_property
     def legend(self) -> dict[str, Style]:
         used = set(self.rows["series"])
-        return {_plain(name): style for name, style in self.plot.styles.items() if _plain(name) in used}
+        return {plain(name): style for name, style in self.plot.styles.items() if plain(name) in used}
 
     @cached_property
     def styles(self) -> dict[str, Style]:
@@ -138,7 +82,7 @@ class Chart:
         if place in ("x2", "y2"):
             return alt.X2(place) if place == "x2" else alt.Y2(place)
         axis: Axis = getattr(self.plot, place)
-        channel, title = alt.X if place == "x" else alt.Y, _plain(axis.title) or None
+        channel, title = alt.X if place == "x" else alt.Y, plain(axis.title) or None
         if axis.scale == "names":
             is_long = place == "x" and self.rows["x"].str.len().max() > 4
             names = alt.Axis(labelExpr="split(datum.label, '\\n')", labelAngle=-45 * is_long, labelColor=INK)
@@ -193,6 +137,14 @@ class Chart:
         bars = self.usual[self.usual["layer"].map(lambda layer: self.kinds[layer] == "bars")]
         return int(bars.groupby(["panel", "y"]).size().max()) if len(bars) else 1
 
+    @cached_property
+    def _steps(self) -> dict[str, int]:
+        """The height of a name in each panel, if they have an axis of names."""
+        if self.plot.y.scale != "names":
+            return {}
+        breaks = self.rows["y"].str.count("\n").groupby(self.rows["panel"]).max().fillna(0)
+        return {panel: LEAST_STEP + LINE_HEIGHT * int(count) for panel, count in breaks.items()}
+
     def _drawn_layers(self, width: int | str) -> Iterator[alt.Chart]:
         for number, (kind, places, side) in sorted(enumerate(self.layers), key=lambda each: _depth(each[1][0])):
             at = [self._position(place, kind, width) for place in places]
@@ -208,8 +160,7 @@ class Chart:
         """The Vega-Lite description of one panel, without its data. `width` sets the number of ticks."""
         height: int | alt.Step = self.plot.height
         if self.plot.y.scale == "names":
-            lines = 1 + int(self.rows["y"].str.count("\n").max())
-            height = alt.Step(max(24, 8 + LINE_HEIGHT * lines), **{"for": "position"})
+            height = alt.Step(max(self._steps.values()), **{"for": "position"})
         with alt.utils.schemapi.debug_mode(False):  # Validation takes ten times as long as the rest.
             layers = alt.LayerChart(layer=list(self._drawn_layers(width)), data=alt.NamedData("rows"), height=height)
             described = layers.to_dict(validate=False)
@@ -217,11 +168,14 @@ class Chart:
 
     def for_page(self) -> dict[str, Any]:
         """What `charts.js` draws from."""
+        axes = {"x": self.plot.x, "y": self.plot.y}
         return {
             "spec": self._panel("width") | {"config": CONFIG},
             "rows": _records(self.rows),
             "kinds": self.kinds,
-            "titles": {"x": self.plot.x.title, "y": self.plot.y.title},
+            "titles": {name: axis.title for name, axis in axes.items()},
+            "steps": list(self._steps.items()),
+            "shared": [name for name, axis in axes.items() if axis.is_shared and not axis.limits],
             "across": self.plot.across,
         }
 
@@ -267,56 +221,3 @@ def vega_script() -> str:
 
 def legend_of(charts: Sequence[Chart]) -> dict[str, Style]:
     return {name: style for chart in charts if chart.plot.has_legend for name, style in chart.legend.items()}
-
-
-def _legend_row(legend: dict[str, Style], width: int) -> dict[str, Any]:
-    """Drawn as marks, since Vega-Lite would give each kind of mark and each plot a legend of its own."""
-    entries, x, y = [], 0.0, 0
-    for name, style in legend.items():
-        if x + (length := 40 + 6.4 * len(name + style.remark)) > width and x:
-            x, y = 0, y + 20
-        entries.append(
-            {
-                "x": x,
-                "y": y,
-                "name": name + style.remark,
-                "stroke": style.colour,
-                "fill": style.fill,
-                "shape": style.path,
-            }
-        )
-        x += length
-    place, look = ({key: {"field": key, "scale": None} for key in keys} for keys in ("xy", ("stroke", "fill", "shape")))
-    at = {key: each | {"type": "quantitative", "axis": None} for key, each in place.items()}
-    layers = [
-        {"mark": MARKS["points"], "encoding": at | look},
-        {"mark": MARKS["labels"] | SIDES["right"], "encoding": at | {"text": {"field": "name"}}},
-    ]
-    return {"data": {"values": entries}, "layer": layers, "width": 1, "height": y + 1}
-
-
-def as_svg(charts: Sequence[Chart], heading: Sequence[str] = ()) -> str:
-    parts = [chart.for_file() for chart in charts]
-    if legend := legend_of(charts):
-        parts.insert(0, _legend_row(legend, FILE_WIDTH - (AXIS_WIDTH if "facet" in parts[0] else 180)))
-    apart = dict.fromkeys(("color", "fill", "stroke", "shape", "strokeDash"), "independent")
-    described = {"vconcat": parts, "resolve": {"scale": apart}, "config": CONFIG, "padding": 14}
-    if heading:
-        described["title"] = {"text": _plain(heading[0]), "subtitle": list(map(_plain, heading[1:]))}
-    return _compact(vl_convert.vegalite_to_svg(described, allowed_base_urls=[]))
-
-
-def _compact(svg: str) -> str:
-    """Without digits finer than print, and with ids that do not depend on what was drawn before."""
-    ids: dict[str, int] = {}
-
-    def tag(found: re.Match[str]) -> str:
-        short = re.sub(r"(?<=\d\.\d\d)\d+", "", found[0])
-        return re.sub(r'(?<=["#])clip\d+', lambda name: f"clip{ids.setdefault(name[0], len(ids))}", short)
-
-    return re.sub(r"<[^>]*>", tag, svg)
-
-
-def as_pdf(svg: str) -> bytes:
-    """vl-convert lists a page's resources in a random order. Sorted, they take the same bytes."""
-    return PDF_RESOURCES.sub(lambda run: b"".join(sorted(run[0].splitlines(True))), vl_convert.svg_to_pdf(svg))

@@ -7,7 +7,8 @@ import pandas as pd
 
 from tabfrontier.analyses.exhibits.section import Figure, Section, Table
 from tabfrontier.analyses.exhibits.text_tables import LATEX
-from tabfrontier.analyses.render.charts import as_pdf, as_svg, chart_of
+from tabfrontier.analyses.render.charts import chart_of
+from tabfrontier.analyses.render.pictures import as_pdf, as_svg
 from tabfrontier.bench.support.atomic import replacing
 
 Files = Mapping[str, str | bytes | None]

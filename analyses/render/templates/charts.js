@@ -9,7 +9,7 @@ function chosenRows(rows) {
   if (dataset) {
     const own = rows.filter((row) => row.dataset === dataset);
     if (!own.length) return null;
-    kept = own.some((row) => row.alone) ? own.filter((row) => row.alone) : own;
+    kept = own.some((row) => row.alone) ? own.filter((row) => row.alone) : kept.filter((row) => (row.dataset ?? dataset) === dataset);
   }
   return kept.filter((row) => !hidden.has(row.generator ?? row.series));
 }
@@ -25,11 +25,11 @@ function describe(row, titles) {
   return [...new Set([name, along("y"), along("x"), row.label])].filter(Boolean).join("\n");
 }
 
-function placeOf({ row, view, holder }) {
+function placeOf({ row, view, holder, isBesideOthers }) {
   const [left, top] = view.origin(), padding = view.padding(), middle = (scale, value) => scale(value) + (scale.bandwidth?.() ?? 0) / 2;
   const x = row.x2 === undefined ? middle(view.scale("x"), row.x) : view.scale("x")((row.x + row.x2) / 2);
   let y = middle(view.scale("y"), row.y);
-  if (view._runtime.scales.yOffset) y = view.scale("y")(row.y) + middle(view.scale("yOffset"), row.series);
+  if (isBesideOthers) y = view.scale("y")(row.y) + middle(view.scale("yOffset"), row.series);
   return [left + padding.left + x, holder.offsetTop + top + padding.top + y];
 }
 
@@ -71,28 +71,36 @@ class Chart {
     const rows = chosenRows(this.rows), filled = new Set(rows?.filter((row) => this.hasFigures(row)).map((row) => row.panel));
     this.chosen = rows?.filter((row) => filled.has(row.panel));
     this.drawnAt = 0;
+    for (const axis of this.chosen?.length ? this.shared : []) {
+      const values = this.chosen.flatMap((row) => [row[axis], row[`${axis}2`]]).filter(Number.isFinite);
+      for (const { scale } of this.spec.layer.map((layer) => layer.encoding[axis] ?? {})) {
+        if (scale) scale.domain = [Math.min(...values, scale.zero ? 0 : Infinity), Math.max(...values)];
+      }
+    }
   }
 
   async draw() {
     const { element, chosen } = this, available = element.clientWidth;
     if (!this.isNear || !available || available === this.drawnAt) return;
     this.drawnAt = available;
-    const panels = Map.groupBy(chosen ?? [], (row) => row.panel), across = this.columns(panels.size || 1, available);
+    const panels = new Set(chosen?.map((row) => row.panel)), across = this.columns(panels.size || 1, available);
+    const isBesideOthers = this.spec.layer.some((layer) => layer.encoding.yOffset);
     const width = Math.min(MOST_WIDTH, Math.floor((available - GAP * (across - 1)) / across));
     for (const view of this.views) view.finalize();
     const turn = (this.turn = {}), drawn = [], marks = [], views = [];
-    for (const [title, rows] of panels) {
+    for (const title of panels) {
+      const rows = chosen.filter((row) => row.panel === title);
       const [panel, heading, holder] = ["div", "p", "div"].map((tag) => document.createElement(tag));
       panel.className = "panel";
       heading.textContent = title;
       holder.ariaHidden = "true";
       panel.append(...(title ? [heading] : []), holder);
-      const names = new Set(rows.filter((row) => "y" in row).map((row) => row.y)), { step } = this.spec.height;
+      const names = new Set(rows.filter((row) => "y" in row).map((row) => row.y)), step = new Map(this.steps).get(title);
       const sized = { width, height: step ? step * names.size : this.spec.height, autosize: { type: "fit-x", contains: "padding" }, data: { values: structuredClone(rows) } };
       const { view } = await vegaEmbed(holder, { ...this.spec, ...sized }, { actions: false, ast: true, tooltip: false, renderer: "svg" });
       const own = rows.filter((row) => this.hasFigures(row)), isJoining = (row) => ["lines", "thin lines", "rules"].includes(this.kinds[row.layer]);
       const read = own.every(isJoining) ? own : own.filter((row) => !isJoining(row) || row.note);
-      marks.push(...read.map((row) => ({ row, view, holder, titles: this.titles })));
+      marks.push(...read.map((row) => ({ row, view, holder, titles: this.titles, isBesideOthers: isBesideOthers && this.kinds[row.layer] === "bars" })));
       views.push(view);
       drawn.push(panel);
     }

@@ -152,6 +152,7 @@ def test_filters_apply_everywhere_survive_a_reload_and_reset(visit, tmp_path):
         expect(drawn(page, title)).to_contain_text("cart")
         expect(drawn(page, title)).not_to_contain_text("copula")
     expect(drawn(page, "The ranking")).to_contain_text("70.0")
+    assert "40" not in drawn(page, "The ranking").text_content(), "The axis follows the filters."
     assert "copula" not in "".join(page.locator(":is(table, .legend, .chart):visible").all_inner_texts())
     assert (exhibit(page, "easy").is_visible(), exhibit(page, "hard").is_visible()) == (False, True)
     assert "no figures for hard alone" in exhibit(page, "Mean ranks").get_attribute("data-why")
