@@ -158,3 +158,4 @@ const nearing = new IntersectionObserver(
 const resizing = new ResizeObserver((entries) => entries.forEach(({ target }) => charts.get(target).draw()));
 for (const element of charts.keys()) [nearing, resizing].forEach((observer) => observer.observe(element));
 addEventListener("beforeprint", () => charts.forEach((chart) => Object.assign(chart, { isNear: true }).draw()));
+addEventListener("resize", () => show(null));
