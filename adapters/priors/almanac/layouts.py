@@ -73,9 +73,12 @@ def register(luck: Luck, rows: int) -> Sheet:
 
 def chronicle(luck: Luck, rows: int) -> Sheet:
     """Matches, releases or accidents in their order, described mostly in words."""
-    rng, order = luck.rng, np.arange(rows)
+    rng = luck.rng
+    order: np.ndarray = np.arange(rows)
     if luck.happens("layout: several at a time", 0.4):
-        order = np.sort(rng.beta(*rng.uniform(0.8, 3, 2), rows) * rows * rng.uniform(0.05, 1.5)).round()
+        order = np.sort(
+            rng.beta(rng.uniform(0.8, 3), rng.uniform(0.8, 3), rows) * rows * rng.uniform(0.05, 1.5)
+        ).round()
     drift, paths = luck.scale("layout: drift", 0.2, 1, 3, 10), _wandering(luck)
 
     def vary() -> np.ndarray:
