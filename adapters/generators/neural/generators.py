@@ -15,6 +15,7 @@ import numpy as np
 
 from tabfrontier.bench.plugins.code import text_hash
 from tabfrontier.bench.plugins.generator import Generator, OnCheckpoint
+from tabfrontier.bench.plugins.space import Parameter
 from tabfrontier.bench.support.progress import track
 from tabfrontier.bench.tables.training_data import TrainingData
 
@@ -23,6 +24,11 @@ if TYPE_CHECKING:
 
 ROWS_A_PASS = 1_250
 """Rows are drawn a few at a time, which bounds memory and keeps the work in the processor's cache."""
+TRAINING_SPACE = {
+    "learning_rate": Parameter(5e-5, 1e-3, log=True),
+    "batch_size": Parameter(choices=(64, 128, 256, 500)),
+}
+"""The rate is multiplied by the size's `learning_rate_scale`."""
 
 
 def _is_like(value: Any, example: Any) -> bool:
@@ -97,6 +103,7 @@ class TabDdpm(_Neural):
     """
 
     method = "tabddpm"
+    space = TRAINING_SPACE | {"network.hidden": Parameter(choices=([128, 128], [256, 256], [512, 512]))}
     steps = (1000, 2000, 3000, 4000, 5000, 8000, 10000)  # type: ignore[assignment]
 
 
@@ -108,6 +115,7 @@ class TabSyn(_Neural):
     """
 
     method = "tabsyn"
+    space = TRAINING_SPACE | {"network.width": Parameter(choices=(96, 160, 256))}
 
 
 class TabDiff(_Neural):
@@ -118,6 +126,7 @@ class TabDiff(_Neural):
     """
 
     method = "tabdiff"
+    space = TRAINING_SPACE | {"network.width": Parameter(choices=(64, 128, 256))}
 
 
 class CtabGanPlus(_Neural):
@@ -128,4 +137,5 @@ class CtabGanPlus(_Neural):
     """
 
     method = "ctabgan-plus"
+    space = TRAINING_SPACE | {"network.channels": Parameter(choices=(4, 8, 16))}
     default_step = 2000
