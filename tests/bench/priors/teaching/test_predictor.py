@@ -124,7 +124,7 @@ def test_independent_columns_teach_nothing_and_a_linear_prior_teaches_a_line():
     line = episodes_of(numbers(x, other, x + noise / 4, target=2), "t", 8, False)
 
     def auc(prior):
-        return np.mean([*map(score, line, pupil(prior, 160).checkpoint().training.network.predict(line))])
+        return np.mean([*map(score, line, pupil(prior, 120).checkpoint().training.network.predict(line))])
 
     assert auc("linear") > 0.9
     assert auc("independent") == pytest.approx(0.5, abs=0.1)

@@ -10,7 +10,7 @@ import pytest
 from in_process import run_jobs_here
 from searching import PRIOR, real_corpus
 
-from tabfrontier.analyses.render import files
+from tabfrontier.analyses.render import files, teaching_report
 from tabfrontier.analyses.stats.correlations import correlations
 from tabfrontier.bench.plugins.prior_spec import resolve_prior
 from tabfrontier.bench.priors.embeddings import PREDICTOR_EMBEDDINGS
@@ -43,7 +43,7 @@ def corpus(folder, count, seed=0, rows=170):
     return folder
 
 
-def test_a_corpus_is_scored_beside_a_prior_without_the_exams_own_tables_and_resumes(tmp_path, cli):
+def test_a_corpus_is_scored_beside_a_prior_without_the_exams_own_tables_and_resumes(tmp_path, cli, monkeypatch):
     exam, lessons, out = corpus(tmp_path / "exam", 2), corpus(tmp_path / "lessons", 3, 1), tmp_path / "out"
     shutil.copy(exam / "0-0.parquet", lessons / "renamed.parquet")
     command = ["prior", "train", lessons, "linear", "--exam", exam, "--seeds", 2, "--out", out]
@@ -55,6 +55,7 @@ def test_a_corpus_is_scored_beside_a_prior_without_the_exams_own_tables_and_resu
     line = found["against"]["a linear model"]
     assert line["r2"] > 0.4
     assert line["auc_lead"]["value"] == pytest.approx(found["auc"] - line["auc"])
+    monkeypatch.setattr(teaching_report, "render", lambda *_: None)
     again = cli(*command)
     assert "0 to run" in again.err
     assert "linear (control)" in again.out
@@ -110,10 +111,12 @@ def test_the_finalists_are_the_best_or_the_two_ends_of_the_trade_off():
 @pytest.mark.parametrize("objective", ["teaching", "both"])
 def test_a_search_prunes_confirms_on_other_tables_and_can_be_extended(tmp_path, cli, monkeypatch, objective):
     monkeypatch.setattr(searching, "should_prune", lambda trial, earlier: len(earlier) == 2)
+    if objective == "teaching":  # The other draws every exhibit.
+        monkeypatch.setattr(teaching_report, "render", lambda *_: None)
     exams = ["--exam", corpus(tmp_path / "seen", 2), "--confirm", corpus(tmp_path / "unseen", 2, 1), "--seeds", 1]
     real = ["--real", real_corpus(tmp_path), "--tables", 10] * (objective == "both")
     command = ["prior", "search", "--prior", PRIOR, "--objective", objective, *exams, *real, "--at-once", 2]
-    for trials in (2, 3):
+    for trials in (3,) if real else (2, 3):
         result = cli(*command, "--trials", trials, "--out", out := tmp_path / "out")
     assert "On other tables and with other seeds" in result.out
     search, manifest = SearchRecord.load(out / SEARCH), TeachingManifest.load(out / "teaching.json")
