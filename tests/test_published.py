@@ -113,7 +113,10 @@ def test_each_source_was_scored_with_its_own_committed_weights():
 @pytest.mark.parametrize("name", SUITE.priors)
 def test_each_prior_study_is_complete_and_of_todays_features_and_priors(name):
     study, profile = read_study(RESULTS / name), SUITE.prior_study(name, None)
-    assert study.comparisons and not study.failures
+    assert not study.failures
+    if not profile.corpora:
+        assert [record.prior for record in study.benchmarks.values()] == [resolve_prior("tabicl").configuration()]
+        return
     configurations = [each.record.configuration for each in study.comparisons]
     assert {(each["protocol"], each["features"]) for each in configurations} in (
         {(comparison.PROTOCOL, revision)} for revision in (1, features.REVISION)

@@ -43,23 +43,18 @@ def paired(a: np.ndarray, b: np.ndarray, of_seeds: Iterable[tuple[float, int]] =
     return Interval(mean, mean - margin, mean + margin)
 
 
-def difference(study: Teaching, a: Source, b: Source, measure: str) -> Interval | None:
-    """It allows for the luck of tables and of seeds. There is none if fewer than two tables have the measure.
+def _of_seeds(study: Teaching, source: Source, measure: str) -> tuple[float, int]:
+    """The variance of its mean. With one seed, it is taken to vary as the others do."""
+    alike = [source] if len(source.records) > 1 or source.role == "baseline" else study.sources.values()
+    variance, freedom = seed_variance(each.scores(measure) for each in alike)
+    return variance / len(source.records), freedom
 
-    A few seeds say little of their own spread, so it is pooled: over the controls, and over all other teachers.
-    """
+
+def difference(study: Teaching, a: Source, b: Source, measure: str) -> Interval | None:
+    """It allows for the luck of tables and of seeds. There is none if fewer than two tables have the measure."""
     if a.scores(measure).shape[1] < 2:
         return None
-    of_seeds = []
-    for is_control in (False, True):
-        alike = [
-            each
-            for each in study.sources.values()
-            if each.role != "baseline" and (each.role == "control") == is_control
-        ]
-        variance, freedom = seed_variance(each.scores(measure) for each in alike)
-        of_seeds.append((variance * sum(1 / len(each.records) for each in (a, b) if each in alike), freedom))
-    return paired(a.scores(measure), b.scores(measure), of_seeds)
+    return paired(a.scores(measure), b.scores(measure), [_of_seeds(study, each, measure) for each in (a, b)])
 
 
 def mean_score(source: Source, measure: str) -> float | None:

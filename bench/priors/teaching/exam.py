@@ -17,7 +17,7 @@ from tabfrontier.bench.priors.teaching.episodes import ATTEMPTS, SHAPE, Episode,
 from tabfrontier.bench.priors.teaching.overlap import Overlap
 from tabfrontier.bench.runs.records.teaching import Scores
 from tabfrontier.bench.support.errors import InputError, first_line
-from tabfrontier.bench.tables.corpora.entries import read_content
+from tabfrontier.bench.tables.corpora.entries import Outage, read_content
 from tabfrontier.bench.tables.corpora.sources import open_corpus, place_corpora
 from tabfrontier.bench.tables.corpora.whole_table import whole_table
 from tabfrontier.bench.tables.table import Table
@@ -61,6 +61,8 @@ def _read(exam: str, left_out: dict[str, str]) -> Iterator[tuple[str, Table]]:
             if exam not in BUILT_IN or entry.name in BUILT_IN[exam]:
                 try:
                     yield entry.name, whole_table(read_content(entry.name, entry.suffix, entry.content()), entry.target)
+                except Outage:
+                    raise
                 except Exception as error:  # As for any corpus, one bad file must not end the study.
                     left_out[entry.name] = first_line(error)
 
