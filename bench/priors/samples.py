@@ -77,6 +77,8 @@ def _drawn_signature(draw: Draw, with_structure: bool) -> bytes:
 
 
 def sample_prior(label: str, draws: Sequence[Draw], executor: Executor, *, with_structure: bool = False) -> Sample:
-    keyed = [(f"{with_structure} {draw.key}", draw) for draw in draws]
+    with open_cache() as cache:  # A draw that was described with its structure need not be made again without.
+        keyed = [(f"{with_structure or f'True {draw.key}' in cache} {draw.key}", draw) for draw in draws]
     found = map_cached(partial(_drawn_signature, with_structure=with_structure), keyed, executor, f"Prior {label}")
-    return Sample(label, list(map(Signature.from_bytes, found)))
+    signatures = map(Signature.from_bytes, found)
+    return Sample(label, [each if with_structure else each.without_structure() for each in signatures])

@@ -1,10 +1,11 @@
 """The study of priors against corpora of real tables, and of a model's proximity to its prior."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterator, Mapping
 from functools import cache, partial
 from itertools import combinations, product
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -23,7 +24,7 @@ from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.support.names import safe_name
 from tabfrontier.bench.support.settings_files import Settings
 from tabfrontier.bench.support.stored import key_of
-from tabfrontier.bench.support.wording import counted
+from tabfrontier.bench.support.wording import counted, listed
 from tabfrontier.bench.tables.corpora.reading import WHOLE
 from tabfrontier.bench.tables.corpora.sources import place_corpora
 
@@ -66,6 +67,17 @@ class PriorStudy(Study):
         if unknown := [name for name in names if name not in FEATURE_SETS]:
             raise ValueError(f"there is no feature set {unknown[0]!r}; choose from {', '.join(FEATURE_SETS)}")
         return list(dict.fromkeys(names))
+
+    @classmethod
+    def load(cls, name: str, changes: Mapping[str, Any] = {}, corpora_dir: Path | None = None) -> Self:
+        """A built-in profile's comparisons do not wait for the files of its benchmarks."""
+        study = super().load(name, changes, corpora_dir)
+        if corpora_dir is None and name in cls.profiles():
+            lacking = [key for key, each in study.benchmarks.items() if not all(map(os.path.exists, each.scores))]
+            study.benchmarks = {key: each for key, each in study.benchmarks.items() if key not in lacking}
+            if lacking:
+                study.scale += f" Proximity on {listed(lacking)} is left out, for want of its scores."
+        return study
 
     def place_plugins(self, folder: Path) -> None:
         for each in self.priors.values():
