@@ -113,14 +113,14 @@ def test_each_source_was_scored_with_its_own_committed_weights():
 @pytest.mark.parametrize("name", SUITE.priors)
 def test_each_prior_study_is_complete_and_of_todays_features_and_priors(name):
     study, profile = read_study(RESULTS / name), SUITE.prior_study(name, None)
-    assert not study.failures
+    assert (len(study.comparisons), study.failures) == (len(profile.pairings()), [])
     if not profile.corpora:
         assert [record.prior for record in study.benchmarks.values()] == [resolve_prior("tabicl").configuration()]
         return
     configurations = [each.record.configuration for each in study.comparisons]
-    assert {(each["protocol"], each["features"]) for each in configurations} in (
-        {(comparison.PROTOCOL, revision)} for revision in (1, features.REVISION)
-    )
+    assert {(each["protocol"], each["features"]) for each in configurations} == {
+        (comparison.PROTOCOL, features.REVISION)
+    }
     for prior in profile.priors:
         assert study.manifest.sources[prior].prior == resolve_prior(prior).configuration()
 

@@ -54,6 +54,7 @@ def test_a_prior_study_and_a_search_render_their_tables(tmp_path, cli):
     for name in ("comparisons.csv", "proximity.csv", "searches.csv", "search-importances.csv"):
         expected = pd.read_csv(STORED / "priors" / name)
         pd.testing.assert_frame_equal(pd.read_csv(tmp_path / name)[list(expected)], expected)
+    assert "Measured in revision 1 of the features" in (tmp_path / "priors.html").read_text()
 
 
 def test_a_fitted_prior_still_draws_its_corpus():

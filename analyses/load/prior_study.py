@@ -1,5 +1,6 @@
 """A prior study's records, read back."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -72,6 +73,11 @@ class Study:
     def search_winners(self) -> list[Evaluation]:
         """Of every search, on fresh tables."""
         return [winner.fresh for search in self.searches for winner in search.summary.winners]
+
+    def of_priors(self, feature_sets: Collection[str]) -> list[Comparison]:
+        """Those of a prior with a corpus."""
+        sources, found = self.manifest.sources, (each for each in self.comparisons if each.feature_set in feature_sets)
+        return [each for each in found if sources[each.a].prior and not sources[each.b].prior]
 
     def pairs(self, feature_set: str) -> list[Comparison]:
         """Sources against themselves are shown only if there is nothing else."""

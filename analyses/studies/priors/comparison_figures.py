@@ -1,5 +1,7 @@
 """Questions 1 and 2: the paper's Figures 1 to 5, 7 and 9, with a panel for each pair of sources."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from tabfrontier.analyses.exhibits.plot import NAMES, Axis, Plot
@@ -8,6 +10,7 @@ from tabfrontier.analyses.exhibits.styles import BLUE, DASHED, ORANGE, Style, St
 from tabfrontier.analyses.load.prior_study import Comparison, Study
 from tabfrontier.bench.priors.comparison import QUANTILES
 from tabfrontier.bench.priors.coverage import PERCENTILE
+from tabfrontier.bench.priors.feature_sets import DEFAULT_SETS
 from tabfrontier.bench.priors.features import BINS, FINE_BINS
 
 SHOWN_FEATURES, FURTHEST = 8, 4
@@ -18,6 +21,19 @@ CUMULATIVE = Axis("Values below it (%)", limits=(0, 100))
 def styles_of_sources(study: Study) -> Styles:
     sources = source_styles({label: bool(source.prior) for label, source in study.manifest.sources.items()})
     return {**sources, "one half": Style(BLUE), "the other": Style(ORANGE, "up"), "threshold": DASHED}
+
+
+def resemblance_plots(study: Study) -> Iterator[Plot]:
+    """Each prior's AUC and coverage against each corpus, with a panel for the paper's set and one for `structure`."""
+    styles = {**styles_of_sources(study), "alike sources": DASHED}
+    measures = {"auc": ("AUC (%)", 40, 50), "b_covered_by_a": ("Real tables covered (%)", 0, PERCENTILE)}
+    for key, (title, least, alike) in measures.items():
+        plot = Plot(Axis(title, limits=(least, 100)), NAMES, styles)
+        for each in study.of_priors(DEFAULT_SETS):
+            plot.add("points", x=100 * each.summary()[key], y=each.a, series=each.b, panel=each.feature_set)
+        for feature_set in dict.fromkeys(each.feature_set for each in study.of_priors(DEFAULT_SETS)):
+            plot.add("rules", x=alike, series="alike sources", panel=feature_set)
+        yield plot
 
 
 def _projections(pairs: list[Comparison], styles: Styles) -> Plot:
@@ -87,15 +103,19 @@ def _examples(pairs: list[Comparison], styles: Styles) -> Plot:
 
 def add_figures(section: Section, study: Study) -> None:
     styles, full, columns = styles_of_sources(study), study.pairs("full"), study.pairs("columns")
+    structure = study.pairs("structure")
     caption = (
         "Each dot is a {}, along the first two principal components of its features. In brackets is the share of the "
         "variance that those two hold. Sources that are alike overlap."
     )
     section.figure("projection-tables", "Where the tables lie", caption.format("table"), _projections(full, styles))
+    plot = _projections(structure, styles)
+    section.figure("projection-structure", "Where they lie by structure", caption.format("table"), plot, fold=True)
     plot = _projections(columns, styles)
     section.figure("projection-columns", "Where the columns lie", caption.format("column"), plot, fold=True)
     caption = "The features on which the classifier leans most."
     section.figure("importances", "What the classifier uses", caption, _importances(full), fold=True)
+    section.figure("importances-structure", "What it uses of structure", caption, _importances(structure), fold=True)
     caption = (
         "Averaged over the tables that have a numeric column. A thick line is the mean of a table's columns, and a "
         "thin line their spread."

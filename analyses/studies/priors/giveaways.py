@@ -27,7 +27,7 @@ BINNED = {
     "histogram_mean": ("The share of a numeric column's values in the lowest {:.0%} of its range", ".1%", BINS),
     "histogram_spread": (
         "How much a table's columns differ in their share of values in the lowest {:.0%}",
-        ".3f",
+        ".1%",
         BINS,
     ),
     "column": ("The share of a column's values in the lowest {:.0%} of its range", ".1%", FINE_BINS),

@@ -11,6 +11,7 @@ from tabfrontier.analyses.exhibits.text_tables import TextTable
 from tabfrontier.analyses.load.prior_study import Study
 from tabfrontier.analyses.load.searches import Search
 from tabfrontier.analyses.studies.priors.search_figures import MOST_DOTS, search_plots
+from tabfrontier.analyses.studies.priors.tables import older_features
 from tabfrontier.bench.runs.records.searches import SearchSummary
 
 QUARTERS, FEW_VALUES = 4, 8
@@ -99,11 +100,12 @@ def summary_table(searches: list[Search]) -> TextTable:
 def search_lines(search: Search) -> list[str]:
     summary, best = search.summary, search.summary.winners[0]
     (luck, gain), again, usual = luck_and_gain(summary), best.fresh, summary.default.fresh
+    caveats = f"{summary.scale} {older_features(summary.configuration['features'])}".strip()
     return [
         f"{summary.method}: {summary.trials:,} configurations of {summary.configuration['prior']['use']} in "
         f"{summary.evaluations:,} distinct evaluations, against {summary.tables:,} tables of "
         f"{', '.join(summary.corpora)}. "
-        f"Its winners were scored again on {summary.fresh_tables:,} others, with fresh draws. {summary.scale}".strip(),
+        f"Its winners were scored again on {summary.fresh_tables:,} others, with fresh draws. {caveats}".strip(),
         f"The best had an AUC of {best.in_search.auc:.1%} in the search, and {again.auc_at_search_size:.1%} on as many "
         f"fresh tables, where the default has {usual.auc_at_search_size:.1%}. So it differs from the default by "
         f"{signed(luck)} points of luck and {signed(gain)} that last. Its options: {options_text(best.options)}.",
@@ -126,7 +128,8 @@ def sections(study: Study) -> Iterator[Section]:
     if not (found := study.searches):
         return
     scales = [f"{search.summary.method}: {search.summary.scale}" for search in found if search.summary.scale]
-    section = Section("Can a prior be tuned to look real?", " ".join(scales), [_finding(found)])
+    scales.append(older_features(min(search.summary.configuration["features"] for search in found)))
+    section = Section("Can a prior be tuned to look real?", " ".join(scales).strip(), [_finding(found)])
     caption = (
         "Each search's winner was scored again on as many fresh tables. What it then still gains over the default is "
         "the lasting change, and the rest was luck. A lower AUC is better."

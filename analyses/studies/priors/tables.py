@@ -33,15 +33,26 @@ def comparison_table(comparisons: list[Comparison]) -> TextTable:
 
 
 def resemblance_table(comparisons: list[Comparison]) -> TextTable:
-    """A row for each pair of a prior and a corpus, with the paper's set and `structure` side by side."""
-    rows: dict[tuple[str, str], dict[str, str]] = {}
-    sets = [name for name in DEFAULT_SETS if any(each.feature_set == name for each in comparisons)]
-    blank = {f"{title}, {name} (%)": "" for name in sets for title in ("AUC", "Real covered")}
-    for each in (each for each in comparisons if each.feature_set in sets):
-        found, row = each.summary(), rows.setdefault((each.a, each.b), {"Prior": each.a, "Corpus": each.b} | blank)
-        row[f"AUC, {each.feature_set} (%)"] = percent(found["auc"], found["auc_std"])
-        row[f"Real covered, {each.feature_set} (%)"] = percent(found["b_covered_by_a"])
-    return TextTable.of_rows(list(rows.values()))
+    """A row for each prior and corpus, with the paper's set and `structure` side by side."""
+    found = {(each.a, each.b, each.feature_set): each.summary() for each in comparisons}
+    sets, rows = [name for name in DEFAULT_SETS if any(key[2] == name for key in found)], []
+    for pair in dict.fromkeys(key[:2] for key in found):
+        figures = [found.get((*pair, name)) for name in sets]
+        aucs = [percent(each["auc"], each["auc_std"]) if each else "" for each in figures]
+        covered = [percent(each["b_covered_by_a"]) if each else "" for each in figures]
+        rows.append([*pair, *aucs, *covered, ", ".join(f"{each['tables']:,}" for each in figures if each)])
+    titles = [f"{title}, {name} (%)" for title in ("AUC", "Covers") for name in sets]
+    return TextTable(["Prior", "Corpus", *titles, "Tables a side"], rows)
+
+
+def older_features(revision: int) -> str:
+    """What to say of figures that were measured in an earlier revision of the features."""
+    if revision > 1:
+        return ""
+    return (
+        "Measured in revision 1 of the features, where tables with no numeric column all cover each other. That "
+        "raises coverage, so these figures cannot be set beside later ones."
+    )
 
 
 def source_lines(study: Study) -> list[str]:

@@ -130,10 +130,30 @@ def test_compare_takes_shapes_from_the_corpus_and_names_what_gives_a_prior_away(
     # With other shapes, the prior's histograms would be smoother, and easily told apart.
     assert found["feature_sets"]["histograms"]["auc"] < 0.62
     page = (out / "priors.html").read_text()
-    assert ("<b>real" in page, len(list(out.glob("*.svg")))) == (False, 7)
+    assert ("<b>real" in page, len(list(out.glob("*.svg")))) == (False, 10)
     assert cli("report", out, "--out", tmp_path / "again").status == 0
     assert (tmp_path / "again" / "priors.html").read_text() == page
     assert "8 already recorded" in cli("prior", "compare", FACTORS, corpus, "--resamples", 5, "--out", out).err
+
+
+def test_a_newcomers_prior_is_shown_on_both_sets_beside_the_published_ones(cli):
+    result = cli("prior", "compare", FACTORS, "curated", "--tables", 40, "--resamples", 3, "--jobs", 1)
+    assert all(f"What tells draw from curated in {name}:" in result.out for name in ("full", "structure"))
+    rows = result.out.partition("Beside the published priors")[2].splitlines()[2:-1]
+    assert [row.split()[0] for row in rows] == ["draw", "tabicl", "tabicl-graph", "causal", "matched", "almanac"]
+
+
+def test_tables_with_no_numbers_are_judged_by_their_structure_alone(tmp_path, cli):
+    rng = np.random.default_rng(0)
+    for name in ("linked", "loose"):
+        (tmp_path / name).mkdir()
+        for number in range(20):
+            towns = rng.integers(8, size=60)
+            regions = towns // 2 if name == "linked" else rng.permutation(towns // 2)
+            frame = pd.DataFrame({"town": towns, "region": regions}).astype(str)
+            frame.to_parquet(tmp_path / name / f"{number}.parquet")
+    found = compare(cli, tmp_path / "linked", tmp_path / "loose", "--resamples", 3)
+    assert (list(found["feature_sets"]), found["auc"], found["b_covered_by_a"]) == (["structure"], 1, 0)
 
 
 @pytest.mark.parametrize(

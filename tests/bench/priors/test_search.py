@@ -23,7 +23,7 @@ from tabfrontier.bench.plugins.prior_spec import resolve_prior
 from tabfrontier.bench.plugins.space import grid
 from tabfrontier.bench.priors.draws import plan_draws
 from tabfrontier.bench.priors.features import NAMES, signature
-from tabfrontier.bench.priors.search.evaluation import joint_loss
+from tabfrontier.bench.priors.search.evaluation import Yardstick, joint_loss
 from tabfrontier.bench.priors.search.genetic import GeneticSampler, mutate
 from tabfrontier.bench.runs.records.searches import Evaluation
 from tabfrontier.bench.studies.search import SearchStudy
@@ -124,6 +124,18 @@ def test_a_trees_size_changes_its_target_and_not_its_features():
 def test_winners_are_scored_on_tables_that_the_search_never_saw(real):
     seen, unseen = SearchStudy(method="grid", real=[str(real)]).split_real()
     assert (len(seen.signatures), len({each.to_bytes() for each in seen.signatures + unseen.signatures})) == (40, 80)
+
+
+def test_a_search_gains_nothing_from_tables_with_no_numeric_column(tmp_path):
+    seen, unseen = SearchStudy(method="grid", real=["web"], tables=40, fresh_tables=40).split_real()
+    assert [len(each.columns) > 0 for each in seen.signatures + unseen.signatures] == [True] * 80
+    (tmp_path / "labels.py").write_text(
+        "from tabfrontier import TrainingData\n"
+        "def draw(rows, columns, rng):\n"
+        "    return TrainingData(rng.integers(3, size=(rows, columns)), (3,) * columns)\n"
+    )
+    found = Yardstick.of(resolve_prior(f"{tmp_path}/labels.py:draw"), seen, 0).evaluate({})
+    assert (found.auc, found.real_covered) == (1, 0)
 
 
 def test_the_grid_finds_the_planted_configuration_and_what_matters(tmp_path, cli, real):
