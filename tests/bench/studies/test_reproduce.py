@@ -45,7 +45,7 @@ profile = "matched"
 corpora = {{ real = "real.zip" }}
 priors = {{ causal = {{}} }}
 feature_sets = ["full"]
-tables = 20
+tables = 40
 resamples = 2
 
 [searches]
