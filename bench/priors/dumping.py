@@ -29,7 +29,7 @@ def _filled(column: np.ndarray, is_label: bool) -> np.ndarray:
     if not len(known):
         return np.zeros_like(column)
     if is_label:
-        return np.nan_to_num(column, nan=np.bincount(known.astype(int)).argmax())
+        return np.nan_to_num(column, nan=float(np.bincount(known.astype(int)).argmax()))
     scale = np.abs(known).max() or 1
     numbers = np.nan_to_num(column / scale, nan=np.median(known / scale))
     return (numbers - numbers.mean()) / numbers.std() if np.ptp(numbers) else np.zeros_like(column)

@@ -85,7 +85,8 @@ def train(
     generator: Generator, table: Table, steps: Sequence[int], seed: int, handling: Handling | None = None
 ) -> list[Checkpoint]:
     generator.prepare()
-    if (handling := handling or Handling()).has_head:
+    handling = handling or Handling()
+    if handling.has_head:
         if table.target is None:
             raise InputError("A head draws the target column. Name that column with --target.")
         target_head.prepare()

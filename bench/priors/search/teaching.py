@@ -38,7 +38,7 @@ def should_prune(trial: Trial, earlier: Sequence[Trial]) -> bool:
         scores = {point.step: point.score for point in each.curve}
         judge.add_trial(optuna.trial.create_trial(value=each.score, intermediate_values=scores))
     (asked := judge.ask()).report(trial.score, trial.curve[-1].step)
-    return asked.should_prune()
+    return bool(asked.should_prune())  # Optuna gives NumPy's kind, which its own storage refuses.
 
 
 @dataclass(frozen=True)

@@ -123,7 +123,7 @@ class Lessons:
         episodes: list[Episode] = []
         for _ in range(ATTEMPTS if self._materials else 0):
             columns = min(rng.choice(self._widths) - 1, rng.integers(2, 2 * SHAPE.columns), SHAPE.columns)
-            shape = self._shape._replace(columns=columns)
+            shape = self._shape._replace(columns=int(columns))
             for position in rng.choice(np.flatnonzero(self._widths > columns), ATTEMPTS * size):
                 episodes += filter(None, [self._episode(self._materials[position], shape, rng)])
                 if len(episodes) == size:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy.stats import rankdata
@@ -24,6 +24,7 @@ from tabfrontier.bench.tables.table import Table
 
 BUILT_IN: dict[str, list[str]] = tomllib.loads(Path(__file__).with_name("exams.toml").read_text(encoding="utf-8"))
 EPISODES, MOST_TABLES, LEAST_TABLES = 4, 200, 2
+Item = TypeVar("Item")
 
 
 def corpus_of(exam: str) -> str:
@@ -49,7 +50,7 @@ def episodes_of(table: Table, name: str, count: int, is_regression: bool) -> lis
     targets = rng.permutation(material.targets(SHAPE.rows, is_regression))
     if table.target is not None:
         targets = targets[targets == material.target]
-    turns = np.resize(targets, ATTEMPTS * count) if len(targets) else []
+    turns = np.resize(targets, ATTEMPTS * count) if len(targets) else targets
     return list(islice(filter(None, (material.cut(each, SHAPE, is_regression, rng) for each in turns)), count))
 
 
@@ -65,6 +66,10 @@ def _read(exam: str, left_out: dict[str, str]) -> Iterator[tuple[str, Table]]:
                     raise
                 except Exception as error:  # As for any corpus, one bad file must not end the study.
                     left_out[entry.name] = first_line(error)
+
+
+def _by_name(items: dict[str, Item]) -> dict[str, Item]:
+    return dict(sorted(items.items()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +89,7 @@ class Exam:
         apart_from: "Exam | None" = None,
     ) -> "Exam":
         """A built-in one or a corpus, with `count` episodes of each task from each table."""
-        tables, episodes, left_out = {}, {}, {}
+        tables, episodes, left_out = {}, {}, dict[str, str]()
         overlap = Overlap(apart_from.tables if apart_from else {})
         for label, table in _read(name, left_out):
             if apart_from and (twin := overlap.of(table)):
@@ -99,8 +104,8 @@ class Exam:
         if len(tables) < LEAST_TABLES:
             reason = "".join(f" {label}: {why}" for label, why in islice(left_out.items(), 1))
             raise InputError(f"{name} has fewer than {LEAST_TABLES} tables that a predictor can be scored on.{reason}")
-        by_name = (dict(sorted(each.items())) for each in (tables, episodes, left_out))
-        return cls(Path(name).stem if Path(name).exists() else name, *by_name)
+        title = Path(name).stem if Path(name).exists() else name
+        return cls(title, _by_name(tables), _by_name(episodes), _by_name(left_out))
 
     @cached_property
     def configuration(self) -> dict[str, Any]:

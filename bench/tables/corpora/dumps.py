@@ -72,8 +72,9 @@ def _count_tables(file: h5py.File) -> int:
         raise InputError(f"{name} is no prior dump: it needs X (tables, rows, features) and y (tables, rows).")
     if file.attrs.get("tabfrontier_format", FORMAT) > FORMAT:
         raise InputError(f"{name} was written by a later tabfrontier. Upgrade to read it.")
-    check_size(*shapes[0][1:], name)
-    return shapes[0][0]
+    tables, rows, features = file["X"].shape
+    check_size(rows, features, name)
+    return tables
 
 
 def _read_table(file: h5py.File, number: int) -> pd.DataFrame:

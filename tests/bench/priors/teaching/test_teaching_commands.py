@@ -96,8 +96,8 @@ def trial(number, score, auc=None, is_pruned=False):
 
 def test_a_trial_below_the_median_is_pruned_unless_it_looks_most_real():
     earlier = [trial(number, score, 0.8) for number, score in enumerate([0.5, 0.6, 0.7, 0.8])]
-    assert searching.should_prune(trial(4, 0.64, 0.9), earlier)
-    assert not searching.should_prune(trial(4, 0.66, 0.9), earlier)
+    assert searching.should_prune(trial(4, 0.64, 0.9), earlier) is True
+    assert searching.should_prune(trial(4, 0.66, 0.9), earlier) is False
     assert not searching.should_prune(trial(4, 0.64, 0.7), earlier)
     assert not searching.should_prune(trial(4, 0.1), earlier[:3])
 
