@@ -10,7 +10,7 @@ from tabfrontier.analyses.load.searches import Search, read_searches
 from tabfrontier.bench.priors.coverage import NEIGHBOURS, PERCENTILE
 from tabfrontier.bench.priors.features import BINS
 from tabfrontier.bench.runs.records.priors import MANIFEST, ComparisonRecord, ProximityRecord, Side, StudyManifest
-from tabfrontier.bench.runs.records.searches import SUMMARY, Evaluation
+from tabfrontier.bench.runs.records.searches import SUMMARY
 
 OF_NUMERIC_COLUMNS = ("histogram", "skewness", "kurtosis")
 
@@ -68,11 +68,6 @@ class Study:
     def headline(self) -> list[Comparison]:
         """Those in the first feature set."""
         return [each for each in self.comparisons if each.feature_set == self.comparisons[0].feature_set]
-
-    @property
-    def search_winners(self) -> list[Evaluation]:
-        """Of every search, on fresh tables."""
-        return [winner.fresh for search in self.searches for winner in search.summary.winners]
 
     def of_priors(self, feature_sets: Collection[str]) -> list[Comparison]:
         """Those of a prior with a corpus."""
