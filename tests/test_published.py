@@ -8,14 +8,18 @@ import pytest
 from places import ROOT
 
 from tabfrontier.analyses.load.prior_study import read_study
+from tabfrontier.analyses.load.teaching import TEACHING, read_teaching
 from tabfrontier.analyses.stats.findings import analyse
+from tabfrontier.analyses.stats.teaching import MEASURES, difference, mean_score
 from tabfrontier.bench.plugins.generator_spec import resolve
 from tabfrontier.bench.plugins.prior_spec import resolve_prior
 from tabfrontier.bench.priors import comparison, features
+from tabfrontier.bench.priors.teaching import presets
 from tabfrontier.bench.runs.jobs import PROTOCOL
 from tabfrontier.bench.runs.records.generators import load_run
 from tabfrontier.bench.studies.generators import GeneratorStudy
 from tabfrontier.bench.studies.suite import load_suite
+from tabfrontier.bench.studies.teaching import TeachingStudy
 from tabfrontier.bench.tables.datasets import dataset_label
 
 RESULTS = ROOT / "results"
@@ -97,16 +101,13 @@ def test_the_first_protocols_studies_are_whole_and_apart():
 
 
 def test_each_source_was_scored_with_its_own_committed_weights():
-    manifest, records = load_run(RESULTS / "protocol-1" / "sources")
+    (manifest, records), study = load_run(RESULTS / "sources"), SUITE.sources
     assert all(record and record.failure is None for record in records)
-    pretrained = [
-        (job, record)
-        for job, record in zip(manifest.jobs, records, strict=True)
-        if job.generator in (*SUITE.sources.priors, "real-tables")
-    ]
-    assert len(pretrained) == 4 * SUITE.sources.seeds * len(SUITE.sources.datasets)
+    sources = (*study.priors, "real-tables")
+    pretrained = [(job, record) for job, record in zip(manifest.jobs, records, strict=True) if job.generator in sources]
+    assert len(pretrained) == len(sources) * study.seeds * len(study.datasets)
     for job, record in pretrained:
-        weights = RESULTS / "protocol-1" / "sources" / "weights" / f"{job.generator}-seed{job.seed}"
+        weights = RESULTS / "sources" / "weights" / f"{job.generator}-seed{job.seed}"
         assert record.configuration["generator"]["revision"] == resolve("difficl", {"weights": str(weights)}).revision
 
 
@@ -132,3 +133,17 @@ def test_each_search_is_at_the_papers_size():
         assert (search.summary.scale, len(search.trials)) == ("", search.summary.trials)
         assert search.summary.configuration["prior"] == resolve_prior("tabicl").configuration()
     assert len(searches["grid"].trials) >= 86_000
+
+
+def test_the_teaching_study_has_its_profiles_sources_and_its_controls_fail():
+    study, profile = read_teaching(RESULTS / TEACHING), TeachingStudy.load("cpu")
+    assert (study.manifest.scale, study.failures) == (profile.scale, [])
+    for label, settings in profile.sources.items():
+        ours = study.sources[label].configurations
+        assert len(ours) == (settings.seeds or profile.seeds)
+        assert {each["protocol"] for each in ours} == {presets.PROTOCOL}
+        if "prior" in ours[0]:
+            assert ours[0]["prior"] == resolve_prior(settings.use or label, settings.options).configuration()
+    linear, line = study.sources["linear"], study.sources["a linear model"]
+    assert mean_score(study.sources["independent"], "auc") == pytest.approx(0.5, abs=0.01)
+    assert all(difference(study, linear, line, measure).low < 0 for measure in MEASURES)

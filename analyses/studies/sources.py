@@ -21,7 +21,12 @@ from tabfrontier.bench.support.wording import listed
 KEYS = ["xgboost", "whole_table", "detection_auc", "dcr_overfit", "membership_auc"]
 PLACES = {"auc": "Source's AUC against real tables (%)", "covered": "Real tables that it covers (%)"}
 REFERENCES = {UNTRAINED: DOTTED, SHIPPED: DASHED}
-UNREALISTIC, REALISTIC = "tabicl", "matched"
+PAIRS = [
+    *(("matched", base) for base in ("tabicl", "matched-ablated")),
+    *(("almanac", base) for base in ("tabicl", "matched")),
+    *((REAL_TABLES, base) for base in ("matched", "almanac")),
+]
+"""Each sets a source against a less realistic one."""
 
 
 def places(study: Study) -> dict[str, dict[str, float]]:
@@ -64,8 +69,7 @@ def sections(results: Results) -> Iterator[Section]:
     known = places(results.priors[MATCHED]) if MATCHED in results.priors else {}
     placed = {name: known[name] for name in names if name in known}
     per_seed = run.scores.groupby(["generator", "seed"])[KEYS].mean()
-    pairs = [(REALISTIC, UNREALISTIC), (REALISTIC, f"{REALISTIC}-ablated"), (REAL_TABLES, REALISTIC)]
-    pairs += [(name, base) for base in REFERENCES for name in names if name not in REFERENCES]
+    pairs = PAIRS + [(name, base) for base in REFERENCES for name in names if name not in REFERENCES]
     effects = {pair: effect(run, *pair) for pair in pairs if set(pair) <= set(names)}
     lines = [
         f"Pretrained on {name} in place of {base}, DiffICL is {_verdict(found)}."

@@ -33,8 +33,8 @@ class TeacherSettings(Settings):
     use: str | None = None
     """A prior or a corpus. By default, the one that its label names."""
     options: dict[str, Any] = {}
-    own_targets: bool = False
-    """Whether a table that names its target is asked for that, and not for any column."""
+    own_targets: bool = True
+    """Whether a table that names its target is asked for that. Its other columns may be independent by design."""
     role: Literal["control", "setting"] | None = None
     seeds: int | None = Field(default=None, ge=1, le=MOST_SEEDS)
 
@@ -113,7 +113,7 @@ class TeachingStudy(Examining):
             teacher = self._teacher(label, exam, runner)
             pupils = (Pupil(teacher, self.preset, seed, settings.own_targets) for seed in self._seeds(label))
             jobs += (own := [TeachingJob(label, pupil, exam) for pupil in pupils])
-            is_compared = self.closeness and not settings.own_targets and len(exam.tables) >= LEAST_TABLES
+            is_compared = self.closeness and settings.own_targets and len(exam.tables) >= LEAST_TABLES
             comparisons += (compared := closeness.jobs(label, teacher) if is_compared else [])
             entries[label] = SourceEntry(
                 role=settings.role or ("prior" if isinstance(teacher, PriorTeacher) else "corpus"),

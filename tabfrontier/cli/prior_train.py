@@ -73,8 +73,8 @@ def train(
             "corpus. Design a prior on development, and keep test for the end."
         ),
     ] = "test",
-    own_targets: Annotated[
-        bool, Option("--own-targets", help="Learn a table's own target where it names one, and not any column.")
+    any_target: Annotated[
+        bool, Option("--any-target", help="Learn to predict any column, even of a table that names its target.")
     ] = False,
     option: Options = None,
 ) -> None:
@@ -89,7 +89,7 @@ def train(
         raise InputError(f"--option is for the first source, and {sources[0]} is no prior.")
     labels = list(map(short_name, sources))
     teachers = {
-        label: {"use": name, "own_targets": own_targets, "role": "control" if name in CONTROLS else None}
+        label: {"use": name, "own_targets": not any_target, "role": "control" if name in CONTROLS else None}
         | {"options": options if name == sources[0] else {}}
         for label, name in zip(labels if len(set(labels)) == len(labels) else sources, sources, strict=True)
     }

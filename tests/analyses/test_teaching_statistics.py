@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from tabfrontier.analyses.stats.teaching import difference, paired, rank_correlation
-from tabfrontier.analyses.studies.priors.teaching_closeness import _finding
+from tabfrontier.analyses.studies.priors.teaching_closeness import verdict
 
 
 def test_with_one_seed_the_interval_is_scipys_paired_one():
@@ -36,10 +36,18 @@ def test_a_rank_correlations_interval_covers_the_truth():
 
 
 @pytest.mark.parametrize(
-    ("auc", "r2", "verdict"), [(-1, -1, ", closer sources teach more"), (1, 1, "teach less"), (1, -1, "inconclusive")]
+    ("auc", "r2", "expected"), [(-1, -1, "closer sources teach more"), (1, 1, "closer sources teach less")]
 )
-def test_a_low_auc_against_real_tables_is_read_as_close(auc, r2, verdict):
+def test_a_low_auc_against_real_tables_is_read_as_close_if_both_measures_agree(auc, r2, expected):
     told_apart = np.linspace(0.5, 1, 8)
-    assert verdict in _finding(
-        pd.DataFrame({"full": told_apart, "auc": auc * told_apart, "r2": r2 * told_apart}), "full"
-    )
+    frame = pd.DataFrame({"role": "prior", "full": told_apart, "auc": auc * told_apart, "r2": r2 * told_apart})
+    assert verdict(frame, "full") == expected
+    assert "inconclusive" in verdict(frame.assign(r2=-frame["r2"]), "full")
+
+
+def test_many_settings_of_one_prior_do_not_make_a_verdict():
+    told_apart = np.linspace(0.5, 1, 30)
+    taught = np.r_[[0.8, 0.82, 0.79, 0.81, 0.83, 0.78], 1 - told_apart[6:]]
+    frame = pd.DataFrame({"role": "prior", "full": told_apart, "auc": taught, "r2": taught})
+    assert verdict(frame, "full") == "closer sources teach more"
+    assert "inconclusive" in verdict(frame.assign(role=["prior"] * 6 + ["setting"] * 24), "full")

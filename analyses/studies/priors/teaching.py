@@ -132,8 +132,9 @@ def _method(study: Teaching) -> Iterator[str]:
     )
     yield (
         f"An episode has {SHAPE.context} labelled rows, {SHAPE.queries} rows to predict, and up to {SHAPE.columns} "
-        "inputs. Any column can be its target, whatever the source. For classification, a number is cut at a random "
-        "quantile, and categories fall at random into two classes. For regression, a number becomes its normal scores."
+        "inputs. Its target is the table's own, if the table names one that suits the task, and otherwise any column. "
+        "For classification, a number is cut at a random quantile, and categories fall at random into two classes. For "
+        "regression, a number becomes its normal scores."
     )
     yield (
         "Every model sits the same episodes of the exam. R² is against the mean of the labelled rows. The baselines "
@@ -153,7 +154,10 @@ def _key_figures(study: Teaching) -> Iterator[KeyFigure]:
 
 
 def teaching_page(study: Teaching) -> Page:
-    small = "The predictor and its tasks are small. A larger model may rank the same priors in another order."
+    small = (
+        "The predictor and its tasks are small. A larger model may rank the same priors in another order, and may "
+        "learn from a prior whose relations are too faint for this one."
+    )
     return Page(
         "Teaching study",
         study.manifest.title,

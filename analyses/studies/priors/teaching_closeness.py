@@ -24,26 +24,37 @@ def _text(found: Interval | None) -> str:
     return f"{found.value:+z.2f} [{found.low:+z.2f}, {found.high:+z.2f}]" if found else "n/a"
 
 
+def _groups(frame: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """Settings of one prior are not independent cases, so there is also a group without them."""
+    different = frame[frame["role"] != "setting"]
+    return {"different sources": different} | ({"sources and settings": frame} if len(different) < len(frame) else {})
+
+
+def verdict(frame: pd.DataFrame, feature_set: str) -> str:
+    """It needs both measures, with and without the settings."""
+    found = [each for some in _groups(frame).values() for each in _correlations(some, feature_set).values()]
+    if all(each and each.low > 0 for each in found):
+        return "closer sources teach more"
+    if all(each and each.high < 0 for each in found):
+        return "closer sources teach less"
+    return "it is inconclusive whether closer sources teach more"
+
+
 def _finding(frame: pd.DataFrame, feature_set: str) -> str:
-    """A verdict needs both measures."""
-    found, verdict = _correlations(frame, feature_set), "it is inconclusive whether closer sources teach more"
-    if all(each and each.low > 0 for each in found.values()):
-        verdict = "closer sources teach more"
-    elif all(each and each.high < 0 for each in found.values()):
-        verdict = "closer sources teach less"
-    figures = " and ".join(f"{_text(each)} with {MEASURES[measure]}" for measure, each in found.items())
-    return f"On {SETS[feature_set]}, {verdict}: over {len(frame)} sources, the rank correlation is {figures}."
+    lines = [f"On {SETS[feature_set]}, {verdict(frame, feature_set)}."]
+    for group, some in _groups(frame).items():
+        figures = (f"{_text(each)} with {MEASURES[name]}" for name, each in _correlations(some, feature_set).items())
+        lines.append(f"Over {len(some)} {group}, the rank correlation is {' and '.join(figures)}.")
+    return " ".join(lines)
 
 
-def _correlation_table(frame: pd.DataFrame) -> TextTable:
-    groups = {"All": frame, "Without searched settings": frame[frame["role"] != "setting"]}
+def correlation_table(frame: pd.DataFrame) -> TextTable:
     return TextTable.of_rows(
         [
-            {"Sources": f"{group} ({len(some)})", "Closeness on": title}
+            {"Over": f"{len(some)} {group}", "Closeness on": title}
             | {f"With {MEASURES[measure]}": _text(each) for measure, each in _correlations(some, feature_set).items()}
-            for group, some in groups.items()
+            for group, some in _groups(frame).items()
             for feature_set, title in SETS.items()
-            if some is frame or len(some) < len(frame)
         ]
     )
 
@@ -70,7 +81,7 @@ def sections(study: Teaching) -> Iterator[Section]:
             "Spearman's correlation, with its 95% interval. It is positive if closer sources teach more. Controls are "
             "left out. Settings of one prior are not independent cases, so with them the intervals are too narrow."
         )
-        section.table("closeness-correlations", "Closeness and teaching", about, _correlation_table(frame))
+        section.table("closeness-correlations", "Closeness and teaching", about, correlation_table(frame))
         about = "Sources on the left are harder to tell from the exam's tables."
         section.figure("closeness", "Each source", about, *(_scatter(frame, measure) for measure in MEASURES))
     titles = {name: f"Told apart on {title} (%)" for name, title in SETS.items()}

@@ -104,7 +104,7 @@ def usable(materials: Sequence[Material]) -> tuple[list[Material], Shape]:
 class Lessons:
     """Batches of training episodes. A batch has one number of inputs, so nothing is spent on padding."""
 
-    def __init__(self, materials: Sequence[Material], own_targets: bool = False) -> None:
+    def __init__(self, materials: Sequence[Material], own_targets: bool = True) -> None:
         (self._materials, self._shape), self._own_targets = usable(materials), own_targets
         self._widths = np.array([each.width for each in self._materials])
 

@@ -37,7 +37,7 @@ class Pupil:
     teacher: Teacher
     preset: Preset
     seed: int
-    own_targets: bool = False
+    own_targets: bool = True
 
     def configuration(self) -> dict[str, Any]:
         own = {"preset": self.preset.model_dump(), "seed": self.seed, "own_targets": self.own_targets}

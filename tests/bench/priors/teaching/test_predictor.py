@@ -54,7 +54,7 @@ def test_an_episode_has_distinct_rows_and_never_its_target_among_its_inputs():
 
 
 @pytest.mark.parametrize("own_targets", [False, True])
-def test_a_tables_own_target_is_ignored_unless_it_is_asked_for(own_targets):
+def test_a_table_is_asked_for_its_own_target_or_for_any_column(own_targets):
     rng = np.random.default_rng(0)
     lessons = Lessons([Material(numbers(rng.normal(size=200), rng.integers(2, size=200), target=1))], own_targets)
     values_of_input = {len(np.unique(each.inputs)) for each in lessons.batch(40, rng) if not each.is_regression}
@@ -128,6 +128,17 @@ def test_independent_columns_teach_nothing_and_a_linear_prior_teaches_a_line():
 
     assert auc("linear") > 0.9
     assert auc("independent") == pytest.approx(0.5, abs=0.1)
+
+
+def test_a_prior_of_independent_inputs_and_one_target_teaches_by_default():
+    def table(rng):
+        inputs = rng.normal(size=(4, 256))
+        return numbers(*inputs, rng.normal(size=4) @ inputs > 0, target=4)
+
+    *lessons, exam = (table(np.random.default_rng(seed)) for seed in range(61))
+    training, questions = Training(pupil("linear", 120).preset, 0), episodes_of(exam, "t", 8, False)
+    training.advance(Lessons(list(map(Material, lessons))), 120)
+    assert np.mean([*map(score, questions, training.network.predict(questions))]) > 0.85
 
 
 def test_an_exams_table_is_found_when_shuffled_and_renamed_or_sampled():
