@@ -12,6 +12,8 @@ from tabfrontier.analyses.stats.correlations import LEVEL
 
 MEASURES = {"auc": "AUC", "r2": "R²"}
 LEAST_SOURCES = 5
+UNTAUGHT_AUC = 0.52
+"""A predictor below it has learnt nothing."""
 
 
 class Interval(NamedTuple):

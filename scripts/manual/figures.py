@@ -1,4 +1,4 @@
-"""The figures that the docs quote, from the committed records."""
+"""The figures on generators and on speed that the docs quote, from the committed records."""
 
 import json
 from collections import Counter
@@ -12,7 +12,6 @@ import pandas as pd
 from tabfrontier.analyses.exhibits.boards import Board, coverage
 from tabfrontier.analyses.exhibits.display import difference
 from tabfrontier.analyses.exhibits.text_tables import TextTable
-from tabfrontier.analyses.load.searches import read_searches
 from tabfrontier.analyses.stats.findings import Findings, analyse
 
 RESULTS = Path(__file__).parents[2] / "results"
@@ -86,15 +85,6 @@ def pretraining_effects() -> str:
         for size in (50, 100, 200)
     ]
     return TextTable(["Against", "Rows", *keys.values()], rows).markdown()
-
-
-def tabicl_auc() -> str:
-    return _span([search.summary.default.fresh.auc for search in read_searches(RESULTS / "priors")], 2)
-
-
-def searched_auc() -> str:
-    searches = read_searches(RESULTS / "priors")
-    return f"{min(winner.fresh.auc for search in searches for winner in search.summary.winners):.2f}"
 
 
 def synth_speed() -> str:

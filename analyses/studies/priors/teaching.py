@@ -12,7 +12,7 @@ from tabfrontier.analyses.exhibits.section import KeyFigure, Section
 from tabfrontier.analyses.exhibits.styles import DASHED, DOTTED, GREY, Style, Styles, source_styles
 from tabfrontier.analyses.exhibits.text_tables import TextTable
 from tabfrontier.analyses.load.teaching import Source, Teaching
-from tabfrontier.analyses.stats.teaching import MEASURES, difference, in_points, mean_score, ranked
+from tabfrontier.analyses.stats.teaching import MEASURES, UNTAUGHT_AUC, difference, in_points, mean_score, ranked
 from tabfrontier.analyses.studies.priors import teaching_closeness, teaching_search
 from tabfrontier.bench.priors.teaching.baselines import BASELINES
 from tabfrontier.bench.priors.teaching.episodes import SHAPE
@@ -53,6 +53,11 @@ def _standing(study: Teaching, measure: str, rivals: list[Source]) -> str:
 
 
 def answer(study: Teaching) -> list[str]:
+    if study.first.scores("auc").mean() < UNTAUGHT_AUC:
+        return [
+            f"A predictor taught by {study.first.label} learnt nothing that helps on real tables.",
+            "Either its columns say nothing of each other, or their relations are too faint for so short a training.",
+        ]
     means = {title: mean_score(study.first, measure) for measure, title in MEASURES.items()}
     figures = listed(f"an {title} of {mean:z.1%}" for title, mean in means.items() if mean is not None)
     rivals = [each for each in ranked(study) if each is not study.first and each.role != "control"]

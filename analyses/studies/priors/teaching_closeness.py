@@ -10,7 +10,7 @@ from tabfrontier.analyses.exhibits.section import Section
 from tabfrontier.analyses.exhibits.styles import BLUE, GREY, ORANGE, Style
 from tabfrontier.analyses.exhibits.text_tables import TextTable
 from tabfrontier.analyses.load.teaching import Teaching
-from tabfrontier.analyses.stats.teaching import MEASURES, Interval, closeness_frame, rank_correlation
+from tabfrontier.analyses.stats.teaching import MEASURES, UNTAUGHT_AUC, Interval, closeness_frame, rank_correlation
 
 SETS = {"full": "the paper's features", "structure": "structure"}
 STYLES = {"prior": Style(ORANGE, "up"), "corpus": Style(BLUE), "setting": Style(GREY, "diamond")}
@@ -40,7 +40,7 @@ def verdict(frame: pd.DataFrame, feature_set: str) -> str:
     return "it is inconclusive whether closer sources teach more"
 
 
-def _finding(frame: pd.DataFrame, feature_set: str) -> str:
+def finding(frame: pd.DataFrame, feature_set: str) -> str:
     lines = [f"On {SETS[feature_set]}, {verdict(frame, feature_set)}."]
     for group, some in _groups(frame).items():
         figures = (f"{_text(each)} with {MEASURES[name]}" for name, each in _correlations(some, feature_set).items())
@@ -48,7 +48,7 @@ def _finding(frame: pd.DataFrame, feature_set: str) -> str:
     return " ".join(lines)
 
 
-def correlation_table(frame: pd.DataFrame) -> TextTable:
+def _correlation_table(frame: pd.DataFrame) -> TextTable:
     return TextTable.of_rows(
         [
             {"Over": f"{len(some)} {group}", "Closeness on": title}
@@ -76,12 +76,14 @@ def sections(study: Teaching) -> Iterator[Section]:
     question = "Does closeness to real tables predict what a prior teaches?"
     section = Section(question if has_verdict else "How close is each source to real tables?")
     if has_verdict:
-        section.findings.extend(_finding(frame, feature_set) for feature_set in SETS)
+        section.findings.extend(finding(frame, feature_set) for feature_set in SETS)
         about = (
             "Spearman's correlation, with its 95% interval. It is positive if closer sources teach more. Controls are "
             "left out. Settings of one prior are not independent cases, so with them the intervals are too narrow."
         )
-        section.table("closeness-correlations", "Closeness and teaching", about, correlation_table(frame))
+        if untaught := (frame["auc"] < UNTAUGHT_AUC).sum():
+            about += f" In so short a training, {untaught} of the {len(frame)} taught nothing at all."
+        section.table("closeness-correlations", "Closeness and teaching", about, _correlation_table(frame))
         about = "Sources on the left are harder to tell from the exam's tables."
         section.figure("closeness", "Each source", about, *(_scatter(frame, measure) for measure in MEASURES))
     titles = {name: f"Told apart on {title} (%)" for name, title in SETS.items()}

@@ -7,8 +7,8 @@ from tabfrontier.analyses.exhibits.plot import Axis, Plot
 from tabfrontier.analyses.exhibits.section import Section
 from tabfrontier.analyses.exhibits.styles import BLUE, GREY, ORANGE, Style
 from tabfrontier.analyses.exhibits.text_tables import TextTable
-from tabfrontier.analyses.load.teaching import Teaching
-from tabfrontier.analyses.stats.teaching import MEASURES, difference, in_points
+from tabfrontier.analyses.load.teaching import Source, Teaching
+from tabfrontier.analyses.stats.teaching import MEASURES, Interval, difference, in_points
 from tabfrontier.analyses.studies.priors.searches import options_text
 from tabfrontier.bench.runs.records.teaching import SearchRecord, Trial
 from tabfrontier.bench.support.wording import counted
@@ -21,16 +21,23 @@ def _fate(search: SearchRecord, trial: Trial) -> str:
     return "finalist" if trial.number in search.finalists else "pruned" if trial.is_pruned else "finished"
 
 
+def _gains(study: Teaching, source: Source) -> dict[str, Interval]:
+    return {title: gain for name, title in MEASURES.items() if (gain := difference(study, source, study.first, name))}
+
+
+def gains_text(study: Teaching, source: Source) -> str:
+    return " and ".join(f"{in_points(each)} points of {title}" for title, each in _gains(study, source).items())
+
+
 def _confirmation(study: Teaching, trial: Trial) -> str:
     if (source := study.sources.get(trial.label)) is None:
         return f"The predictors of {trial.label} failed."
-    gains = {title: gain for name, title in MEASURES.items() if (gain := difference(study, source, study.first, name))}
-    is_better, is_worse = any(each.low > 0 for each in gains.values()), any(each.high < 0 for each in gains.values())
-    verdict = "is not clearly better or worse" if is_better == is_worse else "is better" if is_better else "is worse"
-    figures = " and ".join(f"{in_points(each)} points of {title}" for title, each in gains.items())
+    gains = _gains(study, source).values()
+    is_better, is_worse = any(each.low > 0 for each in gains), any(each.high < 0 for each in gains)
+    verdict = "not clearly better or worse" if is_better == is_worse else "better" if is_better else "worse"
     return (
-        f"On other tables and with other seeds, {trial.label} {verdict} than {study.first.label}: {figures}. "
-        f"Its options: {options_text(trial.options)}."
+        f"On other tables and with other seeds, {trial.label} is {verdict} than {study.first.label}: "
+        f"{gains_text(study, source)}. Its options: {options_text(trial.options)}."
     )
 
 
