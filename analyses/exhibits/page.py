@@ -9,8 +9,8 @@ from tabfrontier.analyses.exhibits.styles import Styles
 DIFFICL_PAPER = "Breaking the Quality\N{EN DASH}Privacy Tradeoff in Tabular Data Generation via In-Context Learning"
 PRIORS_PAPER = "Mind the Gap? A Distributional Comparison of Real and Synthetic Priors for Tabular Foundation Models"
 PAPERS = {
-    DIFFICL_PAPER: "The source of DiffICL, and of the frontier of utility against privacy.",
-    PRIORS_PAPER: "The source of the comparison of priors with real tables.",
+    DIFFICL_PAPER: "Han et al. 2026, arXiv 2605.04911. The source of DiffICL, and of the frontier.",
+    PRIORS_PAPER: "Davies et al. 2026, arXiv 2605.06343. The source of the comparison of priors with real tables.",
 }
 Tone = Literal["plain", "good", "unsure", "bad"]
 TONES: dict[str, Tone] = {"no-leak-found": "good", "inconclusive": "unsure", "leaks": "bad"}

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import cycle
 
-from tabfrontier.analyses.load.run_tables import RunTables
+from tabfrontier.analyses.load.run_tables import AUTO, RunTables
 
 SHAPES = {
     "circle": "M-1,0A1,1 0 1,0 1,0A1,1 0 1,0 -1,0Z",
@@ -49,7 +49,7 @@ DASHED, DOTTED = Style(INK, "dashes", dashes=(5, 4)), Style(INK, "dots", dashes=
 REAL_ROWS = "real rows"
 
 GENERATORS = {
-    "auto": Style(INK, "star"),
+    AUTO: Style(INK, "star"),
     "boosted": Style("#882255", "plus"),
     "difficl": Style(ORANGE, "diamond"),
     "cart": Style(BLUE, "circle"),
@@ -66,6 +66,15 @@ GENERATORS = {
     "great": Style("#663333", "circle"),
 }
 SPARE = [Style("#225555", "star"), Style("#EE3377", "right"), Style("#666633", "left"), Style("#0099BB", "diamond")]
+PRIORS = {
+    "tabicl": Style(ORANGE, "up"),
+    "tabicl-graph": Style(AMBER, "diamond"),
+    "causal": Style(PINK, "down"),
+    "matched": Style("#882255", "plus"),
+    "matched-ablated": Style("#882255", "plus", is_hollow=True),
+    "almanac": Style("#663333", "star"),
+}
+SPARE_PRIORS = [Style("#EE3377", "right"), Style("#999933", "left"), Style("#AA4499", "square"), Style("#CC6677")]
 CONTROL_SHAPES = {"copy": "circle", "smote": "square", "marginals": "up", "relabel": "diamond"}
 
 
@@ -75,7 +84,7 @@ def family(generator: str) -> str:
 
 
 def _wrapped(style: Style, generator: str, has_head: bool) -> Style:
-    if has_head:
+    if "+head" in generator or (has_head and family(generator) != AUTO):
         style = replace(style, is_hollow=True, dashes=(5, 3), remark=", with its head" * ("head" not in generator))
     if "+rules" in generator:
         style = replace(style, shape="circle" if style.shape == "star" else "star", dashes=(2, 2))
@@ -98,6 +107,9 @@ def styles_of(*runs: RunTables) -> Styles:
 
 def source_styles(is_prior: Mapping[str, bool]) -> Styles:
     """Warm for priors, and cool for real tables."""
-    priors = cycle([Style(ORANGE, "up"), Style(AMBER, "diamond"), Style(PINK, "down"), Style("#882255", "plus")])
+    priors = cycle(SPARE_PRIORS)
     real = cycle([Style(BLUE), Style(GREEN, "square"), Style("#332288", "left"), Style(SKY, "right")])
-    return {name: next(priors if is_prior[name] else real) for name in is_prior}
+    return {
+        name: PRIORS.get(name.removeprefix("published ")) or next(priors) if is_prior[name] else next(real)
+        for name in is_prior
+    }

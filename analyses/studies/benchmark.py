@@ -8,7 +8,7 @@ from tabfrontier.analyses.exhibits.display import difference, in_group, key_figu
 from tabfrontier.analyses.exhibits.page import Page
 from tabfrontier.analyses.exhibits.section import KeyFigure
 from tabfrontier.analyses.exhibits.styles import generator_styles
-from tabfrontier.analyses.load.run_tables import RunTables, seeds_text
+from tabfrontier.analyses.load.run_tables import AUTO, RunTables, seeds_text
 from tabfrontier.analyses.stats.findings import Findings
 from tabfrontier.analyses.stats.leads import WITH_HEAD, Lead, leads, like_for_like, unit_of_leads
 from tabfrontier.analyses.stats.results import Results
@@ -23,7 +23,6 @@ STUDIES = (
     *("training_size", "priors.summary", "sources", "tuning", "claims", "per_dataset"),
 )
 """Modules of `analyses/studies`, in the order of the page."""
-DEFAULT = "auto"
 KEY_FIGURES = {
     False: ("overall", "xgboost", "strong_detection_auc", "leaks"),
     True: ("xgboost", "dcr_overfit", "whole_table", "detection_auc"),
@@ -77,10 +76,10 @@ def _caveats(findings: Findings, board: Board, found: dict[str, Lead]) -> Iterat
         else:
             merit = means.at[headed[0], MERIT]
             yield f"{head} Only {headed[0]} has one here, so its score of {merit:.1%} is not like for like."
-    if DEFAULT in means.index:
+    if AUTO in means.index:
         yield (
-            f"{DEFAULT} is the default of the synth command, which adds rules and protection to it. On small tables it "
-            "takes rows from DiffICL with a target head built in."
+            f"{AUTO} is the default of the synth command, which adds rules and protection to it. On small tables it "
+            "takes rows from DiffICL with a head, so it counts as having one."
         )
     for best in (lead.best for lead in found.values()):
         if "leaks" in means and (share := means.at[best, "leaks"]) > 0:

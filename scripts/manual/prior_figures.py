@@ -3,6 +3,7 @@
 from functools import cache
 
 from manual.figures import RESULTS
+
 from tabfrontier.analyses.exhibits.display import percent
 from tabfrontier.analyses.exhibits.text_tables import TextTable
 from tabfrontier.analyses.load.prior_study import read_study
@@ -40,7 +41,8 @@ def almanac_unseen() -> str:
 
 
 def closeness_and_teaching() -> str:
-    return teaching_closeness.finding(closeness_frame(_teaching(), list(teaching_closeness.SETS)), "full")
+    frame = closeness_frame(_teaching(), list(teaching_closeness.SETS))
+    return f"{teaching_closeness.finding(frame)}\n\n{teaching_closeness.correlation_table(frame).markdown()}"
 
 
 def searched_teaching() -> str:

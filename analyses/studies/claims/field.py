@@ -49,7 +49,8 @@ def field_of(runs: list[RunTables], has_head: bool) -> Field:
     """Where several runs have a generator on a dataset, the first counts."""
     parts = []
     for position, run in enumerate(runs):
-        names = {name: name.removesuffix("+head") for name in run.contenders if run.has_head(name) == has_head}
+        alike = [name for name in run.contenders if run.has_head(name) == has_head]
+        names = {name: name.removesuffix("+head") for name in alike if f"{name}+head" not in alike}
         rows = run.scores[run.scores["generator"].isin(names)]
         parts.append(rows.assign(generator=rows["generator"].map(names).replace(ALIASES), run=position))
     scores = pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)

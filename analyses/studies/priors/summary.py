@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tabfrontier.analyses.exhibits.section import Section
 from tabfrontier.analyses.stats.results import Results
-from tabfrontier.analyses.studies.priors import teaching, teaching_closeness, teaching_search
+from tabfrontier.analyses.studies.priors import teaching, teaching_closeness
 from tabfrontier.analyses.studies.priors.page import PAGE, prior_page
 
 
@@ -16,7 +16,7 @@ def sections(results: Results) -> Iterator[Section]:
     taught = Section("What do priors teach a predictor?")
     for name, study in results.teaching.items():
         closeness = [line for section in teaching_closeness.sections(study) for line in section.findings]
-        taught.findings.extend(teaching_search.lines(study)[:1] or [*teaching.answer(study), *closeness])
+        taught.findings.extend([] if study.search else [*teaching.answer(study), *closeness])
         taught.links[study.manifest.title] = f"{results.path_to_priors}{name}/{teaching.PAGE}"
-    if taught.findings:
+    if taught.links:
         yield taught

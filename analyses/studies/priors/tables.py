@@ -96,11 +96,15 @@ def proximity_lines(name: str, record: ProximityRecord) -> list[str]:
         f"{record.standing}"
     ]
     if len(tests):
-        lines.append(
-            f"Correlations with p of at most {LEVEL}: {(tests['p'] <= LEVEL).sum()} of {len(tests)}, and "
-            f"{(tests['p_holm'] <= LEVEL).sum()} after Holm's correction. With this many tables, the study "
-            f"could detect an |r| of {tests['detectable'].min():.2f} or more."
-        )
+        clear = (tests["p_holm"] <= LEVEL).sum()
+        model = "our small predictor" if record.subject == PREDICTOR else record.subject
+        lines += [
+            f"On {name}, {'a' if clear else 'no'} clear link was found between a table's distance from the prior and "
+            f"how well {model} does on it.",
+            f"Of {len(tests)} correlations, {(tests['p'] <= LEVEL).sum()} have a p of at most {LEVEL}, and {clear} "
+            "after Holm's correction. With this many tables, the study could detect an |r| of "
+            f"{tests['detectable'].min():.2f} or more.",
+        ]
     if record.subject == PREDICTOR:
         return [*lines, "The embeddings are that predictor's own."]
     embeddings = f"are from {record.weights}" if record.weights else f"were not run: {EMBEDDING_COMMAND}"

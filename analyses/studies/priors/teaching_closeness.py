@@ -11,6 +11,7 @@ from tabfrontier.analyses.exhibits.styles import BLUE, GREY, ORANGE, Style
 from tabfrontier.analyses.exhibits.text_tables import TextTable
 from tabfrontier.analyses.load.teaching import Teaching
 from tabfrontier.analyses.stats.teaching import MEASURES, UNTAUGHT_AUC, Interval, closeness_frame, rank_correlation
+from tabfrontier.bench.support.wording import listed
 
 SETS = {"full": "the paper's features", "structure": "structure"}
 STYLES = {"prior": Style(ORANGE, "up"), "corpus": Style(BLUE), "setting": Style(GREY, "diamond")}
@@ -40,15 +41,15 @@ def verdict(frame: pd.DataFrame, feature_set: str) -> str:
     return "it is inconclusive whether closer sources teach more"
 
 
-def finding(frame: pd.DataFrame, feature_set: str) -> str:
-    lines = [f"On {SETS[feature_set]}, {verdict(frame, feature_set)}."]
-    for group, some in _groups(frame).items():
-        figures = (f"{_text(each)} with {MEASURES[name]}" for name, each in _correlations(some, feature_set).items())
-        lines.append(f"Over {len(some)} {group}, the rank correlation is {' and '.join(figures)}.")
-    return " ".join(lines)
+def finding(frame: pd.DataFrame) -> str:
+    sets_by_verdict: dict[str, list[str]] = {}
+    for feature_set, title in SETS.items():
+        sets_by_verdict.setdefault(verdict(frame, feature_set), []).append(f"on {title}")
+    sentences = (f"Judged {listed(titles)}, {found}." for found, titles in sets_by_verdict.items())
+    return " ".join(sentences)
 
 
-def _correlation_table(frame: pd.DataFrame) -> TextTable:
+def correlation_table(frame: pd.DataFrame) -> TextTable:
     return TextTable.of_rows(
         [
             {"Over": f"{len(some)} {group}", "Closeness on": title}
@@ -76,16 +77,19 @@ def sections(study: Teaching) -> Iterator[Section]:
     question = "Does closeness to real tables predict what a prior teaches?"
     section = Section(question if has_verdict else "How close is each source to real tables?")
     if has_verdict:
-        section.findings.extend(finding(frame, feature_set) for feature_set in SETS)
+        section.findings.append(finding(frame))
         about = (
             "Spearman's correlation, with its 95% interval. It is positive if closer sources teach more. Controls are "
-            "left out. Settings of one prior are not independent cases, so with them the intervals are too narrow."
+            "left out. Settings of one prior are not independent cases, so with them the intervals are too narrow, "
+            "and a verdict must also hold without them."
         )
-        if untaught := (frame["auc"] < UNTAUGHT_AUC).sum():
+        taught = frame[frame["auc"] >= UNTAUGHT_AUC]
+        if untaught := len(frame) - len(taught):
             about += f" In so short a training, {untaught} of the {len(frame)} taught nothing at all."
-        section.table("closeness-correlations", "Closeness and teaching", about, _correlation_table(frame))
+        section.table("closeness-correlations", "Closeness and teaching", about, correlation_table(frame))
         about = "Sources on the left are harder to tell from the exam's tables."
-        section.figure("closeness", "Each source", about, *(_scatter(frame, measure) for measure in MEASURES))
+        about += " Those that taught nothing are left out." * bool(untaught)
+        section.figure("closeness", "Each source", about, *(_scatter(taught, measure) for measure in MEASURES))
     titles = {name: f"Told apart on {title} (%)" for name, title in SETS.items()}
     titles |= {measure: f"The predictor's {title} (%)" for measure, title in MEASURES.items()}
     about = (
