@@ -17,8 +17,8 @@ from tabfrontier.bench.runs.records.generators import REAL, CheckpointScores, Ma
 JOB = ["dataset", "generator", "seed"]
 SECONDS = ["seconds", "train_seconds", "sample_seconds", "score_seconds"]
 VALIDATION = "validation_"
-AUTO = "auto"
-"""The default generator. On small tables, some of its rows come from DiffICL with a head."""
+AUTO, AUTO_HEAD_ROWS = "auto", 500
+"""The default generator. On up to so many training rows, some of its own come from DiffICL with a head."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,9 @@ class RunTables:
     def has_head(self, generator: str) -> bool:
         """Whether a separate model draws its target. A benchmark counts one that has a head on only some tables."""
         configuration = self.configurations.get(generator, {})
-        return _has_head(configuration) or (configuration.get("use") == AUTO and not self.manifest.comparison)
+        if _has_head(configuration) or configuration.get("use") != AUTO or self.manifest.comparison:
+            return _has_head(configuration)
+        return any(entry.training_rows <= AUTO_HEAD_ROWS for entry in self.manifest.datasets.values())
 
     def describe_step(self, generator: str, step: int) -> str:
         """Such as "step 500" or "20 rows a leaf"; empty for a generator with nothing to sweep."""

@@ -76,7 +76,7 @@ def _caveats(findings: Findings, board: Board, found: dict[str, Lead]) -> Iterat
         else:
             merit = means.at[headed[0], MERIT]
             yield f"{head} Only {headed[0]} has one here, so its score of {merit:.1%} is not like for like."
-    if AUTO in means.index:
+    if AUTO in means.index and run.has_head(AUTO):
         yield (
             f"{AUTO} is the default of the synth command, which adds rules and protection to it. On small tables it "
             "takes rows from DiffICL with a head, so it counts as having one."

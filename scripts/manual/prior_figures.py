@@ -54,4 +54,4 @@ def searched_teaching() -> str:
 
 def searched_auc() -> str:
     searches = read_searches(RESULTS / "priors")
-    return f"{min(winner.fresh.auc for search in searches for winner in search.summary.winners):.0%}"
+    return f"{min(winner.fresh.auc for search in searches for winner in search.summary.winners):.1%}"

@@ -31,7 +31,7 @@ def judged(step, quality, leaks=False, leaks_on_test=False):
     return made.model_copy(update={"validation": made.validation | choosing})
 
 
-def write_run(folder, jobs, compare=False, target="y", knob="step", protocol=1):
+def write_run(folder, jobs, compare=False, target="y", knob="step", protocol=1, rows=4000):
     """`jobs` maps (dataset, generator, seed) to checkpoints, or to the reason for a failure."""
     real = {(dataset, "real", seed): None for dataset, _, seed in jobs}
     entries = []
@@ -42,9 +42,10 @@ def write_run(folder, jobs, compare=False, target="y", knob="step", protocol=1):
             fields["real"] |= {"xgboost_chance": 0.5} if protocol > 1 else {}
         entries.append(records.JobEntry(dataset=dataset, generator=generator, seed=seed, record=f"{len(entries)}.json"))
         configuration = {"protocol": protocol} | ({"generator": {"has_head": True}} if "+head" in generator else {})
+        configuration |= {"generator": {"use": "auto"}} if generator == "auto" else {}
         records.Record(configuration=configuration, seconds=1, versions={}, **fields).save(folder / entries[-1].record)
     selection = BALANCED if protocol == 1 else Selection()
-    dataset = records.DatasetEntry(rows=4000, columns=3, task="classification", target=target)
+    dataset = records.DatasetEntry(rows=rows, columns=3, task="classification", target=target)
     manifest = records.Manifest(
         title="<i>Made up</i>",
         sample_rows=10,

@@ -16,6 +16,7 @@ from tabfrontier.bench.priors.features import BINS, FINE_BINS
 SHOWN_FEATURES, FURTHEST = 8, 4
 IN_RANGE = Axis("Position in a column's range (%)", limits=(0, 100))
 CUMULATIVE = Axis("Values below it (%)", limits=(0, 100))
+MOST_OPEN_PANELS = 6
 
 
 def styles_of_sources(study: Study) -> Styles:
@@ -108,7 +109,8 @@ def add_figures(section: Section, study: Study) -> None:
         "Each dot is a {}, along the first two principal components of its features. In brackets is the share of the "
         "variance that those two hold. Sources that are alike overlap."
     )
-    section.figure("projection-tables", "Where the tables lie", caption.format("table"), _projections(full, styles))
+    plot, are_many = _projections(full, styles), len(full) > MOST_OPEN_PANELS
+    section.figure("projection-tables", "Where the tables lie", caption.format("table"), plot, fold=are_many)
     plot = _projections(structure, styles)
     section.figure("projection-structure", "Where they lie by structure", caption.format("table"), plot, fold=True)
     plot = _projections(columns, styles)

@@ -11,7 +11,7 @@ from tabfrontier.bench.priors.feature_sets import DEFAULT_SETS
 from tabfrontier.bench.priors.proximity import PREDICTOR
 from tabfrontier.bench.runs.records.priors import ProximityRecord
 
-EMBEDDING_COMMAND = f"repeat `tabfrontier prior study` or `prior proximity` with `--weights {TABICL_WEIGHTS}`"
+EMBEDDING_COMMAND = f"repeat the command with --weights {TABICL_WEIGHTS}"
 
 
 def _comparison_row(comparison: Comparison) -> dict[str, str]:

@@ -7,14 +7,14 @@ import pandas as pd
 from tabfrontier.analyses.exhibits.display import percent
 from tabfrontier.analyses.exhibits.plot import Axis, Plot
 from tabfrontier.analyses.exhibits.section import Section
-from tabfrontier.analyses.exhibits.styles import BLUE, GREY, ORANGE, Style
+from tabfrontier.analyses.exhibits.styles import GREY, Style, source_styles
 from tabfrontier.analyses.exhibits.text_tables import TextTable
 from tabfrontier.analyses.load.teaching import Teaching
 from tabfrontier.analyses.stats.teaching import MEASURES, UNTAUGHT_AUC, Interval, closeness_frame, rank_correlation
 from tabfrontier.bench.support.wording import listed
 
 SETS = {"full": "the paper's features", "structure": "structure"}
-STYLES = {"prior": Style(ORANGE, "up"), "corpus": Style(BLUE), "setting": Style(GREY, "diamond")}
+SETTING = "a searched setting"
 
 
 def _correlations(frame: pd.DataFrame, feature_set: str) -> dict[str, Interval | None]:
@@ -61,12 +61,13 @@ def correlation_table(frame: pd.DataFrame) -> TextTable:
 
 
 def _scatter(frame: pd.DataFrame, measure: str) -> Plot:
-    plot = Plot(Axis("Told from real tables (AUC, %)"), Axis(f"The predictor's {MEASURES[measure]} (%)"), STYLES)
-    named = frame[frame["role"] != "setting"]
+    is_setting = frame["role"] == "setting"
+    styles = {**source_styles(frame.loc[~is_setting, "role"].ne("corpus").to_dict()), SETTING: Style(GREY, "diamond")}
+    plot = Plot(Axis("Told from real tables (AUC, %)"), Axis(f"The predictor's {MEASURES[measure]} (%)"), styles)
+    series = frame.index.where(~is_setting, SETTING)
     for feature_set, title in SETS.items():
-        x, y, panel = 100 * frame[feature_set], 100 * frame[measure], f"On {title}"
-        plot.add("points", x=x, y=y, series=frame["role"], note=frame.index, panel=panel)
-        plot.add("labels", x=x[named.index], y=y[named.index], label=named.index, side="left", panel=panel)
+        x, y = 100 * frame[feature_set], 100 * frame[measure]
+        plot.add("points", x=x, y=y, series=series, note=frame.index.where(is_setting, ""), panel=f"On {title}")
     return plot
 
 
@@ -94,7 +95,7 @@ def sections(study: Teaching) -> Iterator[Section]:
     titles |= {measure: f"The predictor's {title} (%)" for measure, title in MEASURES.items()}
     about = (
         f"The AUC of telling each source's tables from the exam's {len(study.manifest.tables)}. With so few tables it "
-        "is lower, and less sure, than in `prior compare`."
+        "is lower, and less sure, than in a prior study."
     )
     table = TextTable.of_frame(frame[list(titles)].rename(columns=titles), ["Source"], percent)
     section.table("closeness", "Each source's closeness", about, table, fold=has_verdict)

@@ -5,6 +5,7 @@ import re
 import pytest
 from made_up_runs import judged, write_run
 
+from tabfrontier.adapters.generators.auto import MOST_DIFFICL_ROWS
 from tabfrontier.analyses.render.pages import as_html
 from tabfrontier.analyses.stats.findings import analyse
 from tabfrontier.analyses.stats.results import read_results
@@ -12,14 +13,14 @@ from tabfrontier.analyses.studies.benchmark import benchmark_page
 from tabfrontier.analyses.studies.comparison import comparison_page
 
 
-def page_of(folder, **qualities):
+def page_of(folder, rows=4000, **qualities):
     """Each generator's quality on five datasets, of which None leaks."""
     jobs = {
         (dataset, name.replace("_", "+"), 0): [judged(0, quality or 0.9, leaks_on_test=not quality)]
         for name, each in qualities.items()
         for dataset, quality in zip("abcde", each, strict=True)
     }
-    return benchmark_page(read_results(analyse(write_run(folder, jobs, protocol=2)), folder))
+    return benchmark_page(read_results(analyse(write_run(folder, jobs, protocol=2, rows=rows)), folder))
 
 
 def test_a_leader_is_set_only_against_its_own_kind_and_paired_by_dataset(tmp_path):
@@ -28,6 +29,12 @@ def test_a_leader_is_set_only_against_its_own_kind_and_paired_by_dataset(tmp_pat
     assert page.answer[0] == "Without a target head, one leads."
     assert page.answer[2].startswith("With a target head, one+head scores highest, but cannot be told apart from two+")
     assert "one has an overall score of 50.0%, 2.4 ± 0.7 points above two" in page.answer[1]
+
+
+@pytest.mark.parametrize(("training_rows", "leader"), [(MOST_DIFFICL_ROWS, "one"), (MOST_DIFFICL_ROWS + 1, "auto")])
+def test_auto_cannot_lead_those_without_a_head_where_it_uses_one(tmp_path, training_rows, leader):
+    page = page_of(tmp_path, 2 * training_rows, auto=[0.9] * 5, one=[0.8] * 5, two=[0.7] * 5, one_head=[0.8] * 5)
+    assert page.answer[0].startswith(f"Without a target head, {leader} ")
 
 
 def test_the_caveats_follow_the_records(tmp_path):
