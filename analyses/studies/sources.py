@@ -62,6 +62,13 @@ def _verdict(changes: pd.DataFrame) -> str:
     return ", and ".join(clauses) or "not measurably different"
 
 
+def _against_no_pretraining(changes: dict[str, pd.DataFrame]) -> list[str]:
+    """A source can beat another and still be worth nothing."""
+    useful = [name for name, found in changes.items() if is_clearly_positive(found["xgboost"])]
+    subject = f"pretraining on {listed(useful, 'or')} gives" if useful else "no source gives"
+    return [f"At this budget, {subject} clearly more useful rows than no pretraining does."] * bool(changes)
+
+
 def sections(results: Results) -> Iterator[Section]:
     if (run := results.ranked(SOURCES)) is None:
         return
@@ -71,7 +78,8 @@ def sections(results: Results) -> Iterator[Section]:
     per_seed = run.scores.groupby(["generator", "seed"])[KEYS].mean()
     pairs = PAIRS + [(name, base) for base in REFERENCES for name in names if name not in REFERENCES]
     effects = {pair: effect(run, *pair) for pair in pairs if set(pair) <= set(names)}
-    lines = [
+    lines = _against_no_pretraining({name: found for (name, base), found in effects.items() if base == UNTRAINED})
+    lines += [
         f"Pretrained on {name} in place of {base}, DiffICL is {_verdict(found)}."
         for (name, base), found in effects.items()
         if base not in REFERENCES

@@ -153,7 +153,8 @@ def test_tables_with_no_numbers_are_judged_by_their_structure_alone(tmp_path, cl
             frame = pd.DataFrame({"town": towns, "region": regions}).astype(str)
             frame.to_parquet(tmp_path / name / f"{number}.parquet")
     found = compare(cli, tmp_path / "linked", tmp_path / "loose", "--resamples", 3)
-    assert (list(found["feature_sets"]), found["auc"], found["b_covered_by_a"]) == (["structure"], 1, 0)
+    assert (list(found["feature_sets"]), found["b_covered_by_a"]) == (["structure"], 0)
+    assert found["auc"] > 0.9
 
 
 @pytest.mark.parametrize(

@@ -204,7 +204,7 @@ def test_the_published_report_opens_on_its_leader_and_links_to_every_page(visit,
         visit((rendered / "report.html").read_text(encoding="utf-8")),
         pd.read_csv(rendered / "leaderboard.csv"),
     )
-    best = board[~board["control"] & ~board["generator"].str.contains("+head", regex=False)].iloc[0]
+    best = board[~board["control"] & ~board["generator"].str.contains(r"\+head|auto")].iloc[0]
     assert best["generator"] in page.inner_text("#answer")
     assert page.locator("header .value").first.inner_text() == f"{best['overall']:.1%}"
     assert shown_rows(page, "Leaderboard")[best["generator"]][0].startswith(f"{100 * best['overall']:.1f}")

@@ -29,8 +29,8 @@ def test_a_small_effect_is_no_leak_however_sure_a_huge_table_makes_it():
     [
         ({"near_copies": 0.06, "near_copies_p": 0}, "6.0% of the training people (about 60)"),
         ({"membership_hits": 0.2, "membership_tpr_p": 0}, "picks out 20.0%"),
-        ({"membership_auc": 0.7}, "its AUC is 0.70"),
-        ({"dcr_overfit": 0.6}, "DCROverfit is 0.60"),
+        ({"membership_auc": 0.7}, "its AUC is 70.0%"),
+        ({"dcr_overfit": 0.6}, "DCROverfit is 60.0%"),
         ({"copied_identifiers": 100, "copied_identifiers_p": 0}, "100 real identifiers"),
     ],
 )

@@ -136,6 +136,7 @@ def test_test_rows_change_neither_the_samples_nor_the_validation_scores(monkeypa
     swapped = rows._replace(test=rows.train.take(slice(20)))
     for module in ("jobs", "sampling"):
         monkeypatch.setattr(f"tabfrontier.bench.runs.{module}.split", lambda *_: swapped)
+    monkeypatch.setattr("tabfrontier.bench.runs.jobs._LAST_SCORER", {})
     for before, after in zip(honest.checkpoints, job.run().checkpoints, strict=True):
         assert (before.sample_digest, before.validation) == (after.sample_digest, after.validation)
         assert before.test != after.test

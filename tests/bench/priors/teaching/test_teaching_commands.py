@@ -31,7 +31,7 @@ def _small(monkeypatch, tmp_path):
     monkeypatch.setitem(presets.PRESETS, "small", TINY)
     monkeypatch.setattr(baselines, "TREES", 2)
     monkeypatch.setattr(closeness, "RESAMPLES", 2)
-    monkeypatch.setattr(files, "as_svg", lambda _: "<svg/>")
+    monkeypatch.setattr(files, "as_svg", lambda *_: "<svg/>")
     monkeypatch.setattr(files, "as_pdf", lambda _: b"")
 
 
