@@ -102,6 +102,11 @@ def metrics_speed() -> str:
     )
 
 
+def score_speed() -> str:
+    ours, qa, sdmetrics = (each["core_seconds"] for each in _measured("score_speed")["tools"].values())
+    return f"{ours:.0f} s, where mostlyai-qa's report takes {qa:.0f} s and SDMetrics' quality report {sdmetrics:.0f} s"
+
+
 def rule_shares() -> str:
     found = _measured("rules_on_corpora")["corpora"]["all"]
     return (
