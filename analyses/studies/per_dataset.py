@@ -12,6 +12,7 @@ from tabfrontier.analyses.load import papers
 from tabfrontier.analyses.load.run_tables import RunTables
 from tabfrontier.analyses.stats.results import ABLATIONS, Results
 from tabfrontier.bench.metrics.keys import LEARNER_KEYS, WITH_AUGMENTED
+from tabfrontier.bench.support.wording import listed
 
 TIMED_STEP, TIMED_STEPS = 2_000, {"tabddpm": 5_000}
 """As in the paper's Table 5."""
@@ -37,10 +38,17 @@ def running_times(run: RunTables) -> pd.DataFrame:
     return pd.DataFrame(columns).loc[list(run.manifest.datasets)]
 
 
-def _time_table(run: RunTables) -> TextTable:
+def _add_running_times(section: Section, run: RunTables) -> None:
     seconds = running_times(run)
-    seconds.columns = [run.label(name, step) for name, step in seconds]
-    return TextTable.of_frame(seconds, ["Dataset"], "{:.1f}".format)
+    steps = [f"{name} at {words}" for name, step in seconds if (words := run.describe_step(name, step))]
+    caption = (
+        f"Seconds to train and sample {run.manifest.sample_rows:,} rows: the median over seeds, on one thread. "
+        "Other jobs ran beside them, so only large ratios mean anything. Pretraining is left out."
+    )
+    if steps:
+        caption += f" The checkpoints are {listed(steps)}."
+    table = TextTable.of_frame(seconds.droplevel(1, axis="columns"), ["Dataset"], "{:.1f}".format)
+    section.table("running-time", "Running time", caption, table, fold=True)
 
 
 def _generators_shown(results: Results) -> dict[str, RunTables]:
@@ -72,11 +80,7 @@ def sections(results: Results) -> Iterator[Section]:
     section = Section("Each dataset", run.manifest.scale)
     section.table("datasets", "Datasets", "Columns include the target.", _datasets(run), fold=True)
     if ranked.contenders:
-        caption = (
-            f"Seconds to train and sample {run.manifest.sample_rows:,} rows: the median over seeds, on one thread. "
-            "Other jobs ran beside them, so only large ratios mean anything. Pretraining is left out."
-        )
-        section.table("running-time", "Running time", caption, _time_table(ranked), fold=True)
+        _add_running_times(section, ranked)
     caption = f"Percent on test rows at the selected checkpoints, {display.SPREAD}."
     for name in run.manifest.datasets:
         section.table(f"dataset-{name}", name, caption, _one_dataset(run, generators, name), fold=True, dataset=name)
