@@ -132,7 +132,9 @@ def test_each_search_is_at_the_papers_size():
     for search in searches.values():
         assert (search.summary.scale, len(search.trials)) == ("", search.summary.trials)
         assert search.summary.configuration["prior"] == resolve_prior("tabicl").configuration()
+        assert search.summary.configuration["features"] == features.REVISION
     assert len(searches["grid"].trials) >= 86_000
+    assert searches["grid"].summary.core_seconds < 1_800
 
 
 def test_the_teaching_study_has_its_profiles_sources_and_its_controls_fail():

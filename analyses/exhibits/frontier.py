@@ -25,15 +25,19 @@ def has_lines(rows: pd.DataFrame, key: str) -> bool:
     return key != "quality" or rows["dataset"].nunique() == 1
 
 
-def reading(run: RunTables, key: str = "") -> str:
+def other_marks(run: RunTables, key: str = "") -> list[str]:
+    """A sentence for each thing that the chart shows beside the means."""
     key = key or quality_key(run)
-    words = (
-        "Up and to the right is better. A large marker is the mean of a generator's selected checkpoints on test rows."
-    )
-    words += " A faint dot is one seed." * (run.seeds > 1)
+    sentences = ["A faint dot is one seed."] * (run.seeds > 1)
     if has_lines(run.scores, key):
-        words += " A line runs through its checkpoints" + (" that show no sign of a leak." if key == "quality" else ".")
-    return words + f" {BRACKETS}" * bool(_leaks(rivals(run)))
+        which = " that show no sign of a leak" * (key == "quality")
+        sentences.append(f"A line runs through its checkpoints{which}.")
+    return sentences + [BRACKETS] * bool(_leaks(rivals(run)))
+
+
+def reading(run: RunTables, key: str = "") -> str:
+    means = "A large marker is the mean of a generator's selected checkpoints on test rows."
+    return " ".join(["Up and to the right is better.", means, *other_marks(run, key)])
 
 
 def measure(run: RunTables, datasets: Iterable[str]) -> str:

@@ -106,11 +106,11 @@ def _frontier(results: Results) -> Section:
     scope = f"{counted(len(ranked.manifest.datasets), 'dataset')} and {seeds_text(ranked.seeds)}"
     plot = frontier.mean_frontier(ranked, _sides(ranked))
     reading, scaled = frontier.reading(ranked), " The study is scaled down." * bool(run.manifest.scale)
-    heading: tuple[str, ...] = (
+    heading = (
         section.title,
-        f"Up and to the right is better. Each marker is a generator's mean over {scope}.{scaled}",
+        f"Up and to the right is better. A large marker is a generator's mean over {scope}.{scaled}",
+        *frontier.other_marks(ranked),
     )
-    heading += (frontier.BRACKETS,) * (frontier.BRACKETS in reading)
     caption = f"{reading} The means are over {scope}."
     section.figure("frontier", "The frontier", caption, plot, folder=".", heading=heading)
     if frontier.quality_key(run) != "xgboost":
