@@ -94,6 +94,11 @@ def synth_speed() -> str:
     return f"{now:.0f} s on two cores, where commit c4df3f7 takes {earlier:.0f} s. A million rows need {memory:.1f} GiB"
 
 
+def compare_speed() -> str:
+    sizes = _measured("compare_speed")["speed"]
+    return " and ".join(f"{each['speed_up']:.1f} times as fast on {size}" for size, each in sizes.items())
+
+
 def metrics_speed() -> str:
     record = _measured("metrics_speed")
     return (
