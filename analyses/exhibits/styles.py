@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import cycle
 
 from tabfrontier.analyses.load.run_tables import AUTO, RunTables
+from tabfrontier.analyses.load.teaching import PUBLISHED_PREFIX
 
 SHAPES = {
     "circle": "M-1,0A1,1 0 1,0 1,0A1,1 0 1,0 -1,0Z",
@@ -109,7 +110,8 @@ def source_styles(is_prior: Mapping[str, bool]) -> Styles:
     """Warm for priors, and cool for real tables."""
     priors = cycle(SPARE_PRIORS)
     real = cycle([Style(BLUE), Style(GREEN, "square"), Style("#332288", "left"), Style(SKY, "right")])
-    return {
-        name: PRIORS.get(name.removeprefix("published ")) or next(priors) if is_prior[name] else next(real)
-        for name in is_prior
-    }
+
+    def style_of_prior(name: str) -> Style:
+        return PRIORS.get(name.removeprefix(PUBLISHED_PREFIX)) or next(priors)
+
+    return {name: style_of_prior(name) if is_prior[name] else next(real) for name in is_prior}

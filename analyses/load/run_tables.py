@@ -48,9 +48,11 @@ class RunTables:
     def has_head(self, generator: str) -> bool:
         """Whether a separate model draws its target. A benchmark counts one that has a head on only some tables."""
         configuration = self.configurations.get(generator, {})
-        if _has_head(configuration) or configuration.get("use") != AUTO or self.manifest.comparison:
-            return _has_head(configuration)
-        return any(entry.training_rows <= AUTO_HEAD_ROWS for entry in self.manifest.datasets.values())
+        if _has_head(configuration):
+            return True
+        is_auto_in_benchmark = configuration.get("use") == AUTO and not self.manifest.comparison
+        datasets = self.manifest.datasets.values()
+        return is_auto_in_benchmark and any(entry.training_rows <= AUTO_HEAD_ROWS for entry in datasets)
 
     def describe_step(self, generator: str, step: int) -> str:
         """Such as "step 500" or "20 rows a leaf"; empty for a generator with nothing to sweep."""

@@ -13,6 +13,7 @@ from tabfrontier.bench.studies.suite import PRIORS
 from tabfrontier.bench.support.errors import GeneratorError
 
 TEACHING, TEACHING_SEARCH = f"{PRIORS}/teaching", f"{PRIORS}/teaching-search"
+PUBLISHED_PREFIX = "published "
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +78,7 @@ def beside_published(study: Teaching) -> Teaching:
         return study
     own = [each.configurations for each in study.sources.values()]
     added = [
-        replace(each, label=f"published {label}", closeness={})
+        replace(each, label=PUBLISHED_PREFIX + label, closeness={})
         for label, each in published.sources.items()
         if each.role != "setting" and each.configurations not in own
     ]

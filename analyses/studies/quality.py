@@ -105,13 +105,13 @@ def _frontier(results: Results) -> Section:
     section = Section("Quality against privacy", run.manifest.scale)
     scope = f"{counted(len(ranked.manifest.datasets), 'dataset')} and {seeds_text(ranked.seeds)}"
     plot = frontier.mean_frontier(ranked, _sides(ranked))
-    reading, scaled = frontier.reading(ranked), " The study is scaled down." * bool(run.manifest.scale)
+    scaled = " The study is scaled down." * bool(run.manifest.scale)
     heading = (
         section.title,
         f"Up and to the right is better. A large marker is a generator's mean over {scope}.{scaled}",
         *frontier.other_marks(ranked),
     )
-    caption = f"{reading} The means are over {scope}."
+    caption = f"{frontier.reading(ranked)} The means are over {scope}."
     section.figure("frontier", "The frontier", caption, plot, folder=".", heading=heading)
     if frontier.quality_key(run) != "xgboost":
         plot = frontier.mean_frontier(ranked, _sides(ranked), "xgboost", is_whole=True)

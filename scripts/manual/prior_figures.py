@@ -49,7 +49,7 @@ def searched_teaching() -> str:
     study = read_teaching(RESULTS / TEACHING_SEARCH)
     assert study.search
     best = study.sources[study.search.trials[study.search.finalists[0]].label]
-    return teaching_search.gains_text(study, best)
+    return teaching_search.gains_text(teaching_search.gains_of(study, best))
 
 
 def searched_auc() -> str:

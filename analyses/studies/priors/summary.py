@@ -15,8 +15,9 @@ def sections(results: Results) -> Iterator[Section]:
         yield Section("How close are priors to real tables?", findings=answers, links=links)
     taught = Section("What do priors teach a predictor?")
     for name, study in results.teaching.items():
-        closeness = [line for section in teaching_closeness.sections(study) for line in section.findings]
-        taught.findings.extend([] if study.search else [*teaching.answer(study), *closeness])
+        if not study.search:
+            closeness = [line for section in teaching_closeness.sections(study) for line in section.findings]
+            taught.findings.extend([*teaching.answer(study), *closeness])
         taught.links[study.manifest.title] = f"{results.path_to_priors}{name}/{teaching.PAGE}"
     if taught.links:
         yield taught

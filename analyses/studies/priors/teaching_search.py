@@ -21,23 +21,23 @@ def _fate(search: SearchRecord, trial: Trial) -> str:
     return "finalist" if trial.number in search.finalists else "pruned" if trial.is_pruned else "finished"
 
 
-def _gains(study: Teaching, source: Source) -> dict[str, Interval]:
+def gains_of(study: Teaching, source: Source) -> dict[str, Interval]:
     return {title: gain for name, title in MEASURES.items() if (gain := difference(study, source, study.first, name))}
 
 
-def gains_text(study: Teaching, source: Source) -> str:
-    return " and ".join(f"{in_points(each)} points of {title}" for title, each in _gains(study, source).items())
+def gains_text(gains: dict[str, Interval]) -> str:
+    return " and ".join(f"{in_points(each)} points of {title}" for title, each in gains.items())
 
 
 def _confirmation(study: Teaching, trial: Trial) -> str:
     if (source := study.sources.get(trial.label)) is None:
         return f"The predictors of {trial.label} failed."
-    gains = _gains(study, source).values()
-    is_better, is_worse = any(each.low > 0 for each in gains), any(each.high < 0 for each in gains)
+    gains = gains_of(study, source)
+    is_better, is_worse = any(each.low > 0 for each in gains.values()), any(each.high < 0 for each in gains.values())
     verdict = "not clearly better or worse" if is_better == is_worse else "better" if is_better else "worse"
     return (
         f"On other tables and with other seeds, {trial.label} is {verdict} than {study.first.label}: "
-        f"{gains_text(study, source)}. Its options: {options_text(trial.options)}."
+        f"{gains_text(gains)}. Its options: {options_text(trial.options)}."
     )
 
 
