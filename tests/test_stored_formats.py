@@ -24,6 +24,7 @@ SECOND_MODELS = ["aim", "auto", "auto-small", "cart", "copula"]
         *(f"format-1/{name}" for name in FIRST_MODELS),
         *(f"format-2/{name}" for name in SECOND_MODELS),
         "format-3/copula-head",
+        "format-3/difficl-masked",
     ],
 )
 def test_a_saved_model_gives_its_rows(tmp_path, name):
@@ -43,7 +44,7 @@ def test_a_comparison_renders_its_scores(tmp_path, cli, version, choice):
     assert f"Recommended: {choice}." in (tmp_path / "report.html").read_text()
 
 
-@pytest.mark.parametrize("version", ["format-1", "format-2"])
+@pytest.mark.parametrize("version", ["format-1", "format-2", "format-3"])
 def test_a_pretraining_folder_opens(version):
     folder = STORED.with_name(version) / "pretraining"
     assert Model.load(folder / "model.safetensors").preset == PretrainingRecord.load(folder / "pretraining.json").preset

@@ -58,6 +58,8 @@ class Generator(ABC):
     """Set it if the generator's libraries cannot be installed beside ours."""
     pickles: ClassVar[bool] = False
     """Whether `load` or `sample` unpickles the state, so that a saved model can run code."""
+    training_only: ClassVar[tuple[str, ...]] = ()
+    """Options that a saved model is opened without, such as the path of a file that its state has a copy of."""
     repeatable: ClassVar[bool] = True
     """False if training draws noise that no seed may fix. `sample` still follows its seed."""
 

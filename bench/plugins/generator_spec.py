@@ -82,6 +82,7 @@ def resolve(
     options: Mapping[str, Any] | None = None,
     steps: Sequence[int] | None = None,
     label: str | None = None,
+    is_trained: bool = False,
 ) -> GeneratorSpec:
     """Check that `name` can run with these options, before any work is started."""
     name, wrappers = split_wrappers(name)
@@ -89,6 +90,8 @@ def resolve(
     family, _, member = (name, "", "") if FILE_MARK in name else name.partition(":")
     plugin = GENERATORS.find(family)
     use, generator_class = plugin.use, load_class(plugin)
+    if is_trained:
+        options = {key: value for key, value in (options or {}).items() if key not in generator_class.training_only}
     if member:
         options, label = {**(options or {}), MEMBER: member}, label or f"{use}:{member}"
     if is_family(generator_class) and MEMBER not in (options or {}):

@@ -88,7 +88,7 @@ class SavedModel:
         saved = Description.load(folder / DESCRIPTION)
         if generator is None and FILE_MARK in saved.use:
             raise InputError(f"This model was made by {saved.use}. Give the path to that file with --generator.")
-        spec = resolve(generator or saved.use, saved.options, [saved.step])
+        spec = resolve(generator or saved.use, saved.options, [saved.step], is_trained=True)
         if generator is None and spec.models_run_code:
             raise InputError(
                 f"A model of {saved.use} can run any code when it is opened. "

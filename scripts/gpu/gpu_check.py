@@ -85,7 +85,9 @@ def _baseline_rows(generator: neural._Neural, steps: int, data: TrainingData) ->
 
 def paths(is_tiny: bool) -> dict[str, tuple[Path, float]]:
     data = draw_table(60 if is_tiny else 400, 8, np.random.default_rng(1))
-    compact = load_preset("compact").changed({"training.tables_a_batch": 2 if is_tiny else 8})
+    compact = load_preset("wide").changed({"training.tables_a_batch": 2 if is_tiny else 8})
+    # A level drawn again may flip on a rounding error, so latents are compared without that.
+    diffusion = compact.changed({"network.masked_width": 0})
     paper = load_preset("paper").changed(PAPER_WITHOUT_LIMIX | ({"network.width": 16} if is_tiny else {}))
     few = TrainingData(data.values[:60], data.levels)
     baselines = [neural.TabDdpm(), neural.TabSyn(network={"vae_steps": 2 if is_tiny else 150})]
@@ -93,8 +95,8 @@ def paths(is_tiny: bool) -> dict[str, tuple[Path, float]]:
     steps = 1 if is_tiny else 100
     return {
         "compact: gradient": (partial(_gradient, compact, data), HALF),
-        "compact: sampling": (partial(_latents, compact, data), SINGLE),
-        "compact: sampling with given cells": (partial(_latents, compact, data, True), SINGLE),
+        "compact: sampling": (partial(_latents, diffusion, data), SINGLE),
+        "compact: sampling with given cells": (partial(_latents, diffusion, data, True), SINGLE),
         "compact: decoded rows": (partial(_difficl_rows, compact, data), DRAWN_ANEW),
         "paper: gradient": (partial(_gradient, paper, few), HALF),
         "paper: sampling": (partial(_latents, paper, few), HALF),

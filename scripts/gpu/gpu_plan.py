@@ -2,24 +2,24 @@
 
 from typing import Any, NamedTuple
 
-NO_READERS = {"network.pair_width": 0, "network.shape_width": 0}
-DESIGNS: dict[str, dict[str, Any]] = {
-    "first-design": NO_READERS | {"training.small_share": 0, "training.full_penalty_rows": 1},
-    "small-contexts": NO_READERS,
-    "wider": NO_READERS | {"network.width": 96, "network.layers": 4},
-    "dependence": {"network.shape_width": 0},
-    "shapes": {"network.pair_width": 0},
-}
-SIZES: dict[str, dict[str, Any]] = {
-    "narrow": {"network.width": 16, "network.layers": 2, "network.pair_width": 8, "network.shape_width": 24},
-    "compact": {},
-    "wide": {"network.width": 96, "network.layers": 4, "network.pair_width": 48, "network.shape_width": 192},
-}
-BUDGETS = (100, 400, 1_600, 6_400)
+
+def _size(width: int, layers: int, pairs: int, shapes: int, masked: int) -> dict[str, Any]:
+    names = ("width", "layers", "pair_width", "shape_width", "masked_width")
+    return {f"network.{name}": size for name, size in zip(names, (width, layers, pairs, shapes, masked), strict=True)}
+
+
+SIZES = {"narrow": _size(16, 2, 8, 24, 16), "medium": _size(48, 3, 24, 96, 32), "wide": {}}
+BUDGETS = (20, 80, 320, 1_280)
 GRID = {f"{size}-{steps}": SIZES[size] | {"training.steps": steps} for steps in BUDGETS for size in SIZES}
-PRETRAININGS = {"large": ("large", {})} | {
-    name: ("compact", {"training.steps": BUDGETS[-1]} | changes) for name, changes in (GRID | DESIGNS).items()
+WHOLE = "medium-320"
+PARTS_LEFT_OUT = {
+    "no-small-contexts": GRID[WHOLE] | {"training.small_share": 0},
+    "no-shapes": GRID[WHOLE] | {"network.shape_width": 0},
+    "no-masked-column": GRID[WHOLE] | {"network.masked_width": 0},
+    "no-dependence": GRID[WHOLE] | {"network.masked_width": 0, "network.pair_width": 0},
 }
+"""The masked column reads the dependences, so it goes with them."""
+PRETRAININGS = {"large": ("large", {})} | {name: ("wide", changes) for name, changes in (GRID | PARTS_LEFT_OUT).items()}
 """A preset, and changes to it."""
 
 
@@ -58,48 +58,46 @@ def headless(seeds: int = 1, steps: tuple[int, ...] = (100,), **options: Any) ->
     return Entry("difficl", options, steps, seeds)
 
 
-def controls(seeds: int) -> dict[str, Entry]:
-    return {
-        "no-pretraining": headless(seeds, pretraining="none"),
-        "own-table": headless(seeds, pretraining="own-table", settings={"training.steps": 100}),
-        "compact-0.1": headless(seeds, weights="compact-0.1"),
-    }
-
-
+SHIPPED = ("compact", "wide")
+OWN_TABLE = {"training.steps": 100, "training.episodes_a_step": 1}
 SMALL, HEADLINE = (50, 100, 200), ("membership_auc", "strong_detection_auc")
-WITH_HEAD = {"target_head": True}
-NEURAL_STEPS = (250, 500, 1_000)
+NEURAL_STEPS = (250, 500, 1_000, 2_000)
 STUDIES = {
     "held-out": Study(
-        {name: headless(weights=name) for name in ("compact", "compact-0.1", *DESIGNS, *GRID)}
+        {name: headless(weights=name) for name in (*GRID, *PARTS_LEFT_OUT, *SHIPPED)}
         | {"no-pretraining": headless(pretraining="none")},
         (100,),
         HEADLINE,
         on_held_out=True,
-        sample_rows=500,
     ),
     "held-out-full-size": Study(
-        {name: headless(weights=name) for name in ("compact", "compact-0.1")},
+        {name: headless(weights=name) for name in SHIPPED},
         (None,),
         (*HEADLINE, "whole_table"),
         on_held_out=True,
     ),
-    "small-tables": Study({"difficl": headless(5)} | controls(5), SMALL, HEADLINE),
+    "small-tables": Study(
+        {
+            **{name: headless(5, weights=name) for name in SHIPPED},
+            "no-pretraining": headless(5, pretraining="none"),
+            "own-table": headless(5, weights="wide", pretraining="own-table", settings=OWN_TABLE),
+        },
+        SMALL,
+        HEADLINE,
+    ),
     "frontiers": Study(
         {
-            "difficl": headless(5, (30, 60, 100)),
+            "wide": headless(5, (30, 60, 100), weights="wide"),
             **{name: Entry(name, {}, None, 5) for name in ("boosted", "cart", "arf")},
             "tabddpm": Entry("tabddpm", {"batch_size": 128}, NEURAL_STEPS, 5),
             "tvae": Entry("tvae", {"batch_size": 128, "learning_rate": 1e-3}, NEURAL_STEPS, 5),
         },
         SMALL,
         (),
+        sample_rows=2_500,
     ),
     "full-size": Study(
-        {
-            "difficl": Entry("difficl", WITH_HEAD, seeds=5),
-            "compact-0.1": Entry("difficl", WITH_HEAD | {"weights": "compact-0.1"}, seeds=5),
-        },
+        {name: headless(5, weights=name) for name in SHIPPED},
         (None,),
         (*HEADLINE, "detection_auc", "whole_table", "xgboost_augmented"),
         sample_rows=2_500,

@@ -67,7 +67,7 @@ class Job(NamedTuple):
 
 
 def tables_of(study: Study, out: Path) -> dict[str, Table]:
-    return gpu_tables.load(out).held_out() if study.on_held_out else gpu_tables.load(out).datasets
+    return gpu_tables.load(out).held_out if study.on_held_out else gpu_tables.load(out).datasets
 
 
 def _denoising_loss(checkpoint: Checkpoint, rows: Split) -> float:

@@ -51,6 +51,18 @@ def _pretrain_in_turn(names: list[str], out: Path, is_tiny: bool) -> None:
         print(f"{name}: held-out loss {record.best.loss:.4f} after {record.seconds:.0f} s.", flush=True)
 
 
+def _summarise_pretrainings(out: Path) -> None:
+    """A line for each finished run, so that a study's figures can be kept without its weights."""
+    from tabfrontier.adapters.generators.difficl.model import Model
+    from tabfrontier.adapters.generators.difficl.pretraining.run import RECORD, PretrainingRecord
+
+    with (out / "pretrainings.jsonl").open("w") as lines:
+        for path in sorted(out.glob("weights/*/model.safetensors")):
+            record, arrays = PretrainingRecord.load(path.with_name(RECORD)), Model.load(path).arrays()
+            line = {"label": path.parent.name, "parameters": sum(each.size for each in arrays.values())}
+            print(json.dumps(line | {"seconds": record.seconds} | record.best.model_dump()), file=lines)
+
+
 def pretrain_side_by_side(step: str, out: Path, is_tiny: bool, deadline: float) -> bool:
     """In a step such as a+b,c one process pretrains a and then b, while another pretrains c."""
     spawn = multiprocessing.get_context("spawn")
@@ -60,7 +72,9 @@ def pretrain_side_by_side(step: str, out: Path, is_tiny: bool, deadline: float) 
     for run in runs:
         run.join(max(deadline - time.time(), 0))
         run.terminate()
-    return all(run.exitcode == 0 for run in runs)
+    if is_done := all(run.exitcode == 0 for run in runs):
+        _summarise_pretrainings(out)
+    return is_done
 
 
 def main(arguments: list[str]) -> int:

@@ -38,7 +38,8 @@ def test_a_run_that_is_out_of_time_goes_on_where_it_stopped(script, tmp_path, ca
     options = ["--tiny", "--out", str(tmp_path), "--datasets", "wine-cultivars", "--jobs", "1"]
     assert main([*options, "paper-size", "--minutes", "0"]) == 3
     assert main([*options, largest, "paper-size"]) == 0
-    assert (tmp_path / "weights" / largest / "model.safetensors").exists()
+    assert (tmp_path / "weights" / largest / "model.safetensors").stat().st_size < 10e6
+    assert json.loads((tmp_path / "pretrainings.jsonl").read_text())["label"] == largest
     assert main([*options, "paper-size", "--minutes", "0"]) == 0
     (line,) = map(json.loads, (tmp_path / "paper-size.jsonl").read_text().splitlines())
     assert (line["label"], line["table"]) == ("tabddpm", "wine-cultivars")

@@ -11,8 +11,9 @@ A table is encoded into latents, a denoiser that reads those turns noise into ne
         estimates.py                     closed-form denoisers, from mixtures.py, additive.py and ties.py
         dependence.py, shapes.py         what is learned about a context's covariance and about its columns
         context.py, column_graph.py      what the network reads
-        network.py, sample_attention.py  the network, which weighs and corrects the estimates
+        network.py, sample_attention.py  the network, which weighs and corrects the estimates; see layers.py too
         conditioning.py                  sampling with some cells given
+        masked/                          the second objective, which draws columns of few values again
     paper/            the published design: encoders.py, dual_axis.py, decoders.py
     pretraining/      corpora.py, episodes.py, objective.py, trainer.py, run.py, in the order that data flows
 """

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tabfrontier.adapters.generators.difficl.paper.limix_files import find_limix
-from tabfrontier.adapters.generators.difficl.preset import ONE_TABLE_A_STEP, Preset, load_preset
+from tabfrontier.adapters.generators.difficl.preset import NO_READERS, ONE_TABLE_A_STEP, Preset, load_preset
 from tabfrontier.adapters.generators.difficl.weights_file import describe, find_weights
 from tabfrontier.bench.plugins.generator import Generator, OnCheckpoint
 from tabfrontier.bench.support.digest import file_digest
@@ -30,6 +30,7 @@ class DiffICL(Generator):
     knob = "% context"
     steps = (30, 60, 100)
     holds_rows = True
+    training_only = ("weights", "settings", "limix_source", "limix_checkpoint")
 
     def __init__(
         self,
@@ -47,7 +48,7 @@ class DiffICL(Generator):
         self.preset = description.preset.changed(settings or {})
         if pretraining == "none" and self.preset.network.kind == "compact":
             # Fixed rules do these parts' work better than random weights would.
-            self.preset = self.preset.changed({"network.pair_width": 0, "network.shape_width": 0})
+            self.preset = self.preset.changed(NO_READERS)
         self.default_step = self.preset.sampling.context_percent
         self.limix = find_limix(self.preset, limix_source, limix_checkpoint)
         if self.limix and self.limix.digest != description.encoder_digest:
@@ -112,12 +113,17 @@ class DiffICL(Generator):
         return values
 
     def save(self, state: Any, folder: Path) -> None:
-        """With its network, so that it gives the same rows after the shipped weights have changed."""
+        """With its network, so that it gives the same rows after the weights have changed or gone."""
         super().save(state | {"network": self.model(state).arrays(), "preset": self.preset.model_dump()}, folder)
+
+    def load(self, folder: Path) -> Any:
+        state = super().load(folder)
+        self.preset = Preset.model_validate(state["preset"])
+        return state
 
     def model(self, state: Any) -> "Model":
         from tabfrontier.adapters.generators.difficl.model import Model
 
         if "network" in state:
-            return Model.from_arrays(Preset.model_validate(state.get("preset", self.preset)), state["network"])
+            return Model.from_arrays(self.preset, state["network"])
         return Model.untrained(self.preset, 0) if self.pretraining == "none" else Model.load(self.path, self.preset)

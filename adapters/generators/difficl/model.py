@@ -14,6 +14,8 @@ from torch import Tensor
 from tabfrontier.adapters.generators import edm
 from tabfrontier.adapters.generators.difficl.compact import normal_scores
 from tabfrontier.adapters.generators.difficl.compact.conditioning import Condition
+from tabfrontier.adapters.generators.difficl.compact.masked.predictor import MaskedPredictor
+from tabfrontier.adapters.generators.difficl.compact.masked.redraw import redraw
 from tabfrontier.adapters.generators.difficl.compact.network import CompactDenoiser
 from tabfrontier.adapters.generators.difficl.compact.shapes import ShapeReader
 from tabfrontier.adapters.generators.difficl.latents import Encoder
@@ -88,6 +90,10 @@ class Model:
     def shapes(self) -> ShapeReader | None:
         return getattr(self.network, "shapes", None)
 
+    @property
+    def masked(self) -> MaskedPredictor | None:
+        return getattr(self.network, "masked", None)
+
     def precision(self) -> AbstractContextManager[None]:
         # The compact network inverts covariances, which half precision cannot do.
         is_mixed = self.device.type == "cuda" and self.preset.network.kind == "dual-axis"
@@ -105,11 +111,15 @@ class Model:
                 noise = torch.randn(len(block), *context.shape[1:], generator=generator)
                 prepared = self.network.prepare(shown[None].to(self.device), levels[None].to(self.device), generator)
                 read = self.network.read(prepared)  # type: ignore[arg-type]
-                drawn = [
-                    self._solve(read, noise[part], None if given is None else given[block[part]], generator)
-                    for part in torch.arange(len(block)).chunk(-(-len(block) * context.shape[1] // CELLS_A_PASS))
-                ]
-            yield torch.cat(drawn).cpu()
+                drawn = self._draw(read, noise, None if given is None else given[block].to(self.device), generator)
+            yield drawn.cpu()
+
+    def _draw(self, context: Any, noise: Tensor, given: Tensor | None, generator: torch.Generator) -> Tensor:
+        parts = torch.arange(len(noise)).chunk(-(-len(noise) * noise.shape[1] // CELLS_A_PASS))
+        drawn = torch.cat(
+            [self._solve(context, noise[part], None if given is None else given[part], generator) for part in parts]
+        )
+        return redraw(self.masked, context, drawn[..., 0], given, generator)[..., None] if self.masked else drawn
 
     def _solve(self, context: Any, noise: Tensor, given: Tensor | None, generator: torch.Generator) -> Tensor:
         def denoise(noisy: Tensor, sigma: Tensor) -> Tensor:
@@ -119,7 +129,7 @@ class Model:
         levels = edm.noise_levels(settings.steps, settings.sigma_min, settings.sigma_max)
         noisy = self.network.start(noise[None].to(self.device), levels[0], context)[0]
         if given is not None:
-            condition = Condition(context, given.to(self.device), denoise)
+            condition = Condition(context, given, denoise)
             return condition.solve(noisy, levels, generator)
         if settings.solver == "heun":
             return edm.heun(denoise, noisy, levels)

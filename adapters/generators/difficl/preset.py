@@ -46,6 +46,14 @@ class CompactNetwork(Frozen):
     """Of the part that learns which dependences to believe. With 0, the context's covariance is taken as it is."""
     shape_width: NonNegativeInt = 0
     """Of the part that learns the shapes of columns. With 0, a fixed rule smooths their quantiles."""
+    masked_width: NonNegativeInt = 0
+    """Of the part that draws columns of few values again. With 0, diffusion's own draw stands."""
+
+    @model_validator(mode="after")
+    def _has_pairs(self) -> Self:
+        if self.masked_width and not self.pair_width:
+            raise ValueError("a masked_width needs a pair_width")
+        return self
 
 
 class DualAxisNetwork(Frozen):
@@ -96,6 +104,8 @@ class Training(Frozen):
     permute: bool = True
     member_penalty: float = Field(0.0, ge=0)
     full_penalty_rows: PositiveInt = 1
+    masked_penalty: float = Field(0.0, ge=0)
+    """The same penalty for the masked column, at every size of context."""
     priors: list[str] = []
     prior_share: Share = 0.0
     held_out_share: float = Field(gt=0, lt=1)
@@ -108,6 +118,8 @@ class Training(Frozen):
         return self.member_penalty * min(1, context_rows / self.full_penalty_rows)
 
 
+NO_READERS = {"network.pair_width": 0, "network.shape_width": 0, "network.masked_width": 0}
+"""Changes that leave the compact design's denoiser alone with its closed forms."""
 ONE_TABLE_A_STEP = {"training.tables_a_batch": 1, "training.passes": 1}
 """Changes that make a step cheap enough for a processor."""
 

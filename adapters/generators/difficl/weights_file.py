@@ -13,8 +13,8 @@ from tabfrontier.bench.support.stored import Stored, check_format
 SHIPPED = Path(__file__).with_name("weights")
 FILE_NAME = "model.safetensors"
 METADATA_KEY = "tabfrontier"
-FORMAT = 2
-"""Format 1 has fewer settings in its preset. Their defaults give its network and its rows."""
+FORMAT = 3
+"""Earlier formats have fewer settings in their presets. The defaults give their networks and their rows."""
 
 
 class WeightsDescription(Stored):

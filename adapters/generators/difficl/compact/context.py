@@ -18,6 +18,7 @@ COLUMN_FEATURES = 7 + 2 * MIXTURES
 
 @dataclass(frozen=True)
 class Context:
+    rows: Tensor  # (rows, columns), shuffled
     mixtures: list[Mixture]  # the first is the best single Gaussian
     additive: AdditiveModel
     graph: ColumnGraph
@@ -56,4 +57,4 @@ def read_context(estimates: Estimates, dependence: Dependence | None, neighbours
     along = (remembered - gaussian.means[:, 0].mT) @ gaussian.axes[:, 0]
     described = torch.cat([torch.stack(columns, 2), estimates.gains], 2)
     whole_rows = torch.cat([along, along.square()], 2)
-    return Context(mixtures, estimates.additive, graph, dependence, described, memory, whole_rows)
+    return Context(rows, mixtures, estimates.additive, graph, dependence, described, memory, whole_rows)

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from tabfrontier.adapters.generators.difficl.compact.estimates import MIXTURES, Estimates, squash
+from tabfrontier.adapters.generators.difficl.compact.layers import Linear
 
 FILTERS, TRIANGLES, BLOCKS = 5, 12, 3
 EDGE_GATES = 2
@@ -28,6 +29,7 @@ class Dependence:
     columns: Tensor  # (episodes, columns, the denoiser's width)
     edges: Tensor  # (episodes, columns, columns, EDGE_GATES): for the attention to context rows
     gates: Tensor  # (layers, 4, episodes, columns, columns)
+    pairs: Tensor  # the tokens themselves
 
     def mixing(self, layer: int, plain: Tensor) -> Tensor:
         """The graph's three ways to mix columns, as this layer has learned to weigh them."""
@@ -52,9 +54,9 @@ class PairBlock(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         self.norm = nn.LayerNorm(width)
-        self.own, self.pooled = nn.Linear(width, 2 * width + 2 * TRIANGLES), nn.Linear(3 * width, 4 * width)
-        self.paths = nn.Sequential(nn.LayerNorm(TRIANGLES), nn.Linear(TRIANGLES, 2 * width, bias=False))
-        self.out = nn.Linear(2 * width, width)
+        self.own, self.pooled = Linear(width, 2 * width + 2 * TRIANGLES), Linear(3 * width, 4 * width)
+        self.paths = nn.Sequential(nn.LayerNorm(TRIANGLES), Linear(TRIANGLES, 2 * width, bias=False))
+        self.out = Linear(2 * width, width)
 
     def forward(self, pairs: Tensor) -> Tensor:
         normed = self.norm(pairs)
@@ -62,7 +64,7 @@ class PairBlock(nn.Module):
         mean = normed.mean(2)
         pooled = torch.cat([mean, normed.amax(2), mean.mean(1, keepdim=True).expand_as(mean)], 2)
         first, second = self.pooled(pooled).chunk(2, 2)
-        paths = self.paths(torch.einsum("eikt,ejkt->eijt", left, right) / pairs.shape[1])
+        paths = self.paths(torch.einsum("eikt,ejkt->eijt", left.float(), right.float()) / pairs.shape[1])
         return pairs + self.out(functional.silu(own + paths + first[:, :, None] + second[:, None]))
 
 
@@ -112,14 +114,14 @@ class DependenceReader(nn.Module):
     def __init__(self, width: int, denoiser_width: int, denoiser_layers: int) -> None:
         super().__init__()
         self.filters = nn.Sequential(
-            nn.Linear(9, width), nn.SiLU(), nn.Linear(width, width), nn.SiLU(), nn.Linear(width, FILTERS)
+            Linear(9, width), nn.SiLU(), Linear(width, width), nn.SiLU(), Linear(width, FILTERS)
         )
-        self.embed_pair = nn.Linear(20 + FILTERS, width)
-        self.embed_column = nn.Linear(7 + 2 * MIXTURES, 2 * width, bias=False)
+        self.embed_pair = Linear(20 + FILTERS, width)
+        self.embed_column = Linear(7 + 2 * MIXTURES, 2 * width, bias=False)
         self.blocks = nn.Sequential(*(PairBlock(width) for _ in range(BLOCKS)), nn.LayerNorm(width))
-        self.gates = nn.Linear(width, FILTERS + 2 + 4 * denoiser_layers)
-        self.column_out = nn.Linear(2 * width, denoiser_width, bias=False)
-        self.edge_out = nn.Linear(width, EDGE_GATES, bias=False)
+        self.gates = Linear(width, FILTERS + 2 + 4 * denoiser_layers)
+        self.column_out = Linear(2 * width, denoiser_width, bias=False)
+        self.edge_out = Linear(width, EDGE_GATES, bias=False)
         for parameter in (self.gates.weight, self.gates.bias, self.edge_out.weight):
             nn.init.zeros_(parameter)
 
@@ -141,7 +143,7 @@ class DependenceReader(nn.Module):
         features = [*_describe_pairs(estimates, spectrum, axes), *squash(5 * filtered[:, 1:]).unbind(1)]
         first, second = self.embed_column(_describe_columns(estimates, sizes)).chunk(2, 2)
         pairs = self.blocks(self.embed_pair(torch.stack(features, 3)) + first[:, :, None] + second[:, None])
-        gates = self.gates(pairs).permute(0, 3, 1, 2)
+        gates = self.gates(pairs).float().permute(0, 3, 1, 2)
 
         # Each entry of the root moves on its own, and less far the more rows there are.
         leeway = min(1.0, (50 / count) ** 0.5)
@@ -152,4 +154,5 @@ class DependenceReader(nn.Module):
             self.column_out(torch.cat([pairs.diagonal(dim1=1, dim2=2).mT, pairs.mean(2)], 2)),
             self.edge_out(pairs),
             gates[:, FILTERS + 2 :].reshape(episodes, -1, 4, columns, columns).permute(1, 2, 0, 3, 4),
+            pairs,
         )

@@ -12,6 +12,8 @@ from torch.nn import functional
 from tabfrontier.adapters.generators.difficl.compact.context import COLUMN_FEATURES, Context, read_context
 from tabfrontier.adapters.generators.difficl.compact.dependence import DependenceReader
 from tabfrontier.adapters.generators.difficl.compact.estimates import MIXTURES, Estimates, estimate, squash
+from tabfrontier.adapters.generators.difficl.compact.layers import Linear
+from tabfrontier.adapters.generators.difficl.compact.masked.predictor import MaskedPredictor
 from tabfrontier.adapters.generators.difficl.compact.mixtures import Posterior
 from tabfrontier.adapters.generators.difficl.compact.sample_attention import CellAttention, WholeRowAttention
 from tabfrontier.adapters.generators.difficl.compact.shapes import ShapeReader
@@ -24,18 +26,16 @@ class ColumnMixer(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         self.norm = nn.LayerNorm(width)
-        self.own = nn.Linear(width, 3 * width // 2)
-        self.sent = nn.Linear(width, 3 * (width // 4), bias=False)
-        self.received = nn.Linear(3 * (width // 4), 3 * width // 2, bias=False)
-        self.out = nn.Linear(3 * width // 2, width)
+        self.own = Linear(width, 3 * width // 2)
+        self.sent = Linear(width, 3 * (width // 4), bias=False)
+        self.received = Linear(3 * (width // 4), 3 * width // 2, bias=False)
+        self.out = Linear(3 * width // 2, width)
 
     def forward(self, tokens: Tensor, mixing: Tensor) -> Tensor:
-        # Nearly all the arithmetic is here, and nothing here needs more than half precision to learn.
-        with torch.autocast("cuda", torch.bfloat16, enabled=tokens.is_cuda and torch.is_grad_enabled()):
-            normed = self.norm(tokens)
-            messages = self.sent(normed).unflatten(3, (3, -1)).permute(0, 3, 1, 2, 4)
-            mixed = (mixing @ messages.flatten(3)).view(messages.shape).permute(0, 2, 3, 1, 4).flatten(3)
-            return tokens + self.out(functional.silu(self.own(normed).add_(self.received(mixed))))
+        normed = self.norm(tokens)
+        messages = self.sent(normed).unflatten(3, (3, -1)).permute(0, 3, 1, 2, 4)
+        mixed = (mixing.float() @ messages.flatten(3).float()).view(messages.shape).permute(0, 2, 3, 1, 4).flatten(3)
+        return tokens + self.out(functional.silu(self.own(normed).add_(self.received(mixed))))
 
 
 def _describe_rows(posteriors: list[Posterior], sigma: Tensor, columns: int) -> Tensor:
@@ -60,20 +60,21 @@ class CompactDenoiser(nn.Module):
         super().__init__()
         self.settings, width, attends = settings, settings.width, settings.sample_attention
         mixtures = MIXTURES + bool(settings.pair_width)
-        self.embed_cell = nn.Linear(6 + 3 * mixtures, width)
-        self.embed_row = nn.Linear(6 + 4 * mixtures, width, bias=False)
-        self.embed_column = nn.Linear(COLUMN_FEATURES, width, bias=False)
+        self.embed_cell = Linear(6 + 3 * mixtures, width)
+        self.embed_row = Linear(6 + 4 * mixtures, width, bias=False)
+        self.embed_column = Linear(COLUMN_FEATURES, width, bias=False)
         self.mixers = nn.ModuleList(ColumnMixer(width) for _ in range(settings.layers))
         self.attention = CellAttention(width, settings.neighbours) if attends else None
         self.row_attention = WholeRowAttention(width) if attends else None
         self.norm = nn.LayerNorm(width)
-        self.first_gates = nn.Linear(width, 2 * mixtures + 4)
-        self.gates = nn.Linear(width, 2 * mixtures + 4 + 8 * attends)
+        self.first_gates = Linear(width, 2 * mixtures + 4)
+        self.gates = Linear(width, 2 * mixtures + 4 + 8 * attends)
         for gates in (self.first_gates, self.gates):
             nn.init.zeros_(gates.weight)
             nn.init.zeros_(gates.bias)
         self.dependence = DependenceReader(settings.pair_width, width, settings.layers) if settings.pair_width else None
         self.shapes = ShapeReader(settings.shape_width) if settings.shape_width else None
+        self.masked = MaskedPredictor(settings.masked_width, settings.pair_width) if settings.masked_width else None
 
     def prepare(self, latents: Tensor, levels: Tensor, generator: torch.Generator) -> Estimates:
         """`latents` are the context rows, as (episodes, rows, columns, 1)."""

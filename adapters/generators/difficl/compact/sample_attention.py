@@ -13,6 +13,7 @@ from torch.nn import functional
 from tabfrontier.adapters.generators.difficl.compact.column_graph import EDGE_FEATURES
 from tabfrontier.adapters.generators.difficl.compact.context import COLUMN_FEATURES, Context
 from tabfrontier.adapters.generators.difficl.compact.estimates import squash
+from tabfrontier.adapters.generators.difficl.compact.layers import Linear
 from tabfrontier.bench.support.devices import precise_attention
 
 # No kernel is narrower than this, however little noise is left.
@@ -26,9 +27,9 @@ class CellAttention(nn.Module):
         super().__init__()
         self.size = neighbours + 2
         self.norm = nn.LayerNorm(width)
-        self.query = nn.Linear(width, self.size + 4)
-        self.edge = nn.Sequential(nn.Linear(EDGE_FEATURES + COLUMN_FEATURES, 32), nn.SiLU(), nn.Linear(32, 2))
-        self.out = nn.Sequential(nn.Linear(8, width // 2), nn.SiLU(), nn.Linear(width // 2, width))
+        self.query = Linear(width, self.size + 4)
+        self.edge = nn.Sequential(Linear(EDGE_FEATURES + COLUMN_FEATURES, 32), nn.SiLU(), Linear(32, 2))
+        self.out = nn.Sequential(Linear(8, width // 2), nn.SiLU(), Linear(width // 2, width))
         nn.init.zeros_(self.query.weight)
         nn.init.zeros_(self.query.bias)
 
@@ -44,7 +45,7 @@ class CellAttention(nn.Module):
             edge = edge + learned.gather(2, graph.neighbours[..., None].expand_as(edge))
         edge = functional.pad(edge, (0, 0, 2, 0))[:, :, None]
         present = functional.pad(graph.edges[..., -1], (2, 0), value=1.0)[:, :, None]
-        relevance, widths, rest = self.query(self.norm(tokens)).split([size, 3, 1], dim=3)
+        relevance, widths, rest = self.query(self.norm(tokens)).float().split([size, 3, 1], dim=3)
         log_width = torch.cat([widths[..., :2], widths[..., 2:].expand(-1, -1, -1, size - 2)], 3) + edge[..., 1]
         variance = sigma[..., None] ** 2 + MIN_BANDWIDTH**2 + (2 * log_width - 2).clamp(-12, 6).exp()
         precision = present * torch.sigmoid(2 * (relevance + edge[..., 0]) + 1) * 1.2 / variance
@@ -82,9 +83,9 @@ class WholeRowAttention(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         self.norm = nn.LayerNorm(width)
-        self.query = nn.Linear(width, 2 * self.heads)
-        self.row_out = nn.Sequential(nn.Linear(4 * self.heads, width), nn.SiLU(), nn.Linear(width, width))
-        self.cell_out = nn.Linear(2 * self.heads, width, bias=False)
+        self.query = Linear(width, 2 * self.heads)
+        self.row_out = nn.Sequential(Linear(4 * self.heads, width), nn.SiLU(), Linear(width, width))
+        self.cell_out = Linear(2 * self.heads, width, bias=False)
         nn.init.zeros_(self.query.weight)
         self.query.bias.data = torch.tensor([-3.0, -3.0, -1.0, -2.0])
 
@@ -93,7 +94,14 @@ class WholeRowAttention(nn.Module):
     ) -> tuple[Tensor, list[Tensor]]:
         """The new tokens, and two offsets a head: its posterior mean's, and its pull towards the attended rows."""
         gaussian, columns, whole_rows = context.mixtures[0], noisy.shape[1], context.whole_rows[:, None]
-        widths = self.query(self.norm(tokens.mean(1))).clamp(-9, 3).exp().unflatten(2, (self.heads, 2)).transpose(1, 2)
+        widths = (
+            self.query(self.norm(tokens.mean(1)))
+            .float()
+            .clamp(-9, 3)
+            .exp()
+            .unflatten(2, (self.heads, 2))
+            .transpose(1, 2)
+        )
         # From here on, tensors are (episodes, heads, rows, columns).
         spectrum, noise_variance = gaussian.spectrum.mT, sigma[..., None] ** 2
         kernel = widths[..., :1] * spectrum + widths[..., 1:] + MIN_BANDWIDTH**2

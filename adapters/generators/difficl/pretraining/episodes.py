@@ -16,6 +16,7 @@ from tabfrontier.bench.tables.training_data import TrainingData
 
 SMALLEST_PRIOR_TABLE = (60, 3)
 SMALL_CONTEXT_ROWS = (25, 250)
+LESSONS_A_TABLE = 3
 USUAL_CONTEXT = (500, 16)
 """Rows and columns. A batch of larger contexts holds fewer tables."""
 ENOUGH_TABLES = 30
@@ -142,11 +143,12 @@ class Episodes:
             np.stack([each.query for each in encoded]),
             np.array([episode.levels for episode in episodes], np.float32),
             twins,
-            [lesson for table in tables if (lesson := self._lesson(table, shape.context_rows, rng))],
+            [lesson for table in tables for lesson in self._lessons(table, shape.context_rows, rng)],
         )
 
-    def _lesson(self, table: TrainingData, context_rows: int, rng: np.random.Generator) -> shapes.Lesson | None:
-        numbers = np.flatnonzero(~table.categorical)
-        if not (getattr(self.preset.network, "shape_width", 0) and len(numbers)):
-            return None
-        return shapes.lesson(*np.split(table.values[:, rng.choice(numbers)], [context_rows]))
+    def _lessons(self, table: TrainingData, context_rows: int, rng: np.random.Generator) -> list[shapes.Lesson]:
+        if not getattr(self.preset.network, "shape_width", 0):
+            return []
+        numbers = rng.permutation(np.flatnonzero(~table.categorical))[:LESSONS_A_TABLE]
+        lessons = (shapes.lesson(*np.split(table.values[:, column], [context_rows])) for column in numbers)
+        return [lesson for lesson in lessons if lesson]

@@ -1,5 +1,5 @@
 """What pretraining minimises: the paper's denoising loss, a penalty on favouring the context's own rows, and the
-likelihood of unseen rows under the compact network's covariance and column shapes.
+likelihood of unseen rows under the compact network's covariance, column shapes and masked column.
 """
 
 from typing import Any, NamedTuple
@@ -10,10 +10,16 @@ from torch.nn.utils.rnn import pad_sequence
 
 from tabfrontier.adapters.generators import edm
 from tabfrontier.adapters.generators.difficl.compact import shapes
+from tabfrontier.adapters.generators.difficl.compact.context import Context
+from tabfrontier.adapters.generators.difficl.compact.masked.levels import find_levels, nearest
+from tabfrontier.adapters.generators.difficl.compact.masked.predictor import MaskedPredictor
 from tabfrontier.adapters.generators.difficl.model import Model
 from tabfrontier.adapters.generators.difficl.pretraining.episodes import Batch
 
 NOISE_BANDS = 3
+MASKED_WEIGHT = 0.3
+MASKED_ROWS = 150
+"""A batch masks as many columns as it has tables, and fewer where its contexts are longer than this."""
 
 
 class Prepared(NamedTuple):
@@ -33,6 +39,8 @@ class Losses(NamedTuple):
     """How much a row's loss changes when it joins the context. Membership attacks live on this."""
     dependence: Tensor
     shapes: Tensor
+    masked: Tensor
+    masked_gap: Tensor
 
 
 def prepare(model: Model, batch: Batch, generator: torch.Generator) -> Prepared:
@@ -59,6 +67,25 @@ def _member_gap(losses: Tensor, sigma: Tensor) -> Tensor:
     return torch.stack([band.mean(1).abs() for band in bands]).mean()
 
 
+def _masked_losses(
+    predictor: MaskedPredictor, context: Context, batch: Prepared, generator: torch.Generator
+) -> tuple[Tensor, Tensor]:
+    """The log loss of strangers' masked cells, and how far members' differs from it. Twins mask the same column."""
+    levels, copies = find_levels(context.rows), 1 + batch.twins
+    tables = len(batch.query) // copies
+    choices = levels.are_few.view(copies, tables, -1).all(0).nonzero()
+    if not len(choices):
+        return batch.query.new_zeros(()), batch.query.new_zeros(())
+    count = max(1, round(tables * min(1, MASKED_ROWS / batch.context_rows)))
+    table, column = choices[torch.randperm(len(choices), generator=generator)[:count]].T
+    episode, column = torch.cat([table + copy * tables for copy in range(copies)]), column.repeat(copies)
+    queries = batch.query[episode, ..., 0]
+    truth = nearest(batch.query[episode, :, column, 0], levels.scores[episode, column])
+    by_row = -predictor(context, levels, episode, column, queries).gather(2, truth[..., None])[..., 0]
+    unseen = (_strangers(by_row) if batch.twins else by_row).mean()
+    return unseen, 2 * (unseen - by_row.mean()).abs()
+
+
 def losses(model: Model, batch: Prepared, generator: torch.Generator) -> Losses:
     network, query, copies = model.network, batch.query, 1 + batch.twins
     drawn = edm.draw_noise(query[: len(query) // copies].flatten(0, 1), model.preset.training.log_sigma, generator)
@@ -76,9 +103,12 @@ def losses(model: Model, batch: Prepared, generator: torch.Generator) -> Losses:
         _member_gap(by_row, sigma.view(by_row.shape)) if batch.twins else nothing,
         dependence.loss((_strangers(query) if batch.twins else query)[..., 0]) if dependence else nothing,
         model.shapes.loss(*batch.lessons) if model.shapes and batch.lessons else nothing,
+        *(_masked_losses(model.masked, context, batch, generator) if model.masked else (nothing, nothing)),  # type: ignore[arg-type]
     )
 
 
 def objective(model: Model, batch: Prepared, generator: torch.Generator) -> Tensor:
-    parts, penalty = losses(model, batch, generator), model.preset.training.penalty_at(batch.context_rows)
-    return parts.unseen + penalty * parts.member_gap + parts.dependence + parts.shapes
+    parts, training = losses(model, batch, generator), model.preset.training
+    denoising = parts.unseen + training.penalty_at(batch.context_rows) * parts.member_gap
+    masked = parts.masked + training.masked_penalty * parts.masked_gap
+    return denoising + parts.dependence + parts.shapes + MASKED_WEIGHT * masked

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from importlib.metadata import version
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ from tabfrontier.adapters.generators.difficl.paper.limix_files import LimixFiles
 from tabfrontier.adapters.generators.difficl.preset import Preset
 from tabfrontier.adapters.generators.difficl.pretraining.corpora import Corpus
 from tabfrontier.adapters.generators.difficl.pretraining.episodes import Episodes
+from tabfrontier.adapters.generators.difficl.pretraining.objective import MASKED_WEIGHT
 from tabfrontier.adapters.generators.difficl.pretraining.trainer import Trainer, held_out_scores
 from tabfrontier.adapters.generators.difficl.weights_file import FILE_NAME, FORMAT, find_weights
 from tabfrontier.bench.plugins.prior_spec import resolve_prior
@@ -44,6 +46,8 @@ class Evaluation(BaseModel):
     fid: float
     dependence_loss: float = 0.0
     shapes_loss: float = 0.0
+    masked_loss: float = 0.0
+    masked_gap: float = 0.0
 
 
 class CorpusEntry(BaseModel):
@@ -73,10 +77,11 @@ class PretrainingRecord(Stored):
         """The untrained model at step 0 is there for comparison, and is never chosen over a trained one."""
         settings = self.preset.training
         penalty = settings.penalty_at(TYPICAL_CONTEXT_ROWS)
-        return min(
-            self.history[1:] or self.history,
-            key=lambda e: e.fid if settings.choose_by == "fid" else e.loss + penalty * e.member_gap + e.shapes_loss,
-        )
+
+        def loss(entry: Evaluation) -> float:
+            return entry.loss + penalty * entry.member_gap + entry.shapes_loss + MASKED_WEIGHT * entry.masked_loss
+
+        return min(self.history[1:] or self.history, key=attrgetter("fid") if settings.choose_by == "fid" else loss)
 
     def setup(self) -> dict[str, Any]:
         return {

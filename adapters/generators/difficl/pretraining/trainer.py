@@ -142,5 +142,5 @@ def held_out_scores(model: Model, batches: Sequence[Batch]) -> dict[str, float]:
         strangers = query[len(query) // 2 :]
         drawn = torch.cat([*model.sample_blocks(context, levels, len(strangers), generator)])
         scores.append([*map(float, parts), frechet_distance(drawn, strangers)])
-    names = ("loss", "member_gap", "dependence_loss", "shapes_loss", "fid")
+    names = ("loss", "member_gap", "dependence_loss", "shapes_loss", "masked_loss", "masked_gap", "fid")
     return dict(zip(names, np.mean(scores, axis=0).tolist(), strict=True))

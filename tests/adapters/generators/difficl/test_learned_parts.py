@@ -33,7 +33,7 @@ def test_the_covariances_loss_is_the_gaussian_likelihood():
     expected = (
         -multivariate_normal(cov=noisy).logpdf(rows[0]).mean() + NOISE_VARIANCE * np.trace(np.linalg.inv(noisy)) / 2
     )
-    found = Dependence(torch.tensor(covariance).float()[None], None, None, None).loss(rows)
+    found = Dependence(torch.tensor(covariance).float()[None], None, None, None, None).loss(rows)
     assert float(found) == pytest.approx(expected / 3 - np.log(2 * np.pi) / 2, abs=1e-5)
 
 

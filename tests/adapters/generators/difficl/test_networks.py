@@ -6,7 +6,7 @@ import torch
 from places import KIT
 from scipy.stats import multivariate_normal
 
-from tabfrontier.adapters.generators.difficl.compact import normal_scores
+from tabfrontier.adapters.generators.difficl.compact import layers, normal_scores
 from tabfrontier.adapters.generators.difficl.compact.mixtures import Mixture
 from tabfrontier.adapters.generators.difficl.compact.ties import Ties, find_slots
 from tabfrontier.adapters.generators.difficl.model import Model
@@ -76,6 +76,18 @@ def test_the_papers_attention_runs_on_the_flash_kernel():
     network, latents = scrambled(TINY), torch.randn(8, 5, 4, generator=seeded())
     with torch.nn.attention.sdpa_kernel(torch.nn.attention.SDPBackend.FLASH_ATTENTION):
         assert denoise(network, latents, torch.ones(8), latents).isfinite().all()
+
+
+def test_a_layer_learns_in_half_precision_and_samples_in_single(monkeypatch):
+    monkeypatch.setattr(layers, "has_fast_bfloat16", lambda: True)
+    layer, tokens = layers.Linear(5, 3), torch.randn(2, 7, 5, generator=seeded())
+    exact, learning = tokens @ layer.weight.T + layer.bias, layer(tokens)
+    assert learning.dtype == torch.bfloat16
+    torch.testing.assert_close(learning.float(), exact, atol=0.03, rtol=0)
+    learning.sum().backward()
+    assert layer.bias.grad.tolist() == [14] * 3
+    with torch.no_grad():
+        torch.testing.assert_close(layer(tokens), exact)
 
 
 def test_a_mixtures_posterior_mean_agrees_with_scipy():

@@ -1,4 +1,5 @@
 import json
+import shutil
 import socket
 import subprocess
 import sys
@@ -127,9 +128,14 @@ def test_the_papers_path_from_a_corpus_to_rows(tmp_path, cli, command):
     again = cli(*command, tmp_path / "model", "--steps", 150, "--set", "training.evaluate_every=50")
     assert f"Kept step {best['step']}," in again.out
     real = customers(200, seed=9)
-    made = tabfrontier.synth(real, "difficl", 300, target="left", options={"weights": str(tmp_path / "model")})
+    options = {"weights": str(tmp_path / "model"), "settings": {"encoder.decoder.steps": 50}}
+    made = tabfrontier.synth(real, "difficl", 300, target="left", options=options, save_model=tmp_path / "saved")
     assert made["age"].mean() == pytest.approx(real["age"].mean(), abs=10)
     assert set(made["left"]) == {"yes", "no"}
+
+    with_weights = tabfrontier.sample(tmp_path / "saved", 20, given={"left": "no"})
+    shutil.rmtree(tmp_path / "model")
+    assert tabfrontier.sample(tmp_path / "saved", 20, given={"left": "no"}).equals(with_weights)
 
 
 def test_the_compact_preset_learns_to_close_the_member_gap_on_a_prior_alone(tmp_path, cli):
@@ -138,6 +144,17 @@ def test_the_compact_preset_learns_to_close_the_member_gap_on_a_prior_alone(tmp_
     assert cli("pretrain", "--steps", 40, "--out", tmp_path, *(f"--set={each}" for each in small)).status == 0
     before, after = record(tmp_path)["history"]
     assert after["member_gap"] < 0.8 * before["member_gap"]
+
+
+def test_the_masked_column_is_learned_and_its_penalty_closes_its_gap(tmp_path, cli):
+    small = ["training.held_out_episodes=6", "training.max_columns=6", "sampling.max_context_rows=80"]
+    small += ["training.episodes_a_step=1", "training.learning_rate=0.01", "network.width=8", "network.layers=1"]
+    for penalty in (0, 1):
+        changes = (f"--set={each}" for each in (*small, f"training.masked_penalty={penalty}"))
+        assert cli("pretrain", "--preset=wide", "--steps=30", "--out", tmp_path / str(penalty), *changes).status == 0
+    (before, free), (_, penalised) = (record(tmp_path / name)["history"] for name in "01")
+    assert free["masked_loss"] < before["masked_loss"]
+    assert penalised["masked_gap"] < 0.7 * free["masked_gap"]
 
 
 def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, cli, command, monkeypatch):
