@@ -12,6 +12,7 @@ from tabfrontier.bench.tables.columns.hints import hints_age
 from tabfrontier.bench.tables.table import DAY
 
 SAMPLE = 2_000
+PROBED_PAIRS, LEAST_PROBES = 1_000_000, 60
 STEADY = 0.85
 """How far from chance to always the rows of a group must agree. Real records have slips and changes."""
 SIGNIFICANCE = 1e-3
@@ -63,7 +64,23 @@ class Relations:
         line = self._shuffled[np.argsort(groups[self._shuffled], kind="stable")]
         pairs = np.flatnonzero((groups[line[1:]] == groups[line[:-1]]) & (groups[line[1:]] >= 0))
         pairs = pairs[:: len(pairs) // SAMPLE + 1]
-        one, other = self._matrix[line[pairs]], self._matrix[line[pairs + 1]]
+        return self._steady_between(line[pairs], line[pairs + 1])
+
+    def steady_among_closest(self, names: Sequence[str]) -> list[str]:
+        """The columns in which rows agree with the row most like them in these, for the closer half of such pairs."""
+        probes = self._shuffled[: max(LEAST_PROBES, PROBED_PAIRS // self.rows)]
+        likeness = np.zeros((len(probes), self.rows), np.float32)
+        for name in names:
+            codes = self.codes[name] + 1
+            rarity = -np.log(np.bincount(codes)[codes[probes]] / self.rows, dtype=np.float32)
+            likeness += (codes[probes, None] == codes) * rarity[:, None]
+        own = likeness[np.arange(len(probes)), probes] + 1e-6
+        likeness[np.arange(len(probes)), probes] = -1
+        closer = np.argsort(-likeness.max(axis=1) / own, kind="stable")[: len(probes) // 2]
+        return self._steady_between(probes[closer], likeness[closer].argmax(axis=1))
+
+    def _steady_between(self, rows: np.ndarray, partners: np.ndarray) -> list[str]:
+        one, other = self._matrix[rows], self._matrix[partners]
         filled, chance = (one >= 0) & (other >= 0), np.array(list(self.chance.values()))
         tries, hits = filled.sum(axis=0), (filled & (one == other)).sum(axis=0)
         is_steady = (hits >= tries * (chance + STEADY * (1 - chance))) & (chance**hits < SIGNIFICANCE)

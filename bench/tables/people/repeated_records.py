@@ -7,6 +7,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 from scipy import special
+from scipy.stats import contingency
 
 from tabfrontier.bench.tables.columns.identifiers import FEW
 from tabfrontier.bench.tables.limits import ENOUGH_PEOPLE
@@ -22,6 +23,8 @@ EXCESS = 4
 LOPSIDED = 4
 """A typical row's group is this many times the size of a typical group."""
 MANY_COLUMNS = 6
+RELATED = 0.5
+"""The Cramér's V from which two columns are one coincidence."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,7 @@ def find_repeated_records(
         count = count_distinct(groups)
         if relations.rows - count < ENOUGH_PEOPLE - 1:
             continue
-        if len(columns) < len(varying) and (count <= FEW or sum(name not in labels for name in columns) < 2):
+        if len(columns) < len(varying) and (count <= FEW or _says_little(relations, columns, labels, groups)):
             continue
         if any(_names_the_groups(relations.codes[label], groups) for label in labels):
             continue
@@ -72,10 +75,15 @@ def find_repeated_records(
 
 
 def _candidates(relations: Relations, finest_first: list[str]) -> Iterator[tuple[str, ...]]:
-    """The whole record, and whatever agrees in the rows that share one or two fine-grained values."""
+    """The whole record, and whatever agrees in rows that share many coarse values, or one or two fine-grained ones."""
     if len(finest_first) < 2:
         return
     yield tuple(finest_first)
+    coarse = [name for name in finest_first if relations.distinct[name] <= FEW][:MOST_FIELDS]
+    if len(coarse) >= MANY_COLUMNS:
+        agreeing = relations.steady_among_closest(coarse)
+        if len(columns := tuple(name for name in finest_first if name in agreeing)) >= MANY_COLUMNS:
+            yield columns
     filled = {name: np.count_nonzero(relations.codes[name] >= 0) for name in finest_first}
     repeating = [name for name in finest_first if FEW < relations.distinct[name] <= filled[name] - ENOUGH_PEOPLE + 1]
     for anchor in (*combinations(repeating[:SINGLE_ANCHORS], 1), *combinations(repeating[:PAIRED_ANCHORS], 2)):
@@ -83,6 +91,12 @@ def _candidates(relations: Relations, finest_first: list[str]) -> Iterator[tuple
         steady = {*anchor, *relations.steady_within(np.where(np.min(codes, axis=0) < 0, -1, joint(codes)))}
         if len(columns := tuple(name for name in finest_first if name in steady)) > 1:
             yield columns
+
+
+def _says_little(relations: Relations, columns: Sequence[str], labels: Collection[str], groups: np.ndarray) -> bool:
+    """Part of a record needs two numbers or many labels to stand for a person."""
+    numbers = sum(name not in labels for name in columns)
+    return numbers < 2 and len(_unrelated(relations, columns[:MOST_FIELDS], groups)) < MANY_COLUMNS
 
 
 def _names_the_groups(label: np.ndarray, groups: np.ndarray) -> bool:
@@ -154,6 +168,8 @@ def _causes(relations: Relations, columns: Sequence[str], groups: np.ndarray, is
         return len(names) > 1 and count_distinct(joint([relations.codes[name] for name in names])) >= least
 
     causes = [name for name in columns if relations.distinct[name] < 0.8 * count]
+    if give_the_groups(apart := _unrelated(relations, causes, groups)) and len(apart) >= MANY_COLUMNS:
+        return apart  # Fewer of them would tell a few people apart, but each is a coincidence.
     if give_the_groups(causes):
         for name in list(causes):
             if give_the_groups(rest := [other for other in causes if other != name]):
@@ -166,6 +182,17 @@ def _causes(relations: Relations, columns: Sequence[str], groups: np.ndarray, is
         return []
     rest = [name for name in columns[1:MOST_CAUSES] if _rank_correlation(relations, first, name) < 0.95]
     return [first, *rest] if is_whole or np.prod([relations.chance[name] for name in rest]) < 0.05 else []
+
+
+def _unrelated(relations: Relations, columns: Sequence[str], groups: np.ndarray) -> list[str]:
+    """Coarse columns of which none says much about another. Each group counts once."""
+    rows, kept = np.unique(groups, return_index=True)[1][:SAMPLE], dict[str, np.ndarray]()
+    for name in columns:
+        codes = relations.codes[name][rows]
+        tables = (contingency.crosstab(codes, other).count for other in kept.values())
+        if 1 < len(set(codes)) <= FEW and all(contingency.association(each) < RELATED for each in tables):
+            kept[name] = codes
+    return list(kept)
 
 
 def _is_calendar(times: np.ndarray, groups: int) -> bool:

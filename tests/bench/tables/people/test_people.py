@@ -59,6 +59,17 @@ def test_whole_records_of_labels_alone_are_people():
     assert_people(load(pd.DataFrame(rng.choice(list("abcd"), (100, 12))[who])).table, who)
 
 
+@pytest.mark.parametrize(("people", "rows_each"), [(80, 2), (40, 4), (60, 8), (5_000, 3)])
+@pytest.mark.parametrize("changing", [0, 4])
+def test_many_labels_that_repeat_together_are_people_whatever_else_changes(people, rows_each, changing):
+    rng = np.random.default_rng(0)
+    who = np.repeat(np.arange(people), rows_each)
+    frame = pd.DataFrame(rng.choice(list("abcd"), (people, 10 if people < 100 else 16))[who]).add_prefix("trait ")
+    frame = frame.assign(**{f"answer {each}": rng.integers(1, 6, len(who)) for each in range(changing)})
+    frame = frame.assign(visit=np.arange(len(who)) % rows_each, pulse=rng.normal(70, 9, len(who)).round(1))
+    assert_people(load(frame).table, who)
+
+
 @pytest.mark.parametrize(
     "key",
     [
@@ -97,6 +108,8 @@ def unrelated_rows():
         "nested": pd.DataFrame({"land": land, "town": 3 * land + quantity[:500], "shop": 3 * land + quantity[-500:]}),
         "survey": pd.DataFrame((3 + 1.3 * size + 0.4 * rng.normal(size=(8, 2_000))).round().clip(1, 5).T),
         "segments": pd.DataFrame(np.where(rng.random(kind.shape) < 0.9, kind, rng.integers(0, 5, kind.shape))),
+        "survey-with-numbers": pd.DataFrame((3 + size + 0.4 * rng.normal(size=(9, 2_000))).round().T).assign(y=celsius),
+        "factorial": pd.DataFrame(np.indices([2] * 7 + [4]).reshape(8, -1).T[:, :7]).assign(y=size[:512]),
         "plain": customers(2_000),
         "labels": pd.DataFrame(rng.choice(list("abc"), (2_000, 5))),
         "correlated": pd.DataFrame((size + 0.1 * noise).round(1).T),
