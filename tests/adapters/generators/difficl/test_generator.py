@@ -24,7 +24,7 @@ from tabfrontier.bench.synthesis.head import balanced_draws, ensemble
 from tabfrontier.bench.tables.training_data import TrainingData
 
 
-@pytest.mark.parametrize("name", ["compact", "compact-0.1"])
+@pytest.mark.parametrize("name", ["compact", "compact-0.1", "wide"])
 def test_the_shipped_weights_are_small_and_match_the_preset(name):
     assert find_weights(name).stat().st_size < 10e6
     shipped, preset = describe(find_weights(name)).preset, load_preset(name)
