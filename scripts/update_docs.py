@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from manual import figures, prior_figures, reference
+from manual import figures, pretraining_figures, prior_figures, reference
 
 ROOT = Path(__file__).parents[1]
 PAGES = [
@@ -18,7 +18,7 @@ SLOT = re.compile(r"<!--(\w+)-->(\n?).*?<!--/-->", re.DOTALL)
 
 def _filled(slot: re.Match[str]) -> str:
     name, newline = slot.groups()
-    text = (vars(figures) | vars(prior_figures) | vars(reference))[name]().strip()
+    text = (vars(figures) | vars(pretraining_figures) | vars(prior_figures) | vars(reference))[name]().strip()
     return f"<!--{name}-->{newline}{text}{newline}<!--/-->"
 
 

@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from tabfrontier.analyses.exhibits.boards import Board, coverage
-from tabfrontier.analyses.exhibits.display import difference
 from tabfrontier.analyses.exhibits.text_tables import TextTable
 from tabfrontier.analyses.stats.findings import Findings, analyse
 
@@ -63,28 +62,6 @@ def privacy_cost() -> str:
     table = runs.pivot_table("auc", ["rows", "epsilon"], "generator")
     table["Real rows"] = runs.groupby(["rows", "epsilon"])["real_auc"].mean()
     return TextTable.of_frame(table, ["Rows", "Epsilon"], "{:.2f}".format).markdown()
-
-
-def _leads(against: str, key: str) -> dict[int, pd.Series]:
-    """For each size of table, DiffICL's mean lead on each dataset."""
-    lines = pd.read_json(RESULTS / "difficl" / "small-tables.jsonl", lines=True)
-    wide = lines.pivot(index=["rows", "table", "seed"], columns="label", values=key)
-    leads = (wide["difficl"] - wide[against]).dropna().groupby(["rows", "table"]).mean()
-    return dict(list(leads.groupby("rows")))
-
-
-def pretraining_gain() -> str:
-    return _span([-100 * each.mean() for each in _leads("no-pretraining", "strong_detection_auc").values()], 0)
-
-
-def pretraining_effects() -> str:
-    keys = {"xgboost": "XGBoost ↑", "strong_detection_auc": "Strong detection ↓", "membership_auc": "Membership AUC ↓"}
-    rows = [
-        [against, str(size), *(difference(_leads(against, key)[size]) for key in keys)]
-        for against in ("no-pretraining", "own-table")
-        for size in (50, 100, 200)
-    ]
-    return TextTable(["Against", "Rows", *keys.values()], rows).markdown()
 
 
 def synth_speed() -> str:
