@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
-
 from manual.figures import RESULTS
+
 from tabfrontier.adapters.generators.difficl.model import Model
 from tabfrontier.adapters.generators.difficl.pretraining.run import RECORD, PretrainingRecord
 from tabfrontier.adapters.generators.difficl.weights_file import find_weights
