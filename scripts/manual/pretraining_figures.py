@@ -46,7 +46,7 @@ def pretraining_effects() -> str:
     lines = _lines("small-tables")
     rows = [
         [label, against, str(size), *(difference(_lead(lines, label, against, key, size)) for key in SCORES)]
-        for label, against in (("compact", UNTRAINED), ("wide", UNTRAINED), ("wide", "own-table"))
+        for label, against in (("compact", UNTRAINED), ("wide", UNTRAINED), ("wide", "own-table"), ("wide", "compact"))
         for size in SIZES
     ]
     return TextTable(["Weights", "Against", "Rows", *SCORES.values()], rows).markdown()
@@ -55,12 +55,11 @@ def pretraining_effects() -> str:
 def hypervolume_leads() -> str:
     jobs = _lines("frontiers").groupby(["label", "table", "rows", "seed"])[["xgboost", "dcr_overfit"]]
     volumes = jobs.apply(lambda points: hypervolume(points.fillna(0).to_numpy())).reset_index(name="volume")
-    seeds = volumes.groupby("label")["seed"].nunique().drop("wide")
     rows = [
-        [rival, str(count), *(difference(_lead(volumes, "wide", rival, "volume", size)) for size in SIZES)]
-        for rival, count in seeds.items()
+        [rival, *(difference(_lead(volumes, "wide", rival, "volume", size)) for size in SIZES)]
+        for rival in sorted(set(volumes["label"]) - {"wide"})
     ]
-    return TextTable(["Against", "Seeds", *(f"{size} rows" for size in SIZES)], rows).markdown()
+    return TextTable(["Against", *(f"{size} rows" for size in SIZES)], rows).markdown()
 
 
 def full_size_effects() -> str:
