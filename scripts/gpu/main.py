@@ -58,8 +58,8 @@ def _summarise_pretrainings(out: Path) -> None:
 
     with (out / "pretrainings.jsonl").open("w") as lines:
         for path in sorted(out.glob("weights/*/model.safetensors")):
-            record, arrays = PretrainingRecord.load(path.with_name(RECORD)), Model.load(path).arrays()
-            line = {"label": path.parent.name, "parameters": sum(each.size for each in arrays.values())}
+            record = PretrainingRecord.load(path.with_name(RECORD))
+            line = {"label": path.parent.name, "parameters": Model.load(path).parameter_count}
             print(json.dumps(line | {"seconds": record.seconds} | record.best.model_dump()), file=lines)
 
 

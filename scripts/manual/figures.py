@@ -25,7 +25,7 @@ def _measured(name: str) -> Any:
     return json.loads((RESULTS / "benchmarks" / f"{name}.json").read_text(encoding="utf-8"))
 
 
-def _span(values: Any, places: int = 1) -> str:
+def span(values: Any, places: int = 1) -> str:
     return " to ".join(dict.fromkeys(f"{each:.{places}f}" for each in (min(values), max(values))))
 
 
@@ -80,7 +80,7 @@ def metrics_speed() -> str:
     record = _measured("metrics_speed")
     return (
         f"{record['dcr_overfit']['speed_up_with_typing']:.0f} times as fast as SDMetrics', and `score` needs "
-        f"{_span([each['peak_gib'] for each in record['score']])} GiB"
+        f"{span([each['peak_gib'] for each in record['score']])} GiB"
     )
 
 
@@ -101,12 +101,12 @@ def rule_shares() -> str:
 
 def sweep_cost() -> str:
     seconds = _measured("sweep_speed")["seconds"].values()
-    return _span([np.median(np.divide(each["sweep"], each["last"])) for each in seconds], 2)
+    return span([np.median(np.divide(each["sweep"], each["last"])) for each in seconds], 2)
 
 
 def synthcity_speed() -> str:
     seconds = pd.DataFrame(_measured("against_synthcity")["runs"]).pivot_table("train_seconds", "dataset", "generator")
-    return _span(seconds["synthcity"] / seconds["ours in single precision"])
+    return span(seconds["synthcity"] / seconds["ours in single precision"])
 
 
 def features_speed() -> str:

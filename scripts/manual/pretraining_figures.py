@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
-from manual.figures import RESULTS
+from manual.figures import RESULTS, span
 
 from tabfrontier.adapters.generators.difficl.model import Model
 from tabfrontier.adapters.generators.difficl.pretraining.run import RECORD, PretrainingRecord
@@ -39,7 +39,7 @@ def _held_out_lead(label: str, key: str, against: str = UNTRAINED) -> pd.Series:
 def pretraining_gain() -> str:
     lines, key = _lines("small-tables"), "strong_detection_auc"
     gains = [-100 * _lead(lines, label, UNTRAINED, key, rows).mean() for label in ("compact", "wide") for rows in SIZES]
-    return f"{min(gains):.0f} to {max(gains):.0f}"
+    return span(gains, 0)
 
 
 def pretraining_effects() -> str:
@@ -69,14 +69,15 @@ def full_size_effects() -> str:
     return TextTable([*keys.values(), "Time"], [[*row, f"{seconds['wide'] / seconds['compact']:.1f} times"]]).markdown()
 
 
+@cache
 def _runs() -> pd.DataFrame:
     """The scaling study's runs, and then `wide`, with their parameters, steps and seconds."""
     runs = _lines("pretrainings").set_index("label").filter(regex=r"-\d+$", axis=0)
     runs = runs.assign(steps=[int(label.rpartition("-")[2]) for label in runs.index])
     path = find_weights("wide")
-    record, arrays = PretrainingRecord.load(path.with_name(RECORD)), Model.load(path).arrays()
+    record = PretrainingRecord.load(path.with_name(RECORD))
     runs = runs[["parameters", "steps", "seconds"]].sort_values(["parameters", "steps"])
-    runs.loc["wide"] = [sum(each.size for each in arrays.values()), record.preset.training.steps, record.seconds]
+    runs.loc["wide"] = [Model.load(path).parameter_count, record.preset.training.steps, record.seconds]
     return runs
 
 

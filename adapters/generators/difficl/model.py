@@ -87,6 +87,10 @@ class Model:
         return next(self.network.parameters()).device
 
     @property
+    def parameter_count(self) -> int:
+        return sum(each.numel() for each in self.network.parameters())
+
+    @property
     def shapes(self) -> ShapeReader | None:
         return getattr(self.network, "shapes", None)
 

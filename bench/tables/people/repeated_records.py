@@ -96,7 +96,7 @@ def _candidates(relations: Relations, finest_first: list[str]) -> Iterator[tuple
 def _says_little(relations: Relations, columns: Sequence[str], labels: Collection[str], groups: np.ndarray) -> bool:
     """Part of a record needs two numbers or many labels to stand for a person."""
     numbers = sum(name not in labels for name in columns)
-    return numbers < 2 and len(_unrelated(relations, columns[:MOST_FIELDS], groups)) < MANY_COLUMNS
+    return numbers < 2 and not _many_unrelated(relations, columns[:MOST_FIELDS], groups)
 
 
 def _names_the_groups(label: np.ndarray, groups: np.ndarray) -> bool:
@@ -168,7 +168,7 @@ def _causes(relations: Relations, columns: Sequence[str], groups: np.ndarray, is
         return len(names) > 1 and count_distinct(joint([relations.codes[name] for name in names])) >= least
 
     causes = [name for name in columns if relations.distinct[name] < 0.8 * count]
-    if give_the_groups(apart := _unrelated(relations, causes, groups)) and len(apart) >= MANY_COLUMNS:
+    if give_the_groups(apart := _many_unrelated(relations, causes, groups)):
         return apart  # Fewer of them would tell a few people apart, but each is a coincidence.
     if give_the_groups(causes):
         for name in list(causes):
@@ -184,15 +184,17 @@ def _causes(relations: Relations, columns: Sequence[str], groups: np.ndarray, is
     return [first, *rest] if is_whole or np.prod([relations.chance[name] for name in rest]) < 0.05 else []
 
 
-def _unrelated(relations: Relations, columns: Sequence[str], groups: np.ndarray) -> list[str]:
-    """Coarse columns of which none says much about another. Each group counts once."""
+def _many_unrelated(relations: Relations, columns: Sequence[str], groups: np.ndarray) -> list[str]:
+    """Coarse columns of which none says much about another, if there are many. Each group counts once."""
+    if len(columns) < MANY_COLUMNS:
+        return []
     rows, kept = np.unique(groups, return_index=True)[1][:SAMPLE], dict[str, np.ndarray]()
     for name in columns:
         codes = relations.codes[name][rows]
         tables = (contingency.crosstab(codes, other).count for other in kept.values())
         if 1 < len(set(codes)) <= FEW and all(contingency.association(each) < RELATED for each in tables):
             kept[name] = codes
-    return list(kept)
+    return list(kept) if len(kept) >= MANY_COLUMNS else []
 
 
 def _is_calendar(times: np.ndarray, groups: int) -> bool:

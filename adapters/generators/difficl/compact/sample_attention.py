@@ -94,14 +94,8 @@ class WholeRowAttention(nn.Module):
     ) -> tuple[Tensor, list[Tensor]]:
         """The new tokens, and two offsets a head: its posterior mean's, and its pull towards the attended rows."""
         gaussian, columns, whole_rows = context.mixtures[0], noisy.shape[1], context.whole_rows[:, None]
-        widths = (
-            self.query(self.norm(tokens.mean(1)))
-            .float()
-            .clamp(-9, 3)
-            .exp()
-            .unflatten(2, (self.heads, 2))
-            .transpose(1, 2)
-        )
+        log_widths = self.query(self.norm(tokens.mean(1))).float()
+        widths = log_widths.clamp(-9, 3).exp().unflatten(2, (self.heads, 2)).transpose(1, 2)
         # From here on, tensors are (episodes, heads, rows, columns).
         spectrum, noise_variance = gaussian.spectrum.mT, sigma[..., None] ** 2
         kernel = widths[..., :1] * spectrum + widths[..., 1:] + MIN_BANDWIDTH**2
