@@ -11,12 +11,15 @@ PADDED_TOKENS = 1024
 
 
 class Linear(nn.Linear):
-    """It learns in half precision where that is faster. Sampling keeps to single precision, so that rows repeat."""
+    """It learns in half precision on processors where that is faster. A GPU would spend the gain on conversions.
+
+    Sampling keeps to single precision, so that rows repeat.
+    """
 
     def forward(self, inputs: Tensor) -> Tensor:
-        if not (torch.is_grad_enabled() and (inputs.is_cuda or has_fast_bfloat16())):
+        if not (torch.is_grad_enabled() and inputs.is_cpu and has_fast_bfloat16()):
             return super().forward(inputs)
         tokens = inputs.flatten(0, -2).bfloat16()
-        with torch.autocast(inputs.device.type, torch.bfloat16):
+        with torch.autocast("cpu", torch.bfloat16):
             outputs = super().forward(functional.pad(tokens, (0, 0, 0, -len(tokens) % PADDED_TOKENS)))
         return outputs[: len(tokens)].unflatten(0, inputs.shape[:-1])
