@@ -19,7 +19,10 @@ PARTS_LEFT_OUT = {
     "no-dependence": GRID[WHOLE] | {"network.masked_width": 0, "network.pair_width": 0},
 }
 """The masked column reads the dependences, so it goes with them."""
-PRETRAININGS = {"large": ("large", {})} | {name: ("wide", changes) for name, changes in (GRID | PARTS_LEFT_OUT).items()}
+FIRST_STAGE = {"wide-12000": {}}
+"""The shipped `wide` went on from this run."""
+PRETRAININGS = {name: ("wide", changes) for name, changes in (GRID | PARTS_LEFT_OUT | FIRST_STAGE).items()}
+PRETRAININGS |= {"large": ("large", {})}
 """A preset, and changes to it."""
 
 
@@ -59,12 +62,12 @@ def headless(seeds: int = 1, steps: tuple[int, ...] = (100,), **options: Any) ->
 
 
 SHIPPED = ("compact", "wide")
-OWN_TABLE = {"training.steps": 100, "training.episodes_a_step": 1}
+OWN_TABLE = {"training.steps": 100, "training.episodes_a_step": 1, "training.learning_rate": 2e-3}
 SMALL, HEADLINE = (50, 100, 200), ("membership_auc", "strong_detection_auc")
 NEURAL_STEPS = (250, 500, 1_000, 2_000)
 STUDIES = {
     "held-out": Study(
-        {name: headless(weights=name) for name in (*GRID, *PARTS_LEFT_OUT, *SHIPPED)}
+        {name: headless(weights=name) for name in (*PRETRAININGS, *SHIPPED)}
         | {"no-pretraining": headless(pretraining="none")},
         (100,),
         HEADLINE,
