@@ -22,7 +22,8 @@ EXCESS = 4
 """How many times more often than by chance the records must repeat."""
 LOPSIDED = 4
 """A typical row's group is this many times the size of a typical group."""
-MANY_COLUMNS = 6
+MANY_COLUMNS = 5
+COMPARED_ROWS = 10_000
 RELATED = 0.5
 """The Cramér's V from which two columns are one coincidence."""
 
@@ -84,6 +85,7 @@ def _candidates(relations: Relations, finest_first: list[str]) -> Iterator[tuple
         agreeing = relations.steady_among_closest(coarse)
         if len(columns := tuple(name for name in finest_first if name in agreeing)) >= MANY_COLUMNS:
             yield columns
+        yield from _without_changing(relations, coarse)
     filled = {name: np.count_nonzero(relations.codes[name] >= 0) for name in finest_first}
     repeating = [name for name in finest_first if FEW < relations.distinct[name] <= filled[name] - ENOUGH_PEOPLE + 1]
     for anchor in (*combinations(repeating[:SINGLE_ANCHORS], 1), *combinations(repeating[:PAIRED_ANCHORS], 2)):
@@ -91,6 +93,22 @@ def _candidates(relations: Relations, finest_first: list[str]) -> Iterator[tuple
         steady = {*anchor, *relations.steady_within(np.where(np.min(codes, axis=0) < 0, -1, joint(codes)))}
         if len(columns := tuple(name for name in finest_first if name in steady)) > 1:
             yield columns
+
+
+def _without_changing(relations: Relations, columns: Sequence[str]) -> Iterator[tuple[str, ...]]:
+    """What is left without the columns, such as a visit's number, that vary among rows that are otherwise equal."""
+    codes = {name: relations.codes[name][:COMPARED_ROWS] for name in columns}
+    while len(codes) >= MANY_COLUMNS:
+        equal = _pairs(joint(list(codes.values())))
+        agreement = {
+            name: (equal + 1) / (_pairs(joint([each for other, each in codes.items() if other != name])) + 1)
+            for name in codes
+        }
+        # A person's own column agrees nearer to always than to chance.
+        if not (changing := [name for name in codes if agreement[name] < (1 + relations.chance[name]) / 2]):
+            yield tuple(codes)
+            return
+        del codes[min(changing, key=agreement.__getitem__)]
 
 
 def _says_little(relations: Relations, columns: Sequence[str], labels: Collection[str], groups: np.ndarray) -> bool:
@@ -192,9 +210,14 @@ def _many_unrelated(relations: Relations, columns: Sequence[str], groups: np.nda
     for name in columns:
         codes = relations.codes[name][rows]
         tables = (contingency.crosstab(codes, other).count for other in kept.values())
-        if 1 < len(set(codes)) <= FEW and all(contingency.association(each) < RELATED for each in tables):
+        if 1 < len(set(codes)) <= FEW and not any(map(_are_related, tables)):
             kept[name] = codes
     return list(kept) if len(kept) >= MANY_COLUMNS else []
+
+
+def _are_related(counts: np.ndarray) -> bool:
+    """Two flags that exclude each other are one category, however weakly they are associated."""
+    return bool(contingency.association(counts) >= RELATED or (counts.size == 4 and not counts.all()))
 
 
 def _is_calendar(times: np.ndarray, groups: int) -> bool:

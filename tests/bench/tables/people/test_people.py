@@ -70,6 +70,19 @@ def test_many_labels_that_repeat_together_are_people_whatever_else_changes(peopl
     assert_people(load(frame).table, who)
 
 
+@pytest.mark.parametrize(("rows_each", "traits", "changing"), [(2, 5, 0), (4, 5, 1), (4, 8, 1), (12, 5, 0), (12, 6, 1)])
+def test_a_visits_number_or_one_changing_answer_does_not_hide_a_few_labels(rows_each, traits, changing):
+    rng = np.random.default_rng(0)
+    who = np.repeat(np.arange(60), rows_each)
+    records = np.column_stack(np.unravel_index(rng.choice(4**traits, 60, replace=False), [4] * traits))
+    frame = pd.DataFrame(np.array(list("abcd"))[records[who]]).add_prefix("trait ")
+    frame = frame.assign(**{f"answer {each}": rng.integers(1, 6, len(who)) for each in range(changing)})
+    frame = frame.assign(visit=np.arange(len(who)) % rows_each, pulse=rng.normal(70, 9, len(who)).round(1))
+    found = pd.Series(load(frame).table.person_of_row)
+    # A record that chance would often give is left alone.
+    assert (found.groupby(who).nunique() == 1).mean() > 0.9 and found.nunique() > 54
+
+
 @pytest.mark.parametrize(
     "key",
     [
@@ -109,6 +122,7 @@ def unrelated_rows():
         "survey": pd.DataFrame((3 + 1.3 * size + 0.4 * rng.normal(size=(8, 2_000))).round().clip(1, 5).T),
         "segments": pd.DataFrame(np.where(rng.random(kind.shape) < 0.9, kind, rng.integers(0, 5, kind.shape))),
         "survey-with-numbers": pd.DataFrame((3 + size + 0.4 * rng.normal(size=(9, 2_000))).round().T).assign(y=celsius),
+        "dummies": pd.get_dummies(pd.DataFrame(rng.choice(list("abcde"), (600, 3))), dtype=int).assign(y=size[:600]),
         "factorial": pd.DataFrame(np.indices([2] * 7 + [4]).reshape(8, -1).T[:, :7]).assign(y=size[:512]),
         "plain": customers(2_000),
         "labels": pd.DataFrame(rng.choice(list("abc"), (2_000, 5))),
