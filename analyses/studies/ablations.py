@@ -24,7 +24,7 @@ VARIANTS = {
     "no-target-head": "The diffusion model draws the target too.",
     "no-pretraining": "The network is untrained, so it returns the mean of its Gaussian mixtures' estimates.",
     "own-table": "The network is trained on the table itself, and on no other. This is the paper's DiffICL(S).",
-    "short": "The network is pretrained for fewer steps. It is the base of the variants whose names start so.",
+    "short": "Release 0.1's network is pretrained briefly. It is the base of the variants whose names start so.",
     "short-no-permutations": "Rows and columns are not permuted in pretraining. This is the paper's DiffICL(N).",
     "short-no-sample-attention": "There is no attention to context rows. The closed-form estimates still read them.",
     "short-no-penalty": "Pretraining has the paper's loss alone, with no penalty for favouring the context's rows.",

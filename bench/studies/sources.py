@@ -70,7 +70,8 @@ class SourceStudy(Study):
         return [*self.priors, *[REAL_TABLES] * bool(self.real)]
 
     def _generators(self) -> list[tuple[GeneratorSpec, int]]:
-        controls = [_headless(UNTRAINED, pretraining="none"), _headless(SHIPPED)]
+        # The references have the network that is pretrained here, which is not the default one.
+        controls = [_headless(UNTRAINED, weights="compact", pretraining="none"), _headless(SHIPPED, weights="compact")]
         return [(spec, self.seeds) for spec in (*(_headless(_label(each)) for each in self._sources), *controls)]
 
     def checks(self) -> Iterator[Check]:

@@ -127,7 +127,9 @@ def check(name: str, path: Path, tolerance: float) -> dict[str, Any]:
         "agrees": error <= tolerance,
         "repeats": bool(np.array_equal(first, found)),
         "attention": sorted(set(re.findall(r"aten::_scaled_dot_product_(\w+?)_attention", events))),
-        "kernels": sorted(set(re.findall(r"flash_[fb]wd\w*kernel\w*|sm\d+_flash_[fb]prop|fmha_cutlass[FB]\w*", events))),
+        "kernels": sorted(
+            set(re.findall(r"flash_[fb]wd\w*kernel\w*|sm\d+_flash_[fb]prop|fmha_cutlass[FB]\w*", events))
+        ),
         "processor_seconds": processor_seconds,
         "seconds": seconds,
     }

@@ -59,8 +59,9 @@ def _summarise_pretrainings(out: Path) -> None:
     with (out / "pretrainings.jsonl").open("w") as lines:
         for path in sorted(out.glob("weights/*/model.safetensors")):
             record = PretrainingRecord.load(path.with_name(RECORD))
-            line = {"label": path.parent.name, "parameters": Model.load(path).parameter_count}
-            print(json.dumps(line | {"seconds": record.seconds} | record.best.model_dump()), file=lines)
+            line = {"label": path.parent.name, "parameters": Model.load(path).parameter_count, "device": record.device}
+            line |= {"tables": record.preset.training.most_tables, "seconds": record.seconds}
+            print(json.dumps(line | record.best.model_dump()), file=lines)
 
 
 def pretrain_side_by_side(step: str, out: Path, is_tiny: bool, deadline: float) -> bool:

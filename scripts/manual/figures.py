@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from tabfrontier.analyses.exhibits.boards import Board, coverage
+from tabfrontier.analyses.exhibits.display import difference
 from tabfrontier.analyses.exhibits.text_tables import TextTable
 from tabfrontier.analyses.stats.findings import Findings, analyse
 
@@ -41,6 +42,20 @@ def leaderboard() -> str:
     run, board = _main().run, _main().boards[0]
     keys = ("overall", "leaks", "xgboost", "whole_table", "strong_detection_auc")
     return f"{coverage(run, board)}\n\n{Board(run, board).table(keys).markdown()}"
+
+
+def paper_size() -> str:
+    """Each baseline at the paper's size minus its scaled-down self, on the same split and at the last step."""
+    lines, key = pd.read_json(RESULTS / "difficl" / "paper-size.jsonl", lines=True), ["generator", "dataset", "seed"]
+    full = lines.rename(columns={"label": "generator", "table": "dataset"}).sort_values("step").groupby(key).last()
+    scaled = _main().run.last_checkpoints().set_index(key)
+    scores = {"xgboost": "XGBoost ↑", "dcr_overfit": "DCROverfit ↑", "membership_auc": "Membership AUC ↓"}
+    gaps = (full[list(scores)] - scaled[list(scores)]).dropna()
+    rows = [
+        [name, str(len(each)), *(difference(each[score]) for score in scores)]
+        for name, each in gaps.groupby("generator")
+    ]
+    return TextTable(["Generator", "Datasets", *scores.values()], rows).markdown()
 
 
 def _called_leaks(rows: str) -> str:

@@ -1,6 +1,5 @@
 """The figures on DiffICL's pretraining that the docs quote, from the committed records."""
 
-import json
 from functools import cache
 
 import numpy as np
@@ -36,20 +35,26 @@ def _held_out_lead(label: str, key: str, against: str = UNTRAINED) -> pd.Series:
     return _lead(_lines("held-out"), label, against, key, 100)
 
 
+def _gains(key: str) -> np.ndarray:
+    return 100 * np.array([_lead(_lines("small-tables"), "wide", UNTRAINED, key, rows).mean() for rows in SIZES])
+
+
 def pretraining_gain() -> str:
-    lines, key = _lines("small-tables"), "strong_detection_auc"
-    gains = [-100 * _lead(lines, label, UNTRAINED, key, rows).mean() for label in ("compact", "wide") for rows in SIZES]
-    return span(gains, 0)
+    return span(-_gains("strong_detection_auc"), 0)
+
+
+def pretraining_utility() -> str:
+    return span(_gains("xgboost"), 0)
 
 
 def pretraining_effects() -> str:
     lines = _lines("small-tables")
     rows = [
-        [label, against, str(size), *(difference(_lead(lines, label, against, key, size)) for key in SCORES)]
-        for label, against in (("compact", UNTRAINED), ("wide", UNTRAINED), ("wide", "own-table"), ("wide", "compact"))
+        [against, str(size), *(difference(_lead(lines, "wide", against, key, size)) for key in SCORES)]
+        for against in (UNTRAINED, "own-table", "compact")
         for size in SIZES
     ]
-    return TextTable(["Weights", "Against", "Rows", *SCORES.values()], rows).markdown()
+    return TextTable(["Against", "Rows", *SCORES.values()], rows).markdown()
 
 
 def hypervolume_leads() -> str:
@@ -70,44 +75,59 @@ def full_size_effects() -> str:
 
 
 @cache
+def _stages() -> tuple[PretrainingRecord, PretrainingRecord]:
+    """`wide` was trained on a core, and then on a GPU."""
+    folder = find_weights("wide").parent
+    return PretrainingRecord.load(folder / "first-stage.json"), PretrainingRecord.load(folder / RECORD)
+
+
+@cache
 def _runs() -> pd.DataFrame:
-    """The scaling study's runs, and then `wide`, with their parameters, steps and seconds."""
-    runs = _lines("pretrainings").set_index("label").filter(regex=r"-\d+$", axis=0)
-    runs = runs.assign(steps=[int(label.rpartition("-")[2]) for label in runs.index])
-    path = find_weights("wide")
-    record = PretrainingRecord.load(path.with_name(RECORD))
-    runs = runs[["parameters", "steps", "seconds"]].sort_values(["parameters", "steps"])
-    runs.loc["wide"] = [Model.load(path).parameter_count, record.preset.training.steps, record.seconds]
-    return runs
+    """The scaling study's runs and the shipped weights, with their parameters and the tables that they saw."""
+    runs = _lines("pretrainings").set_index("label")[["parameters", "tables"]].drop(_parts())
+    tables = sum(stage.preset.training.most_tables for stage in _stages())
+    runs.loc["wide"] = [Model.load(find_weights("wide")).parameter_count, tables]
+    return runs.sort_values(["parameters", "tables"])
+
+
+def _parts() -> list[str]:
+    return [label for label in _lines("pretrainings")["label"] if label.startswith("no-")]
+
+
+def training_time() -> str:
+    first, second = _stages()
+    hours = first.seconds / 3600 * _runs().at["wide", "tables"] / first.preset.training.most_tables
+    return (
+        f"{first.seconds / 60:.0f} minutes on one core, and then for {second.seconds / 60:.0f} minutes on a GPU. "
+        f"At the core's pace, as many tables would take about {hours:.0f} hours"
+    )
 
 
 def scaling() -> str:
     rows = [
-        [f"{run.parameters:,.0f}", f"{run.steps:,.0f}", *(difference(_held_out_lead(label, key)) for key in WITH_LOSS)]
+        [f"{run.parameters:,}", f"{run.tables:,}", *(difference(_held_out_lead(label, key)) for key in WITH_LOSS)]
         for label, run in _runs().iterrows()
     ]
-    return TextTable(["Parameters", "Steps", *WITH_LOSS.values()], rows).markdown()
+    return TextTable(["Parameters", "Tables", *WITH_LOSS.values()], rows).markdown()
 
 
 def gpu_day() -> str:
-    """A straight line in the logarithm of the steps, through the widest network's two longest runs."""
-    checks = json.loads((RESULTS / "difficl" / "devices.json").read_text(encoding="utf-8"))["checks"]
-    (gradient,) = (each for each in checks if each["path"] == "compact: gradient")
-    runs, speed_up = _runs().tail(2), gradient["processor_seconds"] / gradient["seconds"]
-    steps = SECONDS_A_DAY * speed_up * runs.at["wide", "steps"] / runs.at["wide", "seconds"]
+    """A straight line in the logarithm of the tables, through the three longest runs of the shipped size."""
+    runs, (_, on_gpu) = _runs(), _stages()
+    runs = runs[runs["parameters"] == runs.at["wide", "parameters"]].tail(3)
+    tables = SECONDS_A_DAY * on_gpu.preset.training.most_tables / on_gpu.seconds
 
     def predicted(key: str) -> str:
-        line = np.polyfit(np.log(runs["steps"]), [_held_out_lead(label, key).mean() for label in runs.index], 1)
-        return signed(np.polyval(line, np.log(steps)))
+        line = np.polyfit(np.log(runs["tables"]), [_held_out_lead(label, key).mean() for label in runs.index], 1)
+        return signed(np.polyval(line, np.log(tables)))
 
     return (
-        f"An H200 computed one small gradient {speed_up:.1f} times as fast as a core, which makes a day about "
-        f"{round(steps, -4):,.0f} steps. The line through the last two rows gives {predicted('loss')} for the loss "
-        f"there, and {predicted('strong_detection_auc')} for strong detection"
+        f"A day at the pace of `wide`'s second stage is about {tables / 1e6:.0f} million tables. There, the line "
+        f"through the three longest runs of its size gives {predicted('loss')} for the loss, {predicted('xgboost')} "
+        f"for XGBoost and {predicted('strong_detection_auc')} for strong detection"
     )
 
 
 def parts_left_out() -> str:
-    parts = [label for label in _lines("pretrainings")["label"] if label.startswith("no-")]
-    rows = [[part, *(difference(_held_out_lead(part, key, "medium-320")) for key in SCORES)] for part in parts]
+    rows = [[part, *(difference(_held_out_lead(part, key, "medium-320")) for key in SCORES)] for part in _parts()]
     return TextTable(["Design", *SCORES.values()], rows).markdown()

@@ -34,7 +34,7 @@ class DiffICL(Generator):
 
     def __init__(
         self,
-        weights: str = "compact",
+        weights: str = "wide",
         target_head: bool = False,
         pretraining: str = "corpus",
         settings: Mapping[str, Any] | None = None,

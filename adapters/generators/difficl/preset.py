@@ -113,6 +113,11 @@ class Training(Frozen):
     evaluate_every: PositiveInt
     choose_by: Literal["fid", "loss"]
 
+    @property
+    def most_tables(self) -> int:
+        """How many tables the steps learn from, with repeats. Batches of large contexts hold fewer."""
+        return self.steps * self.episodes_a_step * self.tables_a_batch
+
     def penalty_at(self, context_rows: int) -> float:
         """A small context cannot be used at all without favouring its rows a little, so it is penalised less."""
         return self.member_penalty * min(1, context_rows / self.full_penalty_rows)

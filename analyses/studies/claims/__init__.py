@@ -19,7 +19,7 @@ from tabfrontier.bench.metrics.keys import LEARNER_KEYS
 from tabfrontier.bench.support.wording import listed
 
 DIFFICL = (
-    "Neither DiffICL nor a baseline has a target head here, as in the paper. Our DiffICL is the compact model, since "
+    "Neither DiffICL nor a baseline has a target head here, as in the paper. Our DiffICL is a small model, since "
     "the paper's weights are unreleased. Checkpoints are selected by the paper's rule. Figures are in points and "
     "paired by split, with Student's intervals over the 14 datasets, so that a verdict speaks of other such tables. "
     "Where a claim names its tables, they are over seeds."

@@ -42,7 +42,7 @@ def _log_normal_density(points: np.ndarray, counts: np.ndarray) -> np.ndarray:
 
 def describe(values: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Features of each sorted distinct value, and the logits of its pieces by a plain local density."""
-    is_zero, whole = values == 0, values / np.diff(values).min()
+    is_zero, whole = values == 0, values / max(np.diff(values).min(), np.ptp(values) * 1e-200)
     values = (values - values[0]) / (values[-1] - values[0])
     rows, place, total = counts.sum(), np.arange(len(values))[:, None], np.append(0, counts.cumsum())
     low, high = (place - WINDOWS).clip(0), (place + WINDOWS).clip(None, len(values) - 1)

@@ -14,9 +14,9 @@ from tabfrontier.adapters.generators.difficl.weights_file import find_weights
 EVENLY = (np.arange(2000) + 0.5) / 2000
 
 
-@pytest.fixture(scope="module")
-def network():
-    return Model.load(find_weights("compact")).network.cpu().requires_grad_(False)
+@pytest.fixture(scope="module", params=["compact", "wide"])
+def network(request):
+    return Model.load(find_weights(request.param)).network.cpu().requires_grad_(False)
 
 
 def test_slots_are_a_columns_atoms_and_the_runs_between_them():
@@ -69,3 +69,9 @@ def test_a_frequent_value_keeps_exactly_its_share_and_a_gap_between_clusters_sta
     made = network.shapes.quantiles(*np.unique(column, return_counts=True), EVENLY)
     np.testing.assert_array_equal(made == 0, EVENLY < 0.4)
     assert (np.abs(made - 55) < 40).mean() < 0.015
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_gap_too_small_to_divide_by_is_described_without_overflow():
+    features, logits = shapes.describe(np.array([0, 1e-320, 0.1, 0.4, 0.5, 0.9]), np.ones(6, int))
+    assert np.isfinite(features).all() and np.isfinite(logits).all()
