@@ -6,6 +6,7 @@ import numpy as np
 from scipy.stats import rankdata
 from sklearn.metrics.pairwise import euclidean_distances
 
+from tabfrontier.bench.metrics.auc import auc_of_rank_sum
 from tabfrontier.bench.metrics.distance import Distance, blocks
 from tabfrontier.bench.metrics.features import Features
 from tabfrontier.bench.metrics.hits import TELLING, count_hits
@@ -78,10 +79,6 @@ def attack_scores(train: Table, candidates: Table, reference: Table, synthetic: 
     }
 
 
-def _auc(rank_sum: np.ndarray, members: int, others: int) -> np.ndarray:
-    return (rank_sum - members * (members + 1) / 2) / (members * others)
-
-
 def _rates(member_counts: np.ndarray, other_counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """AUC and the low-FPR true-positive rate, from (resamples, distinct scores) counts, highest first."""
     member_share = member_counts / member_counts.sum(axis=1, keepdims=True)
@@ -117,7 +114,7 @@ def summarise(
     ranks = rankdata(np.stack(list(scores.values())), axis=1)
     candidates = ranks.shape[1]
     rank_sums = np.stack([ranks[:, rng.permutation(candidates)[:members]].sum(axis=1) for _ in range(RESAMPLES)])
-    null = _auc(rank_sums, members, candidates - members).max(axis=1)
+    null = auc_of_rank_sum(rank_sums, members, candidates - members).max(axis=1)
     summary["membership_null"] = float(null.mean())
     summary["membership_null_high"] = float(np.quantile(null, 0.95))
     return summary

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.metrics import r2_score, roc_auc_score
+from sklearn.metrics import r2_score
 
+from tabfrontier.bench.metrics.auc import auc
 from tabfrontier.bench.metrics.features import Features
 from tabfrontier.bench.metrics.learners import Learner, light_xgboost
 from tabfrontier.bench.tables.table import Table
@@ -59,7 +60,7 @@ class Predictor:
         if self._model is None:
             return 0.5
         chances = dict(zip(self._classes, self._model.predict_proba(inputs).T, strict=True))
-        return float(np.mean([roc_auc_score(truth == c, chances[c]) if c in chances else 0.5 for c in present]))
+        return float(np.mean([auc(truth == c, chances[c]) if c in chances else 0.5 for c in present]))
 
 
 def whole_table_skills(train: Table, fit_rows: Table, tests: Sequence[Table], seed: int) -> list[float]:

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
-from scipy.stats import rankdata
 
+from tabfrontier.bench.metrics.auc import auc
 from tabfrontier.bench.priors.teaching.episodes import ATTEMPTS, SHAPE, Episode, Material
 from tabfrontier.bench.priors.teaching.overlap import Overlap
 from tabfrontier.bench.runs.records.teaching import Scores
@@ -40,8 +40,7 @@ def score(episode: Episode, said: np.ndarray) -> float:
     known, answers = np.split(episode.labels.astype(float), [episode.context])
     if episode.is_regression:
         return 1 - ((answers - said) ** 2).sum() / ((answers - known.mean()) ** 2).sum()
-    ones = answers.sum()
-    return (rankdata(said)[answers > 0].sum() - ones * (ones + 1) / 2) / (ones * (len(answers) - ones))
+    return auc(answers > 0, said)
 
 
 def episodes_of(table: Table, name: str, count: int, is_regression: bool) -> list[Episode]:
