@@ -1,4 +1,4 @@
-"""Charts as SVG and PDF, the same bytes each time."""
+"""Charts as SVG, the same bytes each time, and as PDF."""
 
 import re
 from collections.abc import Sequence
@@ -9,8 +9,6 @@ import vl_convert
 from tabfrontier.analyses.exhibits.styles import Style
 from tabfrontier.analyses.render.charts import AXIS_WIDTH, FILE_WIDTH, Chart, legend_of, plain
 from tabfrontier.analyses.render.theme import CONFIG, MARKS, SIDES
-
-PDF_RESOURCES = re.compile(rb"(?m)(?:^ +/[a-z]+\d+ \d+ 0 R\n)+")
 
 
 def _legend_row(legend: dict[str, Style], width: int) -> dict[str, Any]:
@@ -62,5 +60,5 @@ def _compact(svg: str) -> str:
 
 
 def as_pdf(svg: str) -> bytes:
-    """vl-convert lists a page's resources in a random order. Sorted, they take the same bytes."""
-    return PDF_RESOURCES.sub(lambda run: b"".join(sorted(run[0].splitlines(True))), vl_convert.svg_to_pdf(svg))
+    """Its bytes vary, because vl-convert writes fonts in a random order."""
+    return vl_convert.svg_to_pdf(svg)
