@@ -73,7 +73,7 @@ def jobs_of(study):
     return json.loads(json.dumps(jobs))
 
 
-@pytest.mark.parametrize("name", ["main", "adult"])
+@pytest.mark.parametrize("name", ["main", "adult", "tvae-rate"])
 def test_each_run_has_its_profiles_jobs_with_todays_generators_and_the_cpu_suite_reuses_them(name):
     manifest, records = load_run(RESULTS / name.replace("main", "."))
     profile = GeneratorStudy.load("published") if name == "main" else SUITE.generator_study(name)
