@@ -1,6 +1,6 @@
 """Finds people in a table that has no key, from records that repeat more than chance allows."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -99,11 +99,8 @@ def _without_changing(relations: Relations, columns: Sequence[str]) -> Iterator[
     """What is left without the columns, such as a visit's number, that vary among rows that are otherwise equal."""
     codes = {name: relations.codes[name][:COMPARED_ROWS] for name in columns}
     while len(codes) >= MANY_COLUMNS:
-        equal = _pairs(joint(list(codes.values())))
-        agreement = {
-            name: (equal + 1) / (_pairs(joint([each for other, each in codes.items() if other != name])) + 1)
-            for name in codes
-        }
+        equal, otherwise_equal = _equal_pairs(codes)
+        agreement = {name: (equal + 1) / (pairs + 1) for name, pairs in otherwise_equal.items()}
         # A person's own column agrees nearer to always than to chance.
         if not (changing := [name for name in codes if agreement[name] < (1 + relations.chance[name]) / 2]):
             yield tuple(codes)
@@ -145,6 +142,12 @@ def _pairs(groups: np.ndarray) -> float:
     return float(sizes @ (sizes - 1) / 2)
 
 
+def _equal_pairs(codes: Mapping[str, np.ndarray]) -> tuple[float, dict[str, float]]:
+    """How many pairs of rows are equal in all these columns, and for each column, how many are in all the others."""
+    others = {name: [each for other, each in codes.items() if other != name] for name in codes}
+    return _pairs(joint(list(codes.values()))), {name: _pairs(joint(rest)) for name, rest in others.items()}
+
+
 def _are_patterns(relations: Relations, columns: Sequence[str], groups: np.ndarray) -> bool:
     """Whether coarse records repeat as a survey's answers do, only because their columns depend on each other.
 
@@ -155,9 +158,8 @@ def _are_patterns(relations: Relations, columns: Sequence[str], groups: np.ndarr
         return True
     if len(columns) >= MANY_COLUMNS and np.mean(sizes == 1) < 0.2:
         return False  # Chance would leave many of so many possible patterns with a single row.
-    codes = [relations.codes[name] for name in columns]
-    equal = _pairs(joint(codes))
-    one_off = sum(_pairs(joint(codes[:place] + codes[place + 1 :])) - equal for place in range(len(codes)))
+    equal, otherwise_equal = _equal_pairs({name: relations.codes[name] for name in columns})
+    one_off = sum(pairs - equal for pairs in otherwise_equal.values())
     return EXCESS * one_off > equal
 
 
