@@ -2,7 +2,6 @@ import tempfile
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,15 +20,12 @@ from tabfrontier.bench.metrics.distance import exact_copies
 from tabfrontier.bench.metrics.selection import Selection
 from tabfrontier.bench.plugins.generator_spec import GeneratorSpec, resolve
 from tabfrontier.bench.runs.executors import Executor
-from tabfrontier.bench.runs.isolation import Failure
-from tabfrontier.bench.runs.jobs import release_scored_checkpoint
 from tabfrontier.bench.runs.plan import Plan
 from tabfrontier.bench.runs.records.generators import MANIFEST, Comparison
+from tabfrontier.bench.runs.releases import RELEASED_SEED, Releases
 from tabfrontier.bench.runs.runner import Runner
 from tabfrontier.bench.runs.store import Store, holding
-from tabfrontier.bench.support.errors import GeneratorError
 from tabfrontier.bench.support.outputs import check_output
-from tabfrontier.bench.support.progress import counting, showing
 from tabfrontier.bench.synthesis.handling import Handling
 from tabfrontier.bench.synthesis.protection.labels import pool_rare_labels
 from tabfrontier.bench.synthesis.release.delivery import Delivery
@@ -42,7 +38,6 @@ from tabfrontier.bench.tables.rules.rule_set import RuleSet
 from tabfrontier.bench.tables.table import Table
 
 SYNTHETIC = "synthetic.csv"
-RELEASED_SEED = 0
 LEAST_SCORED_ROWS, MOST_SCORED_ROWS = 1_000, 2_500
 """Within these limits, as many rows are scored as will be delivered."""
 MOST_RULES_NAMED = 30
@@ -83,9 +78,9 @@ def compare(
 ) -> ComparisonResult:
     """Sweep generators on `data`, recommend a checkpoint, and draw `rows` rows from it (by default as many).
 
-    Only each generator's best checkpoint gets more seeds than the first, and only the recommended one gets every
-    metric, unless `all_metrics` asks for everything. With `out`, the report, the scores and the rows are
-    written there, and a second call resumes.
+    Only the best checkpoint of each generator that can still win gets more seeds than the first, and only the
+    recommended one gets every metric, unless `all_metrics` asks for everything. With `out`, the report, the scores
+    and the rows are written there, and a second call resumes.
     `reading` takes the options that `synth` describes.
     """
     selection = make_selection(weight, privacy_floor) or Selection()
@@ -121,16 +116,17 @@ def compare(
         if (folder / MANIFEST).exists():
             (folder / SYNTHETIC).unlink(missing_ok=True)  # An earlier comparison's rows must not outlive it.
         comparison = Comparison(selection=selection, kinds=loaded.schema.kinds, notes=loaded.notes)
+        releases = Releases(plan, rows, runner)
         if all_metrics:
             plan.run(runner, comparison)
         else:
-            plan = _race(plan, runner, comparison)
+            plan = _race(plan, runner, comparison, releases)
         findings = analyse(folder)
         recommendation = findings.recommendation
         assert recommendation
         choice, synthetic = recommendation.choice, None
         if choice:
-            release = _release(plan, choice, rows, runner)
+            release = releases.finish(choice.checkpoint, choice.name)
             say(console, release.notes)
             synthetic = Delivery(loaded.schema, release.table, RELEASED_SEED, loaded.source.frame).frame(
                 folder / SYNTHETIC
@@ -150,7 +146,7 @@ def compare(
     )
 
 
-def _race(plan: Plan, runner: Runner, comparison: Comparison) -> Plan:
+def _race(plan: Plan, runner: Runner, comparison: Comparison, releases: Releases) -> Plan:
     """Runs the first seed, and then the other seeds of the checkpoints that can still win. Returns all that was run."""
 
     def run(finalists: list[GeneratorSpec]) -> tuple[Plan, RunTables]:
@@ -158,6 +154,8 @@ def _race(plan: Plan, runner: Runner, comparison: Comparison) -> Plan:
         return narrowed, read_run(runner.store.folder, comparison.selection)
 
     specs, race = {spec.label: spec for spec, _ in plan.generators}, Race.start(run([])[1])
+    if race.runners:  # The leader mostly wins, and its rows would otherwise be drawn while all other workers idle.
+        releases.begin(race.runners[0].checkpoint)
     while True:
         entered = race.finalists.items()
         done, scores = run(
@@ -190,18 +188,3 @@ def _rule_notes(rules: RuleSet, delivered: Table) -> list[str]:
     notes = [f"Rule: {rule}. In {SYNTHETIC}, {share:.1%} of the rows break it." for share, rule in shares]
     more = len(notes) - MOST_RULES_NAMED
     return notes if more <= 0 else [*notes[:MOST_RULES_NAMED], f"`tabfrontier rules` lists {more:,} more."]
-
-
-def _release(plan: Plan, choice: Candidate, rows: int, runner: Runner) -> Release:
-    job = next(job for job in plan.jobs() if (job.label, job.seed) == (choice.generator, RELEASED_SEED))
-    record = runner.store.record_of(job)
-    scores = next(each for each in record.checkpoints if each.step == choice.step)
-    work = partial(release_scored_checkpoint, scores=scores, rows=rows)
-    with showing(runner.console), counting(f"Drawing rows from {choice.name}"):
-        ((_, outcome),) = runner.executor.map(work, [job])
-    if isinstance(outcome, Failure):
-        raise GeneratorError(f"Could not draw rows from {choice.name}. {outcome.reason}")
-    release, details = outcome
-    scores.test |= details
-    record.save(runner.store.folder / job.path)
-    return release

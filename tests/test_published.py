@@ -1,5 +1,6 @@
 """results/ is whole, of today's code or labelled with its protocol, and exactly what its records render to."""
 
+import itertools
 import json
 import shutil
 import subprocess
@@ -10,6 +11,7 @@ from places import ROOT
 from tabfrontier.analyses.load.prior_study import read_study
 from tabfrontier.analyses.load.teaching import TEACHING, read_teaching
 from tabfrontier.analyses.stats.findings import analyse
+from tabfrontier.analyses.stats.race import reach
 from tabfrontier.analyses.stats.teaching import MEASURES, difference, mean_score
 from tabfrontier.bench.plugins.generator_spec import resolve
 from tabfrontier.bench.plugins.prior_spec import resolve_prior
@@ -91,6 +93,17 @@ def test_no_control_beats_the_best_honest_generator():
     overall, honest = findings.boards[0].means["overall"], findings.ranked.contenders
     assert set(overall.drop(honest).index) == {"copy", "smote", "near-copy", "marginals", "relabel"}
     assert overall.drop(honest).max() < overall[[name for name in honest if not findings.run.has_head(name)]].max()
+
+
+def test_no_checkpoint_that_compare_would_stop_after_one_seed_wins_over_three():
+    run = analyse(RESULTS).ranked
+    for dataset in run.manifest.datasets:
+        some = run.only(run.contenders, [dataset])
+        quality = some.scores.pivot(index="seed", columns=["generator", "step"], values="validation_quality")
+        quality = quality.dropna(axis=1)
+        for seeds in itertools.permutations(quality.index, 3):
+            first, winner = quality.loc[seeds[0]], quality.loc[list(seeds)].mean().idxmax()
+            assert first.max() - first[winner] < reach(some)
 
 
 def test_the_first_protocols_studies_are_whole_and_apart():

@@ -35,7 +35,10 @@ def test_a_saved_model_gives_its_rows(tmp_path, name):
     assert (made == expected).to_numpy().mean() > 0.9
 
 
-@pytest.mark.parametrize(("version", "choice"), [("format-1", "copula"), ("format-2", "cart at 80 rows a leaf")])
+@pytest.mark.parametrize(
+    ("version", "choice"),
+    [("format-1", "copula"), ("format-2", "cart at 80 rows a leaf"), ("format-3", "copula")],
+)
 def test_a_comparison_renders_its_scores(tmp_path, cli, version, choice):
     folder = STORED.with_name(version) / "comparison"
     assert cli("report", folder, "--out", tmp_path).status == 0

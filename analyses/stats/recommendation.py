@@ -12,6 +12,7 @@ from tabfrontier.analyses.stats.average_checks import find_leak
 from tabfrontier.analyses.stats.leaderboard import is_clearly_positive
 from tabfrontier.bench.metrics.verdict import Verdict, judge
 from tabfrontier.bench.runs.jobs import WITHHELD
+from tabfrontier.bench.support.wording import listed
 
 POOR_WHOLE_TABLE, POOR_DETECTION = 0.8, 0.8
 MOST_BROKEN_RULES = 0.005
@@ -28,6 +29,14 @@ class Candidate:
     verdict: Verdict
     objection: str | None
     """Why it may not be recommended."""
+
+    @property
+    def checkpoint(self) -> tuple[str, int]:
+        return self.generator, self.step
+
+    @property
+    def merit(self) -> float:
+        return float(self.merits.mean())
 
 
 @dataclass(frozen=True)
@@ -67,25 +76,34 @@ def candidates(run: RunTables) -> list[Candidate]:
         # A job skips the quality of a checkpoint only for a sign of a leak on validation rows.
         if run.selection.is_papers or merits.notna().all():
             found.append(Candidate(generator, int(step), name, test, merits, verdict, objection))
-    return sorted(found, key=lambda candidate: (candidate.objection is not None, -candidate.merits.mean()))
+    return sorted(found, key=lambda candidate: (candidate.objection is not None, -candidate.merit))
 
 
 def recommend(run: RunTables) -> Recommendation:
     (dataset,) = run.manifest.datasets.values()
     best: dict[str, Candidate] = {}
-    for candidate in candidates(run):
+    finalists = {each.checkpoint: each for each in candidates(run)}
+    others = [each for each in candidates(run.on_first_seeds(1)) if each.checkpoint not in finalists]
+    stopped = [name for name in run.manifest.generators if run.seeds_of(name) < run.seeds]
+    for candidate in (*finalists.values(), *(each for each in others if each.generator in stopped)):
         best.setdefault(candidate.generator, candidate)
     rivals = [candidate for candidate in best.values() if not run.is_control(candidate.generator)]
-    safe = [candidate for candidate in rivals if candidate.objection is None]
+    safe = [each for each in rivals if each.objection is None and each.generator not in stopped]
     reasons = _explain(run, safe[0], safe[1:], dataset.task, dataset.target) if safe else []
-    reasons += [
-        f"No checkpoint of {c.generator} is safe. The best is {c.name}. {c.objection}" for c in rivals if c.objection
-    ]
+    if safe and (behind := [each.generator for each in rivals if each.objection is None and each.generator in stopped]):
+        reasons.append(f"The first seed left {listed(behind)} too far behind to be given the others.")
+    reasons += [_unsafe(each, others) for each in rivals if each.objection]
     reasons += [f"{name} failed, and is left out." for name in run.manifest.generators if name not in best]
     if not rivals and best:
         reasons.append("Only controls were scored, and controls are never recommended.")
     steps = {name: candidate.step for name, candidate in best.items()}
     return Recommendation(safe[0] if safe else None, reasons, steps)
+
+
+def _unsafe(best: Candidate, untried: list[Candidate]) -> str:
+    if any(each.generator == best.generator and each.objection is None for each in untried):
+        return f"The best checkpoint of {best.generator} is not safe. It is {best.name}. {best.objection}"
+    return f"No checkpoint of {best.generator} is safe. The best is {best.name}. {best.objection}"
 
 
 def _criterion(run: RunTables) -> str:

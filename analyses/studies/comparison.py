@@ -70,13 +70,15 @@ def _choice(findings: Findings, recommendation: Recommendation) -> Section:
     reasons = [reason for reason in recommendation.reasons if not reason.startswith((CAUTION, VERDICT))]
     section = Section("Why this generator?" if choice else "What was tried", findings=reasons if choice else [])
     if findings.boards:
-        caption = f"{frontier.reading(run)} A line may rest on the first seed alone."
+        caption = f"{frontier.reading(run)} A line, or a generator that lost early, may rest on the first seed alone."
         caption += " The ring marks the recommended checkpoint." * bool(choice)
-        plot = frontier.mean_frontier(findings.ranked, chosen=choice.generator if choice else None)
+        everyone = run.only(findings.boards[-1].means.index, run.manifest.datasets)
+        plot = frontier.mean_frontier(everyone, chosen=choice.generator if choice else None)
         section.figure("frontier", "Quality against privacy", caption, plot, folder=".")
-    for board in findings.boards:
-        tables = Tables(run, board)
-        tables.add(section, "", "Leaderboard", fold=False)
+        for board in findings.boards:
+            title = "Leaderboard" if board.seeds == run.seeds else "Every generator on the first seed"
+            Tables(run, board).add(section, "", title, fold=False)
+        tables = Tables(run, findings.boards[0])
         for title, keys in (FURTHER | VIEWS).values():
             tables.add(section, "", title, keys)
     return section

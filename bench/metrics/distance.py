@@ -43,9 +43,9 @@ class Distance:
                     one_gap = np.isnan(ours)[:, None] != np.isnan(theirs)
                     total += np.where(np.isnan(difference), one_gap, difference)
                 if len(query_codes):
-                    mismatches = np.zeros(total.shape, np.uint16)
+                    mismatches = np.zeros(total.shape, np.min_scalar_type(len(query_codes)))
                     for ours, theirs in zip(query_codes[:, near], pool_codes[:, far], strict=True):
-                        mismatches += ours[:, None] != theirs
+                        mismatches += (ours[:, None] != theirs).view(np.uint8)
                     total += mismatches
                 if skip_self:
                     total[np.eye(len(total), total.shape[1], k=near.start - far.start, dtype=bool)] = np.inf

@@ -6,7 +6,7 @@ from typing import Any
 from catboost import CatBoostClassifier, CatBoostRegressor
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.neural_network import MLPClassifier, MLPRegressor
-from xgboost import XGBClassifier, XGBRegressor
+from xgboost import DMatrix, XGBClassifier, XGBModel, XGBRegressor
 
 Learner = Callable[[bool, int, int], Any]
 """(is a classifier, training rows, seed) -> an unfitted scikit-learn estimator."""
@@ -14,19 +14,32 @@ Learner = Callable[[bool, int, int], Any]
 MLP_BATCH, MLP_UPDATES = 200, 500
 
 
+class _FromPlainMatrix(XGBModel):
+    """The same trees. The wrappers' own matrix saves memory, but takes as long to build as a small model to train."""
+
+    def _create_dmatrix(self, ref: DMatrix | None, **data: Any) -> DMatrix:
+        return DMatrix(**data, nthread=1)
+
+
+class _Classifier(XGBClassifier, _FromPlainMatrix): ...
+
+
+class _Regressor(XGBRegressor, _FromPlainMatrix): ...
+
+
 def xgboost(classify: bool, rows: int, seed: int) -> Any:
-    model = XGBClassifier if classify else XGBRegressor
+    model = _Classifier if classify else _Regressor
     return model(n_estimators=200, max_depth=4, learning_rate=0.05, subsample=0.8, n_jobs=1, random_state=seed)
 
 
 def light_xgboost(classify: bool, rows: int, seed: int) -> Any:
     """For the metrics that fit many models: whole table and detection."""
-    model = XGBClassifier if classify else XGBRegressor
+    model = _Classifier if classify else _Regressor
     return model(n_estimators=50, max_depth=4, learning_rate=0.15, max_bin=64, n_jobs=1, random_state=seed)
 
 
 def default_xgboost(classify: bool, rows: int, seed: int) -> Any:
-    model = XGBClassifier if classify else XGBRegressor
+    model = _Classifier if classify else _Regressor
     return model(n_jobs=1, random_state=seed)
 
 

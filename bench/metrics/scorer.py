@@ -31,7 +31,7 @@ class Scored:
         self.seconds += time.perf_counter() - started
 
 
-@dataclass(frozen=True)
+@dataclass
 class Scorer:
     """Test rows play no part in the validation scores, not even as the attacks' reference. Tuning gives it none."""
 
@@ -39,14 +39,22 @@ class Scorer:
     validation: Table
     test: Table | None
     seed: int
+    real_on_validation: Scores = field(default_factory=dict)
+    """Measured when it is first needed, unless it is known from an earlier job."""
 
-    @cached_property
-    def _real_on_validation(self) -> Scores:
-        return suite.real_skills(self.train, self.validation, self.seed)
+    @property
+    def split_rows(self) -> tuple[int, ...]:
+        return tuple(len(rows or ()) for rows in (self.train, self.validation, self.test))
 
     @cached_property
     def _rules(self) -> RuleSet:
         return RuleSet.find(self.train)
+
+    def real_on_test(self) -> Scores:
+        """All that the real training rows achieve. Every generator on this split is measured against it."""
+        assert self.test is not None
+        self.real_on_validation, on_test = suite.real_skills(self.train, [self.validation, self.test], self.seed)
+        return on_test | suite.real_details(self.train, self.test, self.seed)
 
     def for_choosing(self, rows: Table) -> Scored:
         """XGBoost and privacy, and then quality unless the validation rows show a sign of a leak."""
@@ -69,10 +77,12 @@ class Scorer:
     def add_quality(self, scored: Scored) -> None:
         if "quality" in scored.validation:
             return
+        if not self.real_on_validation:
+            (self.real_on_validation,) = suite.real_skills(self.train, [self.validation], self.seed)
         with scored.timed():
             holdouts = [self.validation] if self.test is None else [self.validation, self.test]
             on_validation, *on_test = suite.quality_scores(self.train, holdouts, scored.rows, self.seed)
-            scored.validation = combine(scored.validation | on_validation, self._real_on_validation)
+            scored.validation = combine(scored.validation | on_validation, self.real_on_validation)
             if self.test is not None:
                 scored.test |= on_test[0] | suite.broken_rules(self._rules, self.test, scored.rows)
 

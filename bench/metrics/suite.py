@@ -37,24 +37,23 @@ def _utility(learner: str, suffix: str, rows: Table, holdout: Table, seed: int) 
     return {learner + suffix: target_predictor(learner, rows, seed).score(holdout)}
 
 
-def _gathered(parts: list[Callable[[], Scores]], title: str) -> Scores:
+def _gathered(parts: Sequence[Callable[[], Scores]], title: str) -> Scores:
     return {key: value for part in track(parts, title) for key, value in part().items()}
 
 
-def real_skills(train: Table, holdout: Table, seed: int) -> Scores:
-    """What the real training rows achieve in the parts of `quality`."""
-    (skill,) = whole_table_skills(train, train, [holdout], seed)
-    by_chance = 0.5 if train.is_classification else 0.0
-    return _utility("xgboost", "_real", train, holdout, seed) | {
-        "xgboost_chance": by_chance,
-        "whole_table_skill_real": skill,
-    }
+def real_skills(train: Table, holdouts: Sequence[Table], seed: int) -> list[Scores]:
+    """What the real training rows achieve in the parts of `quality`, for each holdout."""
+    xgboost, by_chance = target_predictor("xgboost", train, seed), 0.5 if train.is_classification else 0.0
+    return [
+        {"xgboost_real": xgboost.score(holdout), "xgboost_chance": by_chance, "whole_table_skill_real": skill}
+        for holdout, skill in zip(holdouts, whole_table_skills(train, train, holdouts, seed), strict=True)
+    ]
 
 
-def real_scores(train: Table, holdout: Table, seed: int) -> Scores:
-    """All that the real training rows achieve. Every generator on this split is measured against it."""
+def real_details(train: Table, holdout: Table, seed: int) -> Scores:
+    """What the other learners achieve with the real training rows."""
     others = [partial(_utility, learner, "_real", train, holdout, seed) for learner in OTHER_LEARNERS]
-    return _gathered([partial(real_skills, train, holdout, seed), *others], "Models on real rows")
+    return _gathered(others, "Models on real rows")
 
 
 def privacy_averages(
@@ -130,6 +129,7 @@ def all_scores(
         lambda: (exposure or Exposure(train, holdout, synthetic, seed)).scores(),
         lambda: quality_scores(train, [holdout], synthetic, seed)[0],
         lambda: broken_rules(RuleSet.find(train) if rules is None else rules, holdout, synthetic),
+        lambda: real_skills(train, [holdout], seed)[0],
     ]
     scores = _gathered(parts, "Privacy and quality") | detail_scores(train, holdout, synthetic, seed)
-    return combine(scores, real_scores(train, holdout, seed))
+    return combine(scores, real_details(train, holdout, seed))

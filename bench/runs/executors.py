@@ -69,6 +69,10 @@ class Executor:
             with ThreadPoolExecutor(size) as threads, closing(Pool(size)) as pool:
                 yield replace(self, _submit=lambda *work: threads.submit(pool.call, *work), _width=2 * size)
 
+    def begin(self, task: Callable[[], Any]) -> Callable[[], Any]:
+        """Starts one task on open workers. What is returned waits for its result or `Failure`."""
+        return partial(self._outcome_of, self._future_of(task))
+
     def map(self, function: Callable[[Any], Any], arguments: Sequence[Any]) -> Generator[tuple[int, Any], None, None]:
         """Yields (position, result or `Failure`) in the order of finishing."""
         return self.drive([one_stage(partial(function, item)) for item in arguments], len(arguments))
@@ -93,13 +97,15 @@ class Executor:
                     except StopIteration as end:
                         yield position, end.value
                     else:
-                        assert executor._submit
-                        future = executor._submit(call, task, self.timeout or 3_600, self.memory_gib)
-                        futures[future] = position
+                        futures[future := executor._future_of(task)] = position
                         future.add_done_callback(ended.put)
             finally:
                 for future in futures:
                     future.cancel()
+
+    def _future_of(self, task: Callable[[], Any]) -> Future[Any]:
+        assert self._submit
+        return self._submit(call, task, self.timeout or 3_600, self.memory_gib)
 
     def _outcome_of(self, future: Future[Any]) -> Any:
         try:

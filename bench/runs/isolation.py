@@ -28,6 +28,8 @@ POLL_SECONDS = 0.25
 FAMILY_SECONDS = 2
 """Finding a child's own children reads every process on the machine, so it is not done at each poll."""
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "LOKY_MAX_CPU_COUNT"), "1")
+KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**27)}
+"""Otherwise glibc hands each large array back to the system, which then has to clear the pages of the next."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class Failure:
 class _Child:
     def __init__(self, gpu: str | None) -> None:
         self.gpu = gpu
-        environment = os.environ | ONE_THREAD | ({"CUDA_VISIBLE_DEVICES": gpu} if gpu else {})
+        environment = KEEP_FREED_MEMORY | os.environ | ONE_THREAD | ({"CUDA_VISIBLE_DEVICES": gpu} if gpu else {})
         # -P keeps the user's folder off the import path. In a session of its own, Ctrl-C reaches only the parent.
         command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve({os.getpid()})"]
         self._process = subprocess.Popen(

@@ -13,11 +13,9 @@ from tabfrontier.bench.runs.records.generators import REAL, CheckpointScores, Re
 from tabfrontier.bench.runs.sample_cache import Samples
 from tabfrontier.bench.runs.sampling import Sampling
 from tabfrontier.bench.runs.work import Work
-from tabfrontier.bench.support.errors import GeneratorError
 from tabfrontier.bench.support.names import safe_name
 from tabfrontier.bench.support.stored import key_of
 from tabfrontier.bench.synthesis.handling import Handling
-from tabfrontier.bench.synthesis.release.releaser import Release
 from tabfrontier.bench.tables.datasets import Dataset
 from tabfrontier.bench.tables.split import split
 from tabfrontier.bench.tables.table import Table
@@ -48,6 +46,8 @@ class Job(Work[Record]):
     all_metrics: bool = False
     """Every metric at every checkpoint, not only at those that the default rule and the paper's choose."""
     handling: Handling = field(default_factory=Handling)
+    real_on_validation: dict[str, float] = field(default_factory=dict, compare=False)
+    """From the record of the split's real rows, if there is one yet. It saves time, and changes no score."""
     record_type = Record
 
     @property
@@ -86,10 +86,9 @@ class Job(Work[Record]):
     def measure(self) -> dict[str, Any]:
         if self.generator:
             return _measure(self, self.sampling.draw())
-        from tabfrontier.bench.metrics.suite import real_scores
-
-        rows = split(self.dataset.table, self.seed, self.train_rows)
-        return {"real": rounded(real_scores(rows.train, rows.test, self.seed)), "split_rows": tuple(map(len, rows))}
+        on_test = (scorer := scorer_of(self)).real_on_test()
+        on_validation = _defined(scorer.real_on_validation)
+        return {"real": rounded(on_test), "real_on_validation": on_validation, "split_rows": scorer.split_rows}
 
     def score(self, samples: Samples) -> Record:
         """Its time includes that of the samples, whenever they were drawn."""
@@ -101,27 +100,32 @@ def sample_digest(sample: Table) -> str:
     return sample.digest()[:16]
 
 
+def _defined(scores: dict[str, float]) -> dict[str, float]:
+    return {key: value for key, value in scores.items() if not math.isnan(value)}
+
+
 def rounded(scores: dict[str, float]) -> dict[str, float]:
     """As a record keeps them. A metric that is undefined is left out."""
-    return {key: round(value, 6) for key, value in scores.items() if not math.isnan(value)}
+    return {key: round(value, 6) for key, value in _defined(scores).items()}
 
 
 _LAST_SCORER: dict[tuple[str, int, int | None], "Scorer"] = {}
 
 
-def _scorer_of(job: Job) -> "Scorer":
+def scorer_of(job: Job) -> "Scorer":
     """A worker's next job is mostly on the same split, so what real rows achieve there is kept for it."""
     # The learners take seconds to import, and only workers need them.
     from tabfrontier.bench.metrics.scorer import Scorer
 
     if (key := (job.dataset.digest, job.seed, job.train_rows)) not in _LAST_SCORER:
         _LAST_SCORER.clear()
-        _LAST_SCORER[key] = Scorer(*split(job.dataset.table, job.seed, job.train_rows), job.seed)
+        rows = split(job.dataset.table, job.seed, job.train_rows)
+        _LAST_SCORER[key] = Scorer(*rows, job.seed, job.real_on_validation)
     return _LAST_SCORER[key]
 
 
 def _measure(job: Job, samples: Samples) -> dict[str, Any]:
-    scorer, spec, drawn = _scorer_of(job), job.sampling.generator, samples.checkpoints
+    scorer, spec, drawn = scorer_of(job), job.sampling.generator, samples.checkpoints
     scored = [scorer.for_choosing(scorer.train.with_values(each.values)) for each in drawn]
     chosen = {rule.pick([rounded(each.validation) for each in scored]) for rule in (Selection(), BALANCED)}
     checkpoints = []
@@ -142,33 +146,8 @@ def _measure(job: Job, samples: Samples) -> dict[str, Any]:
                 test=rounded(scores.test | withheld | sample.counts),
             )
         )
-    sizes = tuple(len(rows or ()) for rows in (scorer.train, scorer.validation, scorer.test))
     return {
         "checkpoints": checkpoints,
-        "split_rows": sizes,
+        "split_rows": scorer.split_rows,
         "core_share": round(samples.core_seconds / samples.seconds, 3),
     }
-
-
-def release_scored_checkpoint(job: Job, scores: CheckpointScores, rows: int) -> tuple[Release, dict[str, float]]:
-    """Repeat a job's training, prove that the checkpoint is the one that was scored, and sample it.
-
-    Keeping every checkpoint until one is chosen would put real rows on disk: some states hold them.
-    Also returns the test scores that the job left out.
-    """
-    from tabfrontier.bench.metrics.scorer import Scored
-
-    scorer, spec = _scorer_of(job), job.sampling.generator
-    steps = spec.steps if spec.repeatable and not spec.build().separate_fits else (scores.step,)
-    releaser = job.sampling.releasers(scorer.train, steps)[steps.index(scores.step)]
-    if not spec.repeatable:
-        return releaser.release(rows, job.seed), {}
-    scored = Scored(job.sampling.scored_rows(releaser).table, dict(scores.validation))
-    if sample_digest(scored.rows) != scores.sample_digest:
-        raise GeneratorError(
-            "The same seed gave other rows than those that were scored. If packages or hardware have changed, "
-            "use a new output folder; otherwise run `tabfrontier check`."
-        )
-    if "shape" not in scores.test:
-        scorer.add_details(scored)
-    return releaser.release(rows, job.seed), rounded(scored.test)

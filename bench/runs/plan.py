@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import product
 from typing import TypeVar
 
 from tabfrontier.bench.plugins.generator_spec import GeneratorSpec
 from tabfrontier.bench.runs.jobs import Job
 from tabfrontier.bench.runs.records import generators as stored
 from tabfrontier.bench.runs.runner import Runner
+from tabfrontier.bench.runs.store import Store
 from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.synthesis.handling import Handling
 from tabfrontier.bench.tables.datasets import Dataset
@@ -43,6 +45,16 @@ def _entry(dataset: Dataset, train_rows: int | None) -> stored.DatasetEntry:
     )
 
 
+def _with_real_scores(jobs: Sequence[Job], store: Store) -> list[Job]:
+    """Where a split's real rows have been scored already, no worker need fit their models again."""
+    known = {
+        (job.dataset.name, job.seed): stored.Record.load(path).real_on_validation
+        for job in jobs
+        if job.generator is None and (path := store.find(job))
+    }
+    return [replace(job, real_on_validation=known.get((job.dataset.name, job.seed), {})) for job in jobs]
+
+
 @dataclass(frozen=True)
 class Plan:
     title: str
@@ -67,8 +79,10 @@ class Plan:
         for dataset, spec, seed in schedule(self.datasets, self.generators):
             if self.finalists is None or spec is None or seed == 0:
                 yield dataset, spec, seed
-            else:
-                yield from ((dataset, each, seed) for each in self.finalists if each.label == spec.label)
+        # A finalist's seeds take equally long, so side by side they leave no worker waiting for the other.
+        seeds = {spec.label: count for spec, count in self.generators}
+        for spec in self.finalists or ():
+            yield from product(self.datasets, [spec], range(1, seeds[spec.label]))
 
     def jobs(self) -> list[Job]:
         return [
@@ -102,7 +116,7 @@ class Plan:
 
     def run(self, runner: Runner, comparison: stored.Comparison | None = None) -> list[stored.Record]:
         self.manifest(comparison).save(runner.store.folder / stored.MANIFEST)
-        jobs = self.jobs()
+        jobs = _with_real_scores(self.jobs(), runner.store)
         with runner.executor.opened(len(jobs)) as executor:
             runner = replace(runner, executor=executor)
             # A head waits until its bare generator's samples are cached, or both would train it.

@@ -31,7 +31,7 @@ def run_jobs_here(monkeypatch, cache):
     monkeypatch.setattr("tabfrontier.bench.runs.executors.ThreadPoolExecutor.submit", submit)
     monkeypatch.setattr(sampling, "train", train)
     monkeypatch.setattr(suite, "detail_scores", lambda *_: {})
-    monkeypatch.setattr(suite, "real_scores", lambda *_: {})
+    monkeypatch.setattr(suite, "real_details", lambda *_: {})
     monkeypatch.setattr(suite, "whole_table_skills", lambda train, rows, tests, seed: [1.0] * len(tests))
     monkeypatch.setattr(jobs, "_LAST_SCORER", {})
     return trained

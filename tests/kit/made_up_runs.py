@@ -46,11 +46,12 @@ def write_run(folder, jobs, compare=False, target="y", knob="step", protocol=1, 
         records.Record(configuration=configuration, seconds=1, versions={}, **fields).save(folder / entries[-1].record)
     selection = BALANCED if protocol == 1 else Selection()
     dataset = records.DatasetEntry(rows=rows, columns=3, task="classification", target=target)
+    named = [key for key in jobs if key[1] != records.REAL]
     manifest = records.Manifest(
         title="<i>Made up</i>",
-        sample_rows=10,
+        sample_rows=2500,
         datasets={key[0]: dataset for key in jobs},
-        generators={key[1]: records.GeneratorEntry(knob=knob, control=key[1] == "relabel") for key in jobs},
+        generators={key[1]: records.GeneratorEntry(knob=knob, control=key[1] == "relabel") for key in named},
         jobs=entries,
         comparison=records.Comparison(selection=selection, kinds={}, notes=[]) if compare else None,
     )

@@ -20,7 +20,7 @@ from tabfrontier.bench.support.seeding import seeded
 from tabfrontier.bench.tables.training_data import TrainingData
 
 TINY = "tiny"
-ROWS_A_PASS = 200
+FEWEST_A_PASS, MOST_A_PASS = 25, 200
 LEAST_VALID_SHARE = 0.1
 """With fewer valid rows than this, guided sampling takes over from plain, and then gives up."""
 TRIES_A_CELL = 3
@@ -154,20 +154,20 @@ class Great(Generator):
         added = _convert_tokens_to_text(tokens[:, given["input_ids"].shape[1] :], great.tokenizer)
         return [text.replace(great.tokenizer.eos_token, "").replace(great.tokenizer.pad_token, "") for text in added]
 
-    def _plain_rows(self, great: Any, state: Any, rng: np.random.Generator) -> pd.DataFrame:
+    def _plain_rows(self, great: Any, state: Any, rows: int, rng: np.random.Generator) -> pd.DataFrame:
         """The model writes whole sentences. The package's own loop hides errors and invalid rows, and has no end."""
         from be_great.great_utils import _convert_text_to_tabular_data
 
         name, chances = state["start"]
-        starts = [f"{name} is {value}," for value in rng.choice(list(chances), ROWS_A_PASS, p=list(chances.values()))]
+        starts = [f"{name} is {value}," for value in rng.choice(list(chances), rows, p=list(chances.values()))]
         ends = self._continue(great, starts, max_length=state["tokens"])
         texts = [start + end for start, end in zip(starts, ends, strict=True)]
         return _convert_text_to_tabular_data(texts, [column["name"] for column in state["columns"]])
 
-    def _guided_rows(self, great: Any, state: Any, rng: np.random.Generator) -> pd.DataFrame:
+    def _guided_rows(self, great: Any, state: Any, rows: int, rng: np.random.Generator) -> pd.DataFrame:
         """The model is asked for one column at a time. The package does this a row at a time, far more slowly."""
         limits = {"max_new_tokens": state["cell_tokens"], "eos_token_id": _stops(great.tokenizer)}
-        texts, words = pd.Series([""] * ROWS_A_PASS), pd.DataFrame(index=range(ROWS_A_PASS))
+        texts, words = pd.Series([""] * rows), pd.DataFrame(index=range(rows))
         for column in rng.permutation(state["columns"]):
             name, asking = column["name"], texts.index
             words[name] = ""
@@ -205,10 +205,11 @@ class Great(Generator):
                         f"Too few valid rows at step {state['step']:,}: {len(found):,} of the {rows:,} needed, "
                         f"from {plain:,} plain and {guided:,} guided attempts. {why}."
                     )
+                count = int(np.clip(1.1 * (rows - len(found)), FEWEST_A_PASS, MOST_A_PASS))
                 if guided or len(found) < LEAST_VALID_SHARE * plain:
-                    words, guided = self._guided_rows(great, state, rng), guided + ROWS_A_PASS
+                    words, guided = self._guided_rows(great, state, count, rng), guided + count
                 else:
-                    words, plain = self._plain_rows(great, state, rng), plain + ROWS_A_PASS
+                    words, plain = self._plain_rows(great, state, count, rng), plain + count
                 found = np.vstack([found, sentences.valid_rows(state["columns"], words)])
                 valid.done = len(found)
         attempted = plain + guided

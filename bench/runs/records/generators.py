@@ -26,12 +26,13 @@ class CheckpointScores(BaseModel):
 
 
 class Record(Outcome):
-    format: int = 2
-    """The second adds `core_share`, and leaves out the metrics that are undefined."""
+    format: int = 3
+    """The second adds `core_share` and leaves out undefined metrics. The third adds `real_on_validation`."""
     core_share: float | None = None
     """Processor time over clock time while it trained and sampled. It is under 1 on a machine that was busy."""
     checkpoints: list[CheckpointScores] = []
     real: dict[str, float] = {}
+    real_on_validation: dict[str, float] = {}
     split_rows: tuple[int, int, int] | None = None
 
 

@@ -79,9 +79,10 @@ def test_a_tiny_great_learns_the_table(great):
 
 def test_great_counts_invalid_rows(great, monkeypatch):
     words = pd.DataFrame({"c0": ["a", "unknown", "b", "c"] * 50, "c1": ["1", "1", "1.2.3", "inf"] * 50})
-    monkeypatch.setattr(Great, "_plain_rows", lambda *_: words)
-    assert great.sample(60, 0).values.tolist() == [[0, 1]] * 60
-    assert great.generator.sample_counts() == {"rows_attempted": 400, "rows_invalid": 300, "rows_guided": 0}
+    monkeypatch.setattr(Great, "_plain_rows", lambda self, great, state, rows, rng: words[:rows])
+    assert great.sample(20, 0).values.tolist() == [[0, 1]] * 20
+    # Seven of each pass's 25 rows are valid.
+    assert great.generator.sample_counts() == {"rows_attempted": 75, "rows_invalid": 54, "rows_guided": 0}
 
 
 def test_great_falls_back_to_guided_sampling_within_its_time_limit(great, monkeypatch):
@@ -89,7 +90,7 @@ def test_great_falls_back_to_guided_sampling_within_its_time_limit(great, monkey
     plan, price = great.sample(150, 0).values.T
     assert (price // 10 == plan).mean() > 0.8
     counts = great.generator.sample_counts()
-    assert counts["rows_attempted"] - counts["rows_guided"] == 200
+    assert counts["rows_attempted"] - counts["rows_guided"] == 165
     assert counts["rows_guided"] >= 150
     monkeypatch.setattr(great.generator, "sample_seconds", 1)
     with pytest.raises(tabfrontier.GeneratorError, match=r"of the 100,000 needed.*limit of 1 seconds"):

@@ -116,7 +116,7 @@ def test_a_leak_rules_a_checkpoint_out(tmp_path, leaky, cause):
 
 def test_a_later_format_and_a_damaged_record_are_explained(tmp_path, cli):
     record = write_run(tmp_path, {("a", "g", 0): SWEEP}) / "1.json"
-    record.write_text(record.read_text().replace('"format":2', '"format":3'))
+    record.write_text(record.read_text().replace('"format":3', '"format":4'))
     assert "from a later tabfrontier" in cli("report", tmp_path).err
     record.write_text("{")
     assert "1.json is damaged" in cli("report", tmp_path).err

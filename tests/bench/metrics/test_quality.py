@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from invented import curved, table
 from scipy.stats import norm
+from xgboost import XGBClassifier, XGBRegressor
 
 from tabfrontier.bench.metrics.detection import detection_auc
 from tabfrontier.bench.metrics.learners import LEARNERS
@@ -31,6 +32,15 @@ def test_learners_come_near_the_best_possible_score(learner):
     r2 = Predictor(LEARNERS[learner], line(600, 0), 1, 0).score(line(3000, 1))
     assert best_auc - slack < auc < best_auc + 0.02
     assert best_r2 - slack < r2 < best_r2 + 0.02
+
+
+@pytest.mark.parametrize(("classify", "stock"), [(True, XGBClassifier), (False, XGBRegressor)])
+def test_our_xgboost_grows_the_trees_of_the_packages_own(classify, stock):
+    inputs = np.random.default_rng(0).normal(size=(3000, 4)).round(2)
+    target = np.digitize(inputs.sum(axis=1), [-1, 1])
+    ours = LEARNERS["xgboost"](classify, len(inputs), 0).fit(inputs, target)
+    theirs = stock(**ours.get_params()).fit(inputs, target)
+    assert ours.get_booster().get_dump() == theirs.get_booster().get_dump()
 
 
 @pytest.mark.parametrize("learner", LEARNERS)

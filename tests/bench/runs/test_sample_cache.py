@@ -180,6 +180,18 @@ def test_a_users_rows_are_never_cached(trained, tmp_path):
     assert (trained, cached(tmp_path)) == ([0], [])
 
 
+def test_recorded_real_scores_spare_a_later_job_their_models_and_change_nothing(job, trained, tmp_path, monkeypatch):
+    def run(folder, *names):
+        jobs._LAST_SCORER.clear()
+        plan = Plan("", [job.dataset], [(resolve(name), 1) for name in names], sample_rows=60)
+        return plan.run(Runner(Store(tmp_path / folder), Executor(jobs=1), make_console(quiet=True)))[-1]
+
+    alone = complete(job, tmp_path / "alone")
+    run("later", "marginals")
+    monkeypatch.delattr(suite, "real_skills")
+    assert scores(run("later", "marginals", NORMALS)) == scores(alone)
+
+
 def test_compare_caches_nothing_even_of_a_public_table(trained, tmp_path, monkeypatch):
     monkeypatch.setattr(sampling, "is_public", lambda _: True)
     assert tabfrontier.compare(customers(60), "left", generators=["copy"], seeds=1, jobs=1).failures.empty
