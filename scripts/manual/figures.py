@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from tabfrontier.analyses.exhibits.boards import Board, coverage
-from tabfrontier.analyses.exhibits.display import difference
+from tabfrontier.analyses.exhibits.display import difference, percent
 from tabfrontier.analyses.exhibits.text_tables import TextTable
 from tabfrontier.analyses.stats.findings import Findings, analyse
 
@@ -30,12 +30,17 @@ def span(values: Any, places: int = 1) -> str:
     return " to ".join(dict.fromkeys(f"{each:.{places}f}" for each in (min(values), max(values))))
 
 
-def auto_shortfall() -> str:
-    return f"{_measured('auto_scores')['summary']['mean']['xgboost_below_real']:.1f}"
-
-
-def auto_detection() -> str:
-    return f"{_measured('auto_scores')['summary']['mean']['strong_detection_auc'] / 100:.2f}"
+def default_rows() -> str:
+    record = _measured("auto_scores")
+    means, verdicts = pd.DataFrame(record["runs"]).mean(numeric_only=True), record["summary"]["verdicts_of_single_runs"]
+    rows = {
+        "A model trained on them predicts the target (AUC or R²)": (means["xgboost"], means["xgboost_real"]),
+        "Share of the skill that is kept at predicting the other columns": (means["whole_table"], 1),
+        "A classifier tells them from real rows (AUC)": (means["strong_detection_auc"], 0.5),
+        "Runs that leak, before near-copies are withheld": (verdicts.get("leaks", 0) / sum(verdicts.values()), None),
+    }
+    cells = [[title, percent(ours), "" if real is None else percent(real)] for title, (ours, real) in rows.items()]
+    return TextTable(["In percent", "Default rows", "Real rows"], cells).markdown()
 
 
 def leaderboard() -> str:
