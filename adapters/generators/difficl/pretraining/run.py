@@ -105,6 +105,7 @@ def _ranks() -> Iterator[tuple[int, int]]:
     distributed.init_process_group("nccl" if torch.cuda.is_available() else "gloo")
     try:
         yield distributed.get_rank(), distributed.get_world_size()
+        distributed.barrier()  # A rank that exits while gloo's threads still hold its last tensors is aborted.
     finally:
         distributed.destroy_process_group()
 
