@@ -91,7 +91,7 @@ def recommend(run: RunTables) -> Recommendation:
     safe = [each for each in rivals if each.objection is None and each.generator not in stopped]
     reasons = _explain(run, safe[0], safe[1:], dataset.task, dataset.target) if safe else []
     if safe and (behind := [each.generator for each in rivals if each.objection is None and each.generator in stopped]):
-        reasons.append(f"The first seed left {listed(behind)} too far behind to be given the others.")
+        reasons.append(f"No more seeds were spent on {listed(behind)}, which fell far behind on the first.")
     reasons += [_unsafe(each, others) for each in rivals if each.objection]
     reasons += [f"{name} failed, and is left out." for name in run.manifest.generators if name not in best]
     if not rivals and best:

@@ -41,7 +41,7 @@ def test_the_best_safe_checkpoints_within_reach_go_on_and_only_the_winner_gets_e
 def test_those_that_lost_early_are_explained_and_ranked_on_the_first_seed_alone(tmp_path):
     _, findings = raced(tmp_path, {})
     reasons = " ".join(findings.recommendation.reasons)
-    assert "The first seed left poor too far behind" in reasons
+    assert "No more seeds were spent on poor," in reasons
     assert "No checkpoint of copier is safe." in reasons
     assert "failed" not in reasons
     boards = [(board.seeds, set(board.means.index)) for board in findings.boards]
