@@ -95,5 +95,5 @@ def test_every_file_and_study_in_the_map_of_the_papers_exists(rendered):
     files, studies = ({name for row in rows for name in row[column]} for column in (2, 3))
     assert len(files) > 20
     paths = [name if "." in name else f"{name}.tex" for name in files]
-    assert [path for path in paths if not any((rendered / top / path).is_file() for top in (".", "protocol-1"))] == []
+    assert [path for path in paths if not (rendered / path).is_file()] == []
     assert studies <= {*suite.runs, *suite.priors, *suite.searches}

@@ -1,4 +1,4 @@
-"""results/ is whole, of today's code or labelled with its protocol, and exactly what its records render to."""
+"""results/ is whole, of today's code, and exactly what its records render to."""
 
 import itertools
 import json
@@ -75,7 +75,7 @@ def jobs_of(study):
     return json.loads(json.dumps(jobs))
 
 
-@pytest.mark.parametrize("name", ["main", "adult", "tvae-rate"])
+@pytest.mark.parametrize("name", SUITE.runs)
 def test_each_run_has_its_profiles_jobs_with_todays_generators_and_the_cpu_suite_reuses_them(name):
     manifest, records = load_run(RESULTS / name.replace("main", "."))
     profile = GeneratorStudy.load("published") if name == "main" else SUITE.generator_study(name)
@@ -104,13 +104,6 @@ def test_no_checkpoint_that_compare_would_stop_after_one_seed_wins_over_three():
         for seeds in itertools.permutations(quality.index, 3):
             first, winner = quality.loc[seeds[0]], quality.loc[list(seeds)].mean().idxmax()
             assert first.max() - first[winner] < reach(some)
-
-
-def test_the_first_protocols_studies_are_whole_and_apart():
-    for path in (RESULTS / "protocol-1").glob("**/run.json"):
-        assert {(record.failure, record.configuration["protocol"]) for record in load_run(path.parent)[1]} == {
-            (None, 1)
-        }
 
 
 def test_each_source_was_scored_with_its_own_committed_weights():

@@ -47,6 +47,15 @@ def test_a_comparison_renders_its_scores(tmp_path, cli, version, choice):
     assert f"Recommended: {choice}." in (tmp_path / "report.html").read_text()
 
 
+def test_a_benchmark_of_protocol_1_renders_its_published_scores_and_joins_no_later_one(tmp_path, cli):
+    folder = STORED.with_name("protocol-1")
+    assert cli("report", folder, "--out", tmp_path).status == 0
+    expected = pd.read_csv(folder / "scores.csv")
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "scores.csv")[list(expected)], expected)
+    assert "These scores follow protocol 1" in (tmp_path / "report.html").read_text()
+    assert "protocol 1 and protocol 2" in cli("report", folder, "--against", "published", "--out", tmp_path).err
+
+
 @pytest.mark.parametrize("version", ["format-1", "format-2", "format-3"])
 def test_a_pretraining_folder_opens(version):
     folder = STORED.with_name(version) / "pretraining"

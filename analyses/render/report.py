@@ -5,19 +5,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from tabfrontier.analyses.exhibits.boards import board_table, coverage
-from tabfrontier.analyses.load.prior_study import Study
 from tabfrontier.analyses.render import prior_report, teaching_report
 from tabfrontier.analyses.render.files import as_csv, figure_files, table_files, write_listed_files
 from tabfrontier.analyses.render.pages import as_html
-from tabfrontier.analyses.stats.findings import Findings, analyse
+from tabfrontier.analyses.stats.findings import Findings
 from tabfrontier.analyses.stats.leaderboard import as_frame
-from tabfrontier.analyses.stats.results import FIRST_PROTOCOL, MATCHED, Results, prior_folders, read_results
+from tabfrontier.analyses.stats.results import MATCHED, Results, read_results
 from tabfrontier.analyses.studies.benchmark import benchmark_page
 from tabfrontier.analyses.studies.comparison import comparison_page
 from tabfrontier.analyses.studies.priors.page import PAGE as PRIORS_PAGE
 from tabfrontier.analyses.studies.priors.page import prior_sections
 from tabfrontier.analyses.studies.priors.teaching import PAGE as TEACHING_PAGE
-from tabfrontier.bench.runs.records.generators import MANIFEST
 
 PAGE, SCORES, LEADERBOARD = "report.html", "scores.csv", "leaderboard.csv"
 
@@ -28,12 +26,12 @@ def _links_from(folder: str, pages: Mapping[str, str]) -> dict[str, str]:
     return {title: up + path for title, path in pages.items() if Path(path).parent != Path(folder)}
 
 
-def _render_run(results: Results, priors: Mapping[str, Study], out: Path, links: dict[str, str]) -> None:
+def _render_run(results: Results, out: Path, links: dict[str, str]) -> None:
     findings, run = results.main, results.main.run
     page = comparison_page(findings) if findings.recommendation else benchmark_page(results)
     of_priors = [
         section
-        for name, study in priors.items()
+        for name, study in results.priors.items()
         for section in prior_sections(study, "matched" if name == MATCHED else "priors")
     ]
     boards = (f"{coverage(run, board)}\n\n{board_table(run, board).markdown()}" for board in findings.boards)
@@ -51,22 +49,14 @@ def _render_run(results: Results, priors: Mapping[str, Study], out: Path, links:
 
 
 def render(findings: Findings, folder: Path, out: Path) -> None:
-    runs = {".": read_results(findings, folder)}
-    if (folder / FIRST_PROTOCOL / MANIFEST).is_file():
-        earlier = read_results(analyse(folder / FIRST_PROTOCOL, findings.run.selection), folder / FIRST_PROTOCOL)
-        runs[FIRST_PROTOCOL] = replace(earlier, priors=runs["."].priors)
-    priors = {name: runs["."].priors[name] for name in prior_folders(folder)}
-    pages = {
-        "The leaderboard" if name == "." else "The papers' studies, under protocol 1": Path(name, PAGE).as_posix()
-        for name in runs
-    }
-    pages |= {study.manifest.title: Path(name, PRIORS_PAGE).as_posix() for name, study in priors.items()}
-    teaching = {name: study for name, study in runs["."].teaching.items() if name != "."}
+    results = read_results(findings, folder)
+    teaching = {name: study for name, study in results.teaching.items() if name != "."}
+    pages = {"The leaderboard": PAGE}
+    pages |= {study.manifest.title: Path(name, PRIORS_PAGE).as_posix() for name, study in results.priors.items()}
     pages |= {study.manifest.title: f"{name}/{TEACHING_PAGE}" for name, study in teaching.items()}
     for name, taught in teaching.items():
         teaching_report.render(taught, out / name, _links_from(name, pages))
-    for name, results in runs.items():
-        _render_run(results, priors if name == "." else {}, out / name, _links_from(name, pages))
-    for name, study in priors.items():
+    _render_run(results, out, _links_from(".", pages))
+    for name, study in results.priors.items():
         if name != ".":  # A study in the run's own folder is shown in its own right.
             prior_report.render(study, out / name, _links_from(name, pages))

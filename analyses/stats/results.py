@@ -12,9 +12,7 @@ from tabfrontier.bench.runs.records.tuning import TUNING, Tuning
 from tabfrontier.bench.studies.suite import PRIORS, SOURCES, TUNED
 
 ABLATIONS, SMALL_TABLES, TRAINING_SIZE, MATCHED = "ablations", "small-tables", "training-size", f"{PRIORS}/matched"
-ADULT, FIRST_PROTOCOL = "adult", "protocol-1"
-WITHOUT_HEAD = "without-head"
-"""DiffICL without its head, on the few rows where protocol 1's other studies have it only with."""
+ADULT, GREAT, TVAE_RATE = "adult", "great", "tvae-rate"
 OWN_PREDICTOR = f"{PRIORS}/predictor"
 
 
@@ -25,8 +23,6 @@ class Results:
     priors: dict[str, Study]
     tunings: dict[str, Tuning]
     """By the name of the run that scores each one's default and winners. "." is the main run."""
-    path_to_priors: str = ""
-    """From the main run's folder to the one that holds them."""
     teaching: dict[str, Teaching] = field(default_factory=dict)
 
     def ranked(self, name: str) -> RunTables | None:
@@ -51,13 +47,12 @@ def read_results(main: Findings, folder: Path) -> Results:
     tuned = sorted(f"{TUNED}/{path.name}" for path in folder.glob(f"{TUNED}/*"))
     names = [
         name
-        for name in (ABLATIONS, SMALL_TABLES, TRAINING_SIZE, WITHOUT_HEAD, ADULT, SOURCES, *tuned)
+        for name in (ABLATIONS, SMALL_TABLES, TRAINING_SIZE, ADULT, GREAT, TVAE_RATE, SOURCES, *tuned)
         if (folder / name / MANIFEST).is_file()
     ]
     runs = {name: analyse(folder / name, main.run.selection) for name in names}
     searched = [name for name in (".", *tuned) if all((folder / name / each).is_file() for each in (TUNING, MANIFEST))]
     tunings = {name: Tuning.load(folder / name / TUNING) for name in searched}
-    top = folder.parent if folder.name == FIRST_PROTOCOL else folder  # Priors have no protocol, and lie beside it.
-    priors = {name: read_study(top / name) for name in prior_folders(top)}
-    teaching = {name: read_teaching(top / name) for name in teaching_folders(top)}
-    return Results(main, runs, priors, tunings, "" if top == folder else "../", teaching)
+    priors = {name: read_study(folder / name) for name in prior_folders(folder)}
+    teaching = {name: read_teaching(folder / name) for name in teaching_folders(folder)}
+    return Results(main, runs, priors, tunings, teaching)

@@ -20,7 +20,7 @@ from tabfrontier.bench.support.wording import counted, listed
 
 STUDIES = (
     *("quality", "adult", "across_seeds", "leak_prediction", "metric_agreement", "ablations", "small_tables"),
-    *("training_size", "priors.summary", "sources", "tuning", "claims", "per_dataset"),
+    *("training_size", "papers_settings", "priors.summary", "sources", "tuning", "claims", "per_dataset"),
 )
 """Modules of `analyses/studies`, in the order of the page."""
 KEY_FIGURES = {

@@ -6,7 +6,7 @@ from functools import cached_property
 import pandas as pd
 
 from tabfrontier.analyses.load.run_tables import JOB, RunTables
-from tabfrontier.analyses.stats.results import ABLATIONS, SMALL_TABLES, TRAINING_SIZE, WITHOUT_HEAD, Results
+from tabfrontier.analyses.stats.results import ABLATIONS, SMALL_TABLES, TRAINING_SIZE, Results
 from tabfrontier.bench.metrics.selection import BALANCED
 
 SUBJECT = "difficl"
@@ -35,7 +35,7 @@ class Field:
 def comparable_runs(results: Results) -> list[RunTables]:
     """The main run, then those of its studies that were measured as it was."""
     main = results.main.run
-    names = [name for name in (ABLATIONS, SMALL_TABLES, TRAINING_SIZE, WITHOUT_HEAD) if name in results.runs]
+    names = [name for name in (ABLATIONS, SMALL_TABLES, TRAINING_SIZE) if name in results.runs]
 
     def is_comparable(run: RunTables) -> bool:
         ours, theirs = run.manifest, main.manifest

@@ -10,7 +10,7 @@ from tabfrontier.analyses.studies.priors.page import PAGE, prior_page
 
 def sections(results: Results) -> Iterator[Section]:
     answers = [line for study in results.priors.values() for line in prior_page(study).answer[:1]]
-    links = {study.manifest.title: f"{results.path_to_priors}{name}/{PAGE}" for name, study in results.priors.items()}
+    links = {study.manifest.title: f"{name}/{PAGE}" for name, study in results.priors.items()}
     if answers:
         yield Section("How close are priors to real tables?", findings=answers, links=links)
     taught = Section("What do priors teach a predictor?")
@@ -18,6 +18,6 @@ def sections(results: Results) -> Iterator[Section]:
         if not study.search:
             closeness = [line for section in teaching_closeness.sections(study) for line in section.findings]
             taught.findings.extend([*teaching.answer(study), *closeness])
-        taught.links[study.manifest.title] = f"{results.path_to_priors}{name}/{teaching.PAGE}"
+        taught.links[study.manifest.title] = f"{name}/{teaching.PAGE}"
     if taught.links:
         yield taught

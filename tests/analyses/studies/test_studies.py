@@ -2,10 +2,10 @@
 
 import pandas as pd
 import pytest
-from made_up_runs import point, write_run
+from made_up_runs import judged, point, write_run
 
 from tabfrontier.analyses.stats.findings import analyse
-from tabfrontier.analyses.studies import across_seeds, leak_prediction, metric_agreement
+from tabfrontier.analyses.studies import across_seeds, leak_prediction, metric_agreement, papers_settings
 from tabfrontier.analyses.studies.ablations import base_of, effect
 
 
@@ -49,3 +49,16 @@ def test_an_ablation_is_paired_with_its_own_base_on_shared_seeds(tmp_path):
     run = analyse(write_run(tmp_path, jobs | {("a", "short-bare", 0): [point(100, 0.4, 1)]})).ranked
     assert (base_of(run, "short-bare"), base_of(run, "short")) == ("short", "difficl")
     assert effect(run, "short-bare", "short").at["a", "xgboost"] == pytest.approx(-0.1)
+
+
+def test_greats_attempts_are_counted_and_a_change_of_settings_is_paired_by_split(tmp_path):
+    def run(name, jobs):
+        return analyse(write_run(tmp_path / name, jobs, protocol=2)).run
+
+    counted = judged(1, 0.5)
+    counted.test |= {"rows_attempted": 200, "rows_invalid": 150, "rows_guided": 20}
+    great = papers_settings.great_table(run("great", {("a", "great", 0): [counted]}))
+    assert great.rows == [["a", "180", "20", "50", "90.0", "70.0", "50.0", "75.0"]]
+    main = run("main", {("a", "tvae", 0): [judged(1, 0.5)], ("a", "tvae", 1): [judged(1, 0.9)]})
+    changed = papers_settings.changes(run("rate", {("a", "tvae", 0): [judged(1, 0.4)]}), main)
+    assert changed.rows == [["tvae", "-10.0", "-4.0", "-10.0", "+5.0", "0.0"]]
