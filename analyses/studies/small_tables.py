@@ -83,12 +83,12 @@ def sections(results: Results) -> Iterator[Section]:
         "very near a training row to lower DCROverfit."
     )
     section, sizes = Section("A few hundred rows", run.manifest.scale, [_finding(run)]), sizes_of_first(run)
-    smallest = frontier.mean_frontier(run.only(run.contenders, datasets[:1]), is_whole=True)
+    smallest = run.only(run.contenders, datasets[:1])
     section.figure(
         "small-frontier",
         _title(run, datasets[0]),
-        f"{frontier.reading(run.only(run.contenders, datasets[:1]))} {caption}",
-        smallest,
+        f"{frontier.reading(smallest, 'xgboost')} {caption}",
+        frontier.mean_frontier(smallest, key="xgboost", is_whole=True),
         fold=True,
     )
     about = (
