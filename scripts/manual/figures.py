@@ -77,6 +77,12 @@ def leaks_found() -> str:
     return _called_leaks("near-copy")
 
 
+def small_membership() -> str:
+    scores = analyse(RESULTS / "small-tables").run.scores
+    rows = scores[scores["dataset"].str.endswith("-200")].query("generator == 'difficl' and step == 100")
+    return span(rows.groupby("dataset")["membership_auc"].mean(), 2)
+
+
 def privacy_cost() -> str:
     runs = pd.DataFrame(_measured("differential_privacy")["runs"])
     table = runs.pivot_table("auc", ["rows", "epsilon"], "generator")
