@@ -19,8 +19,9 @@ from tabfrontier.bench.priors import comparison, features
 from tabfrontier.bench.priors.teaching import presets
 from tabfrontier.bench.runs.jobs import PROTOCOL
 from tabfrontier.bench.runs.records.generators import load_run
+from tabfrontier.bench.runs.records.tuning import TUNING, Tuning
 from tabfrontier.bench.studies.generators import GeneratorStudy
-from tabfrontier.bench.studies.suite import load_suite
+from tabfrontier.bench.studies.suite import TUNED, load_suite
 from tabfrontier.bench.studies.teaching import TeachingStudy
 from tabfrontier.bench.tables.datasets import dataset_label
 
@@ -86,6 +87,17 @@ def test_each_run_has_its_profiles_jobs_with_todays_generators_and_the_cpu_suite
     ]
     assert (manifest.scale, found) == (profile.scale, jobs_of(profile))
     assert set(map(str, found)) <= set(map(str, jobs_of(SUITE.generator_study(name))))
+
+
+def test_each_tuning_is_the_suites_and_spent_its_budget():
+    studies = {RESULTS / part.folder: part.study for part in SUITE.tuning.parts()}
+    for folder in (RESULTS / TUNED).iterdir():
+        tuning, study = Tuning.load(folder / TUNING), studies[folder]
+        assert tuning.generator["revision"] == resolve(study.generator, study.options).revision
+        assert (tuning.scale, [search.dataset for search in tuning.searches]) == (study.scale, study.datasets)
+        spent = [sum(trial.core_seconds for trial in each.trials) / (60 * study.minutes) for each in tuning.searches]
+        assert 0.75 < min(spent) <= max(spent) <= 1  # The trial that overran is left out.
+        assert all(record and not record.failure for record in load_run(folder)[1])
 
 
 def test_no_control_beats_the_best_honest_generator():
