@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
@@ -71,7 +71,7 @@ class Executor:
 
     def begin(self, task: Callable[[], Any]) -> Callable[[], Any]:
         """Starts one task on open workers. What is returned waits for its result or `Failure`."""
-        return partial(self._outcome_of, self._future_of(task))
+        return partial(self._awaited, self._future_of(task))
 
     def map(self, function: Callable[[Any], Any], arguments: Sequence[Any]) -> Generator[tuple[int, Any], None, None]:
         """Yields (position, result or `Failure`) in the order of finishing."""
@@ -106,6 +106,12 @@ class Executor:
     def _future_of(self, task: Callable[[], Any]) -> Future[Any]:
         assert self._submit
         return self._submit(call, task, self.timeout or 3_600, self.memory_gib)
+
+    def _awaited(self, future: Future[Any]) -> Any:
+        wait([future, self._refusal], return_when=FIRST_COMPLETED)
+        if self._refusal.done():
+            raise InputError(self._refusal.result())
+        return self._outcome_of(future)
 
     def _outcome_of(self, future: Future[Any]) -> Any:
         try:
