@@ -116,13 +116,14 @@ class Plan:
 
     def run(self, runner: Runner, comparison: stored.Comparison | None = None) -> list[stored.Record]:
         self.manifest(comparison).save(runner.store.folder / stored.MANIFEST)
-        jobs = _with_real_scores(self.jobs(), runner.store)
+        jobs = self.jobs()
         with runner.executor.opened(len(jobs)) as executor:
             runner = replace(runner, executor=executor)
             # A head waits until its bare generator's samples are cached, or both would train it.
             if any(job.generator and job.sampling.bare and job.sampling.is_cached for job in jobs):
-                runner.complete([job for job in jobs if not (job.generator and job.sampling.bare)])
-            return runner.complete(jobs)
+                first = [job for job in jobs if not (job.generator and job.sampling.bare)]
+                runner.complete(_with_real_scores(first, runner.store))
+            return runner.complete(_with_real_scores(jobs, runner.store))
 
 
 def describe_job(dataset: str, generator: GeneratorSpec | None, seed: int) -> str:
