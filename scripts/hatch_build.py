@@ -3,6 +3,7 @@
 It also packs the published main study, for `--against published`, and the priors' results, to set a user's beside.
 """
 
+import gzip
 import io
 import json
 import tarfile
@@ -14,6 +15,11 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 ARCHIVE = "tabfrontier/analyses/load/published.tar.bz2"
 
 
+def unzipped(path: Path) -> bytes:
+    """Records resemble each other, so they pack far better together than each on its own."""
+    return path.read_bytes() if path.is_file() else gzip.decompress(Path(f"{path}.gz").read_bytes())
+
+
 def pack_run(folder: Path, path: Path) -> None:
     """With no times or owners, so that the same records give the same bytes."""
     records = {job["record"] for job in json.loads((folder / "run.json").read_bytes())["jobs"]}
@@ -23,7 +29,7 @@ def pack_run(folder: Path, path: Path) -> None:
     records |= {path.relative_to(folder).as_posix() for path in (folder / "priors" / "teaching").rglob("*.json")}
     with tarfile.open(path, "w:bz2") as archive:
         for name in ["run.json", *sorted(records)]:
-            content, member = (folder / name).read_bytes(), tarfile.TarInfo(name)
+            content, member = unzipped(folder / name), tarfile.TarInfo(name)
             member.size = len(content)
             archive.addfile(member, io.BytesIO(content))
 

@@ -10,6 +10,7 @@ from tabfrontier.analyses.stats.findings import Findings, analyse
 from tabfrontier.bench.runs.records.generators import MANIFEST
 from tabfrontier.bench.runs.records.tuning import TUNING, Tuning
 from tabfrontier.bench.studies.suite import PRIORS, SOURCES, TUNED
+from tabfrontier.bench.support.stored import is_stored
 
 ABLATIONS, SMALL_TABLES, TRAINING_SIZE, MATCHED = "ablations", "small-tables", "training-size", f"{PRIORS}/matched"
 ADULT, GREAT, TVAE_RATE = "adult", "great", "tvae-rate"
@@ -51,7 +52,7 @@ def read_results(main: Findings, folder: Path) -> Results:
         if (folder / name / MANIFEST).is_file()
     ]
     runs = {name: analyse(folder / name, main.run.selection) for name in names}
-    searched = [name for name in (".", *tuned) if all((folder / name / each).is_file() for each in (TUNING, MANIFEST))]
+    searched = [name for name in (".", *tuned) if all(is_stored(folder / name / each) for each in (TUNING, MANIFEST))]
     tunings = {name: Tuning.load(folder / name / TUNING) for name in searched}
     priors = {name: read_study(folder / name) for name in prior_folders(folder)}
     teaching = {name: read_teaching(folder / name) for name in teaching_folders(folder)}

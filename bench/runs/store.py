@@ -9,10 +9,10 @@ import pandas as pd
 from filelock import FileLock, Timeout
 
 from tabfrontier.bench.runs.work import RecordType, Work
-from tabfrontier.bench.support.atomic import copy_file, replacing
+from tabfrontier.bench.support.atomic import copy_file, replacing, write_text
 from tabfrontier.bench.support.errors import DamagedFile, InputError, decoding
 from tabfrontier.bench.support.outputs import check_writable, guarding_inputs, real_path
-from tabfrontier.bench.support.stored import check_format
+from tabfrontier.bench.support.stored import check_format, read_stored
 
 LOCK = ".lock"
 
@@ -66,7 +66,7 @@ class Store:
     def adopt(self, job: Work) -> bool:
         """Whether the job is done. If another folder has its record, this one gets a copy."""
         if (found := self.find(job)) and found != self.folder / job.path:
-            copy_file(found, self.folder / job.path)
+            write_text(self.folder / job.path, read_stored(found).decode())
         return found is not None
 
     def inherit(self, pattern: str) -> None:

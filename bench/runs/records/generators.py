@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from tabfrontier.bench.metrics.selection import Selection
 from tabfrontier.bench.runs.records import Outcome
 from tabfrontier.bench.support.errors import InputError
-from tabfrontier.bench.support.stored import Stored
+from tabfrontier.bench.support.stored import Stored, is_stored
 
 MANIFEST = "run.json"
 REAL = "real"
@@ -104,4 +104,4 @@ def load_run(folder: Path) -> tuple[Manifest, list[Record | None]]:
         raise InputError(f"{folder} holds no {MANIFEST}: it is not the output of `run` or `compare`.")
     manifest = Manifest.load(folder / MANIFEST)
     paths = (folder / job.record for job in manifest.jobs)
-    return manifest, [Record.load(path) if path.exists() else None for path in paths]
+    return manifest, [Record.load(path) if is_stored(path) else None for path in paths]

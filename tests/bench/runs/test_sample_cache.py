@@ -1,5 +1,4 @@
 import importlib
-import json
 import os
 from dataclasses import replace
 
@@ -17,6 +16,7 @@ from tabfrontier.bench.runs import code_digest, jobs, sample_cache, sampling
 from tabfrontier.bench.runs.executors import Executor
 from tabfrontier.bench.runs.jobs import Job
 from tabfrontier.bench.runs.plan import Plan
+from tabfrontier.bench.runs.records.generators import load_run
 from tabfrontier.bench.runs.runner import Runner
 from tabfrontier.bench.runs.store import Store
 from tabfrontier.bench.support.stored import key_of
@@ -199,8 +199,9 @@ def test_compare_caches_nothing_even_of_a_public_table(trained, tmp_path, monkey
 
 
 def test_the_public_tables_are_those_of_the_published_records_and_scikit_learn(job):
-    paths = (ROOT / "results").glob("**/records/*/real-seed0-*.json")
-    published = {path.parent.name: json.loads(path.read_text())["configuration"]["data"] for path in paths}
+    runs = (load_run(ROOT / "results" / name) for name in (".", "adult", "small-tables"))
+    jobs = (pair for manifest, records in runs for pair in zip(manifest.jobs, records, strict=True))
+    published = {entry.dataset: record.configuration["data"] for entry, record in jobs}
     expected = {name: published.get(name) or published[f"{name}-200"] for name in registry()}
     assert expected | {name: load_dataset(name).digest for name in BUNDLED} == DIGESTS
     assert is_public(load_dataset("wine-cultivars:40"))
