@@ -15,7 +15,7 @@ from tabfrontier.bench.support.progress import counting, showing
 from tabfrontier.bench.synthesis.release.releaser import Release
 
 RELEASED_SEED = 0
-Checkpoint = tuple[str, int]
+Candidate = tuple[str, int]
 """A generator's label, and a step."""
 
 
@@ -50,28 +50,28 @@ class Releases:
     plan: Plan
     rows: int
     runner: Runner
-    _begun: dict[Checkpoint, Callable[[], Any]] = field(default_factory=dict)
+    _begun: dict[Candidate, Callable[[], Any]] = field(default_factory=dict)
 
-    def _scored(self, checkpoint: Checkpoint) -> tuple[Job, Record, CheckpointScores]:
-        label, step = checkpoint
+    def _scored(self, candidate: Candidate) -> tuple[Job, Record, CheckpointScores]:
+        label, step = candidate
         job = next(job for job in self.plan.jobs() if (job.label, job.seed) == (label, RELEASED_SEED))
         record = self.runner.store.record_of(job)
         return job, record, next(each for each in record.checkpoints if each.step == step)
 
-    def begin(self, checkpoint: Checkpoint) -> None:
-        if checkpoint not in self._begun:
-            job, _, scores = self._scored(checkpoint)
+    def begin(self, candidate: Candidate) -> None:
+        if candidate not in self._begun:
+            job, _, scores = self._scored(candidate)
             work = partial(release_scored_checkpoint, job, scores, self.rows)
-            self._begun[checkpoint] = self.runner.executor.begin(work)
+            self._begun[candidate] = self.runner.executor.begin(work)
 
-    def finish(self, checkpoint: Checkpoint, name: str) -> Release:
+    def finish(self, candidate: Candidate, name: str) -> Release:
         """Also adds to the job's record the scores that it left out."""
-        self.begin(checkpoint)
+        self.begin(candidate)
         with showing(self.runner.console), counting(f"Drawing rows from {name}"):
-            outcome = self._begun[checkpoint]()
+            outcome = self._begun[candidate]()
         if isinstance(outcome, Failure):
             raise GeneratorError(f"Could not draw rows from {name}. {outcome.reason}")
-        (release, details), (job, record, scores) = outcome, self._scored(checkpoint)
+        (release, details), (job, record, scores) = outcome, self._scored(candidate)
         scores.test |= details
         record.save(self.runner.store.folder / job.path)
         return release
