@@ -20,7 +20,6 @@ from tabfrontier.bench.priors.teaching import presets
 from tabfrontier.bench.runs.jobs import PROTOCOL
 from tabfrontier.bench.runs.records.generators import load_run
 from tabfrontier.bench.runs.records.tuning import TUNING, Tuning
-from tabfrontier.bench.studies.generators import GeneratorStudy
 from tabfrontier.bench.studies.suite import TUNED, load_suite
 from tabfrontier.bench.studies.teaching import TeachingStudy
 from tabfrontier.bench.tables.datasets import dataset_label
@@ -77,16 +76,15 @@ def jobs_of(study):
 
 
 @pytest.mark.parametrize("name", SUITE.runs)
-def test_each_run_has_its_profiles_jobs_with_todays_generators_and_the_cpu_suite_reuses_them(name):
+def test_each_run_has_its_profiles_jobs_with_todays_generators(name):
     manifest, records = load_run(RESULTS / name.replace("main", "."))
-    profile = GeneratorStudy.load("published") if name == "main" else SUITE.generator_study(name)
+    profile = SUITE.generator_study(name)
     assert all(record and not record.failure and record.configuration["protocol"] == PROTOCOL for record in records)
     found = [
         [job.dataset, job.seed, record.configuration.get("generator")]
         for job, record in zip(manifest.jobs, records, strict=True)
     ]
     assert (manifest.scale, found) == (profile.scale, jobs_of(profile))
-    assert set(map(str, found)) <= set(map(str, jobs_of(SUITE.generator_study(name))))
 
 
 def test_each_tuning_is_the_suites_and_spent_its_budget():
