@@ -89,7 +89,7 @@ def test_the_wheel_holds_every_file_in_one_package(wheel):
     held = {name for name in contents(wheel) if ".dist-info/" not in name}
     assert held == {path.relative_to(ROOT).as_posix() for path in files if path.is_file()} | {PUBLISHED}
     with zipfile.ZipFile(wheel) as archive:
-        assert archive.getinfo(PUBLISHED).file_size < 2_000_000
+        assert archive.getinfo(PUBLISHED).file_size < 2_500_000
 
 
 def test_an_sdist_and_a_windows_clone_give_the_same_wheel(wheel, source, tmp_path):

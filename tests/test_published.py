@@ -63,10 +63,10 @@ def test_it_stays_under_30_mb():
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="Needs pdflatex, which .ci/run installs.")
-def test_every_table_compiles(tmp_path, rendered):
+def test_every_table_compiles_and_fits_its_page(tmp_path, rendered):
     command = ["pdflatex", "-halt-on-error", f"-output-directory={tmp_path}", "all.tex"]
     log = subprocess.run(command, cwd=rendered / "tables", capture_output=True, text=True, check=True).stdout
-    assert "Overfull \\hbox" not in log
+    assert "Overfull" not in log
     assert all(f"/{path.name}" in log.replace("\n", "") for path in (rendered / "tables").glob("*.tex"))
 
 

@@ -16,7 +16,14 @@ Files = Mapping[str, str | bytes | None]
 RENDERED, TABLES, FIGURES = ".rendered", "tables", "figures"
 DOCUMENT = r"""\documentclass{article}
 \usepackage[paperwidth=54cm, paperheight=50cm, margin=2cm]{geometry}
+\usepackage{graphicx}
 \setlength{\parindent}{0pt}
+\newsavebox{\tablebox}
+\newcommand{\shrunktofit}[1]{\sbox{\tablebox}{\input{#1}}
+\ifdim\wd\tablebox>\linewidth \sbox{\tablebox}{\resizebox{\linewidth}{!}{\usebox{\tablebox}}}\fi
+\ifdim\dimexpr\ht\tablebox+\dp\tablebox>0.9\textheight
+\sbox{\tablebox}{\resizebox*{!}{0.9\textheight}{\usebox{\tablebox}}}\fi
+\usebox{\tablebox}}
 \begin{document}
 %s\end{document}
 """
@@ -41,9 +48,8 @@ def table_files(sections: Sequence[Section], document: str = "all") -> dict[str,
             caption = " ".join(f"{table.title}. {table.caption} {section.scale}".split())
             markdown = caption.replace("<", "\\<") + f"\n\n{text.markdown()}"
             files |= {f"{stem}.csv": text.csv(), f"{stem}.md": markdown, f"{stem}.tex": f"% {caption}\n{text.latex()}"}
-            pages.append(
-                f"{caption.translate(LATEX)}\\par\\nopagebreak\\medskip\n\\input{{{table.name}.tex}}\\par\\bigskip\n"
-            )
+            above = f"{caption.translate(LATEX)}\\par\\nopagebreak\\medskip"
+            pages.append(f"{above}\n\\shrunktofit{{{table.name}.tex}}\\par\\bigskip\n")
     return files | ({f"{TABLES}/{document}.tex": DOCUMENT % "".join(pages)} if pages else {})
 
 
