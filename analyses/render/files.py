@@ -18,6 +18,7 @@ DOCUMENT = r"""\documentclass{article}
 \usepackage[paperwidth=54cm, paperheight=50cm, margin=2cm]{geometry}
 \usepackage{graphicx}
 \setlength{\parindent}{0pt}
+\interlinepenalty=10000
 \newsavebox{\tablebox}
 \newcommand{\shrunktofit}[1]{\sbox{\tablebox}{\input{#1}}
 \ifdim\wd\tablebox>\linewidth \sbox{\tablebox}{\resizebox{\linewidth}{!}{\usebox{\tablebox}}}\fi
