@@ -20,6 +20,7 @@ from tabfrontier.bench.priors.teaching import presets
 from tabfrontier.bench.runs.jobs import PROTOCOL
 from tabfrontier.bench.runs.records.generators import load_run
 from tabfrontier.bench.runs.records.tuning import TUNING, Tuning
+from tabfrontier.bench.runs.tuning import MOST_REPEATS
 from tabfrontier.bench.studies.suite import TUNED, load_suite
 from tabfrontier.bench.studies.teaching import TeachingStudy
 from tabfrontier.bench.tables.datasets import dataset_label
@@ -93,8 +94,10 @@ def test_each_tuning_is_the_suites_and_spent_its_budget():
         tuning, study = Tuning.load(folder / TUNING), studies[folder]
         assert tuning.generator["revision"] == resolve(study.generator, study.options).revision
         assert (tuning.scale, [search.dataset for search in tuning.searches]) == (study.scale, study.datasets)
-        spent = [sum(trial.core_seconds for trial in each.trials) / (60 * study.minutes) for each in tuning.searches]
-        assert 0.75 < min(spent) <= max(spent) <= 1  # The trial that overran is left out.
+        for search in tuning.searches:
+            spent = [trial.core_seconds / (60 * study.minutes) for trial in search.trials]
+            assert sum(spent) <= 1  # The trial that overran is left out.
+            assert sum(spent) > 0.75 or not any(spent[-MOST_REPEATS:])
         assert all(record and not record.failure for record in load_run(folder)[1])
 
 

@@ -67,10 +67,10 @@ def _finding(each: Tuned) -> str:
 
 
 def _summary_row(each: Tuned) -> dict[str, str]:
-    trials = sorted({pick(len(search.trials) for search in each.searches) for pick in (min, max)})
+    tried = sorted({pick(search.settings_tried for search in each.searches) for pick in (min, max)})
     return {
         "Generator": each.name,
-        "Trials": " to ".join(map(str, trials)),
+        "Settings tried": " to ".join(map(str, tried)),
         "Default": percent(mean_of_all(each.default[MERIT])),
         "Tuned": percent(mean_of_all(each.tuned[MERIT])),
         "Change": difference(each.changes[MERIT]),
@@ -91,7 +91,7 @@ def _search_rows(each: Tuned) -> Iterator[dict[str, object]]:
             "Generator": each.name,
             "Dataset": search.dataset,
             "Seed": search.seed,
-            "Trials": len(search.trials),
+            "Settings tried": search.settings_tried,
             "Default": percent(default),
             "Tuned": percent(tuned),
             "Change": signed(tuned - default),

@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from tabfrontier.bench.metrics.selection import Selection
-from tabfrontier.bench.support.stored import Stored
+from tabfrontier.bench.support.stored import Stored, key_of
 
 TUNING, PROFILES = "tuning.json", "profiles"
 
@@ -40,6 +40,11 @@ class Search(BaseModel):
     """The default, then those that ended within the budget."""
     winner: int | None
     """A position in `trials`, or None if no trial has a checkpoint that may be chosen."""
+
+    @property
+    def settings_tried(self) -> int:
+        """A trial that repeats an earlier one is not run again, and adds nothing."""
+        return len({key_of(trial.chosen) for trial in self.trials})
 
 
 class Tuning(Stored):

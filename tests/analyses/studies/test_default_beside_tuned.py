@@ -8,7 +8,8 @@ from tabfrontier.bench.metrics.selection import Selection
 from tabfrontier.bench.runs.records.generators import Record
 from tabfrontier.bench.runs.records.tuning import TUNING, Search, Trial, Tuning
 
-TRIALS = [Trial(core_seconds=1), Trial(core_seconds=1, chosen={"rate": 0.012345})]
+TRIALS = [Trial(core_seconds=1), *(Trial(core_seconds=spent, chosen={"rate": 0.012345}) for spent in (1, 0))]
+"""Two settings, since the last trial is a repeat."""
 
 
 def shown(folder, tuned, searched="g"):
