@@ -16,7 +16,11 @@ from tabfrontier.analyses.stats.results import Results
 from tabfrontier.bench.runs.records.tuning import Search, Tuning
 from tabfrontier.bench.support.wording import listed
 
-MERIT, PARTS = "merit", ["xgboost", "whole_table", "strong_detection_auc"]
+MERIT, LEAKS, PARTS = "merit", "leaks", ["xgboost", "whole_table", "strong_detection_auc"]
+GAIN, LOSS = "Tuning clearly helps {}.", "Tuning clearly harms {}."
+UNCLEAR = "For {}, the change may be chance."
+NO_INTERVAL = "For {}, there are too few splits for an interval."
+NO_MEAN = "For {}, some jobs gave no scores, so there is no mean."
 
 
 @dataclass(frozen=True)
@@ -38,7 +42,7 @@ def _beside_default(run: RunTables, tuning: Tuning) -> Tuned:
     run = run.reselected(tuning.selection)
     name, label = (list(run.manifest.generators)[position] for position in (0, -1))
     scores = run.selected.assign(**{MERIT: [tuning.selection.merit(row) for _, row in run.selected.iterrows()]})
-    scores = scores.set_index(JOB).reindex(columns=[MERIT, *PARTS])
+    scores = scores.set_index(JOB).reindex(columns=[MERIT, LEAKS, *PARTS])
     default, tuned = (
         scores.reindex([(each.dataset, name if each.winner is None else wanted, each.seed) for each in tuning.searches])
         for wanted in (name, label)
@@ -54,19 +58,22 @@ def tuned_generators(results: Results) -> Iterator[Tuned]:
             yield _beside_default(run, tuning)
 
 
-def _finding(each: Tuned) -> str:
-    change = each.changes[MERIT]
+def _standing(change: pd.Series) -> str:
     if change.isna().any():
-        return f"Some jobs of {each.name} gave no scores, so it has no mean."
-    standing = "which cannot be told from no change"
+        return NO_MEAN
     if pd.isna(half_width(change)):
-        standing = "on too few splits for an interval"
-    elif is_clearly_positive(change) or is_clearly_positive(-change):
-        standing = f"a clear {'gain' if change.mean() > 0 else 'loss'}"
-    return f"Tuning changes the score of {each.name} by {difference(change)} points, {standing}."
+        return NO_INTERVAL
+    return GAIN if is_clearly_positive(change) else LOSS if is_clearly_positive(-change) else UNCLEAR
 
 
-def _summary_row(each: Tuned) -> dict[str, str]:
+def _findings(found: list[Tuned]) -> Iterator[str]:
+    """One sentence for all the generators that fare alike."""
+    for standing in (GAIN, LOSS, UNCLEAR, NO_INTERVAL, NO_MEAN):
+        if alike := [each.name for each in found if _standing(each.changes[MERIT]) == standing]:
+            yield standing.format(listed(alike))
+
+
+def summary_row(each: Tuned) -> dict[str, str]:
     tried = sorted({pick(search.settings_tried for search in each.searches) for pick in (min, max)})
     return {
         "Generator": each.name,
@@ -74,6 +81,8 @@ def _summary_row(each: Tuned) -> dict[str, str]:
         "Default": percent(mean_of_all(each.default[MERIT])),
         "Tuned": percent(mean_of_all(each.tuned[MERIT])),
         "Change": difference(each.changes[MERIT]),
+        "Default leaks ↓": percent(mean_of_all(each.default[LEAKS])),
+        "Tuned leaks ↓": percent(mean_of_all(each.tuned[LEAKS])),
     } | {f"Change in {TITLES[key]}": difference(each.changes[key]) for key in PARTS}
 
 
@@ -103,13 +112,13 @@ def sections(results: Results) -> Iterator[Section]:
     if not (found := list(tuned_generators(results))):
         return
     run, tuning = found[0].run, next(iter(results.tunings.values()))
-    section = Section("Does tuning help?", tuning.scale, [" ".join(map(_finding, found))])
+    section = Section("Does tuning help?", tuning.scale, [" ".join(_findings(found))])
     caption = (
         f"Percent on test rows of {listed(run.manifest.datasets)}. Each search had {60 * tuning.minutes:,g} processor "
         f"seconds to find {run.selection} on validation rows, and the score is that criterion. Changes are paired by "
         f"split, with 95% intervals over the {unit_of_leads(run)}s. A search with no winner counts as the default."
     )
-    section.table("tuning", "Default beside tuned", caption, TextTable.of_rows(list(map(_summary_row, found))))
+    section.table("tuning", "Default beside tuned", caption, TextTable.of_rows(list(map(summary_row, found))))
     searches = TextTable.of_rows([row for each in found for row in _search_rows(each)])
     section.table("tuning-searches", "Each search", "Percent on test rows.", searches, fold=True)
     yield section

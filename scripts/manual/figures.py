@@ -13,6 +13,8 @@ from tabfrontier.analyses.exhibits.boards import Board, coverage
 from tabfrontier.analyses.exhibits.display import difference, percent
 from tabfrontier.analyses.exhibits.text_tables import TextTable
 from tabfrontier.analyses.stats.findings import Findings, analyse
+from tabfrontier.analyses.stats.results import read_results
+from tabfrontier.analyses.studies.tuning import summary_row, tuned_generators
 
 RESULTS = Path(__file__).parents[2] / "results"
 
@@ -47,6 +49,12 @@ def leaderboard() -> str:
     run, board = _main().run, _main().boards[0]
     keys = ("overall", "leaks", "xgboost", "whole_table", "strong_detection_auc")
     return f"{coverage(run, board)}\n\n{Board(run, board).table(keys).markdown()}"
+
+
+def tuning() -> str:
+    rows = pd.DataFrame(map(summary_row, tuned_generators(read_results(_main(), RESULTS))))
+    columns = ["Generator", "Default", "Tuned", "Change", "Default leaks ↓", "Tuned leaks ↓"]
+    return TextTable(columns, rows[columns].to_numpy().tolist()).markdown()
 
 
 def paper_size() -> str:

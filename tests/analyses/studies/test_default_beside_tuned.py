@@ -17,7 +17,7 @@ def shown(folder, tuned, searched="g"):
     jobs = {(str(dataset), "g", 0): [judged(1, 0.5)] for dataset in range(len(tuned))}
     for dataset, quality in enumerate(tuned):
         if quality is not None:
-            jobs[str(dataset), "g-tuned", 0] = quality if isinstance(quality, str) else [judged(1, quality)]
+            jobs[str(dataset), "g-tuned", 0] = [judged(1, quality)] if isinstance(quality, float) else quality
     own = write_run(folder / "tuning" / "g", jobs, protocol=2)
     for job in analyse(own).run.manifest.jobs:
         if job.generator == "g":
@@ -36,24 +36,30 @@ def shown(folder, tuned, searched="g"):
 
 
 @pytest.mark.parametrize(
-    ("tuned", "finding"),
+    ("tuned", "change", "finding"),
     [
-        ([0.6, 0.6, 0.6, 0.6, 0.6, None], "by +8.3 ± 4.3 points, a clear gain."),
-        ([0.4, 0.4, 0.4, 0.4, 0.4, 0.5], "by -8.3 ± 4.3 points, a clear loss."),
-        ([0.6, 0.4, 0.6, 0.4, 0.6, 0.4], "cannot be told from no change."),
-        ([0.9], "by +40.0 points, on too few splits for an interval."),
-        ([0.9, 0.9, 0.9, 0.9, 0.9, "diverged"], "so it has no mean."),
+        ([0.6, 0.6, 0.6, 0.6, 0.6, None], "+8.3 ± 4.3", "Tuning clearly helps g."),
+        ([0.4, 0.4, 0.4, 0.4, 0.4, 0.5], "-8.3 ± 4.3", "Tuning clearly harms g."),
+        ([0.7, 0.4, 0.7, 0.4, 0.7, 0.4], "+5.0 ± 17.2", "For g, the change may be chance."),
+        ([0.9], "+40.0", "For g, there are too few splits for an interval."),
+        ([0.9, 0.9, 0.9, 0.9, 0.9, "diverged"], "n/a", "For g, some jobs gave no scores, so there is no mean."),
     ],
 )
-def test_the_change_is_paired_over_every_dataset(tmp_path, tuned, finding):
+def test_the_change_is_paired_over_every_dataset(tmp_path, tuned, change, finding):
     (section,) = shown(tmp_path, tuned)
-    assert section.findings[0].endswith(finding)
+    assert (section.exhibits[0].text.rows[0][4], section.findings) == (change, [finding])
 
 
 def test_a_search_without_a_winner_counts_as_the_default(tmp_path):
     summary, searches = (table.text.rows for table in shown(tmp_path, [0.7, None])[0].exhibits)
     assert summary[0][:4] == ["g", "2", "50.0", "60.0"]
     assert [row[-3:] for row in searches] == [["70.0", "+20.0", "rate=0.0123"], ["50.0", "0.0", "no winner"]]
+
+
+def test_a_winner_that_leaks_on_test_rows_scores_nothing(tmp_path):
+    summary = shown(tmp_path, [0.7, [judged(1, 0.9, leaks_on_test=True)]])[0].exhibits[0].text
+    row = dict(zip(summary.header, summary.rows[0], strict=True))
+    assert (row["Tuned"], row["Default leaks ↓"], row["Tuned leaks ↓"]) == ("35.0", "0.0", "50.0")
 
 
 def test_a_search_that_another_run_left_behind_is_not_shown(tmp_path):
