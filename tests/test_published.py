@@ -95,9 +95,9 @@ def test_each_tuning_is_the_suites_and_spent_its_budget():
         assert tuning.generator["revision"] == resolve(study.generator, study.options).revision
         assert (tuning.scale, [search.dataset for search in tuning.searches]) == (study.scale, study.datasets)
         for search in tuning.searches:
-            spent = [trial.core_seconds / (60 * study.minutes) for trial in search.trials]
-            assert sum(spent) <= 1  # The trial that overran is left out.
-            assert sum(spent) > 0.75 or not any(spent[-MOST_REPEATS:])
+            spent = sum(trial.core_seconds for trial in search.trials) / (60 * study.minutes)
+            assert spent <= 1  # The trial that overran is left out.
+            assert spent > 0.75 or all(trial.is_repeat for trial in search.trials[-MOST_REPEATS:])
         assert all(record and not record.failure for record in load_run(folder)[1])
 
 

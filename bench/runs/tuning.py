@@ -7,6 +7,7 @@ from itertools import accumulate
 from typing import Any
 
 import optuna
+from optuna.samplers import RandomSampler
 from optuna.trial import TrialState
 
 from tabfrontier.bench.metrics.selection import Selection
@@ -23,7 +24,7 @@ from tabfrontier.bench.support.errors import InputError
 from tabfrontier.bench.support.stored import key_of
 from tabfrontier.bench.tables.split import split
 
-MOST_REPEATS = 20
+MOST_REPEATS = 100
 """When this many trials in a row repeat earlier ones, a small space is taken to be exhausted."""
 LEAST_FAILURE_SECONDS = 1.0
 """A failure also costs a new worker process."""
@@ -62,7 +63,7 @@ class Tuner:
         return optuna.create_study(storage=storage, study_name=name, direction="maximize", load_if_exists=True)
 
     def _is_over(self, tried: list[Trial]) -> bool:
-        is_exhausted = len(tried) > MOST_REPEATS and not any(trial.core_seconds for trial in tried[-MOST_REPEATS:])
+        is_exhausted = len(tried) > MOST_REPEATS and all(trial.is_repeat for trial in tried[-MOST_REPEATS:])
         is_spent = sum(trial.core_seconds for trial in tried) >= self.core_seconds
         return is_exhausted or is_spent or len(tried) >= self.most_trials
 
@@ -87,7 +88,9 @@ class Tuner:
         finished = study.get_trials(deepcopy=False, states=[TrialState.COMPLETE])
         tried = [Trial(**each.user_attrs["trial"]) for each in finished]
         while not self._is_over(tried):
-            (asked,) = next_round(study, tpe, [self.default.seed], 1, self.most_trials)
+            # TPE goes back to what it likes, and would end a search with time and untried settings left.
+            sampler = RandomSampler if tried and tried[-1].is_repeat else tpe
+            (asked,) = next_round(study, sampler, [self.default.seed], 1, self.most_trials)
             trial = yield from self._try(choose(self.space, partial(suggest, asked)) if tried else {}, tried)
             on_trial(self.default, tried := [*tried, trial])
             if tried[0].failure:  # The cause may be the machine, so it stays unfinished for the next run.

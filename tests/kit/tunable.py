@@ -53,3 +53,10 @@ class Bounded(Normals):
     def __init__(self, blur=0.1, most=1.0):
         super().__init__(blur)
         self.space = {"blur": Parameter(0.01, most)}
+
+
+class Grid(Normals):
+    space = {
+        "blur": Parameter(choices=(0.0, 0.3, 0.6, 0.9)),
+        "shape.widths": Parameter(choices=([1.0], [2.0], [4.0], [8.0])),
+    }

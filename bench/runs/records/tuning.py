@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from tabfrontier.bench.metrics.selection import Selection
-from tabfrontier.bench.support.stored import Stored, key_of
+from tabfrontier.bench.support.stored import Stored
 
 TUNING, PROFILES = "tuning.json", "profiles"
 
@@ -23,6 +23,11 @@ class Trial(BaseModel):
     core_seconds: float
     checkpoints: list[TrialCheckpoint] = []
     failure: str | None = None
+
+    @property
+    def is_repeat(self) -> bool:
+        """Of an earlier trial's settings, whose outcome it took at no cost."""
+        return not self.core_seconds
 
     def best(self, selection: Selection) -> TrialCheckpoint | None:
         safe = [checkpoint for checkpoint in self.checkpoints if not checkpoint.leaks]
@@ -43,8 +48,7 @@ class Search(BaseModel):
 
     @property
     def settings_tried(self) -> int:
-        """A trial that repeats an earlier one is not run again, and adds nothing."""
-        return len({key_of(trial.chosen) for trial in self.trials})
+        return sum(not trial.is_repeat for trial in self.trials)
 
 
 class Tuning(Stored):

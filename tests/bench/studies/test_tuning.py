@@ -139,6 +139,11 @@ def test_failed_trials_are_kept_and_a_small_space_ends_early(trained, tmp_path, 
     assert (search.trials[search.winner].chosen, len(trained)) == ({"blur": 0.0}, 3)
 
 
+def test_a_search_with_time_left_tries_every_setting_of_a_small_space(trained, tmp_path):
+    (search,) = tune(tmp_path, 60, generator=f"{KIT / 'tunable.py'}:Grid")
+    assert search.settings_tried == 1 + 16
+
+
 def test_a_default_that_failed_is_tried_again(trained, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(sampling, "train", lambda *_: 1 / 0)
