@@ -1,61 +1,24 @@
-"""Each tuned generator beside its default, on test rows that the search never saw."""
+"""Each tuned generator beside its default and the leaderboard, on test rows that the search never saw."""
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import pandas as pd
 
 from tabfrontier.analyses.exhibits.display import TITLES, difference, percent, signed
 from tabfrontier.analyses.exhibits.section import Section
 from tabfrontier.analyses.exhibits.text_tables import TextTable
-from tabfrontier.analyses.load.run_tables import JOB, RunTables
 from tabfrontier.analyses.stats.leaderboard import half_width, is_clearly_positive, mean_of_all
 from tabfrontier.analyses.stats.leads import unit_of_leads
 from tabfrontier.analyses.stats.results import Results
-from tabfrontier.bench.runs.records.tuning import Search, Tuning
+from tabfrontier.analyses.stats.tuned import LEAKS, MERIT, PARTS, Placed, Tuned, on_leaderboard, tuned_generators
+from tabfrontier.bench.runs.records.tuning import Search
 from tabfrontier.bench.support.wording import listed
 
-MERIT, LEAKS, PARTS = "merit", "leaks", ["xgboost", "whole_table", "strong_detection_auc"]
 GAIN, LOSS = "Tuning clearly helps {}.", "Tuning clearly harms {}."
 UNCLEAR = "For {}, the change may be chance."
 NO_INTERVAL = "For {}, there are too few splits for an interval."
 NO_MEAN = "For {}, some jobs gave no scores, so there is no mean."
-
-
-@dataclass(frozen=True)
-class Tuned:
-    name: str
-    run: RunTables
-    searches: list[Search]
-    default: pd.DataFrame
-    tuned: pd.DataFrame
-    """Both have one row a search."""
-
-    @property
-    def changes(self) -> pd.DataFrame:
-        return (self.tuned - self.default).groupby(unit_of_leads(self.run)).agg(mean_of_all)
-
-
-def _beside_default(run: RunTables, tuning: Tuning) -> Tuned:
-    """A search without a winner leaves its user with the default, so that every mean covers the same splits."""
-    run = run.reselected(tuning.selection)
-    name, label = (list(run.manifest.generators)[position] for position in (0, -1))
-    scores = run.selected.assign(**{MERIT: [tuning.selection.merit(row) for _, row in run.selected.iterrows()]})
-    scores = scores.set_index(JOB).reindex(columns=[MERIT, LEAKS, *PARTS])
-    default, tuned = (
-        scores.reindex([(each.dataset, name if each.winner is None else wanted, each.seed) for each in tuning.searches])
-        for wanted in (name, label)
-    )
-    return Tuned(name, run, tuning.searches, default.droplevel("generator"), tuned.droplevel("generator"))
-
-
-def tuned_generators(results: Results) -> Iterator[Tuned]:
-    for name, tuning in results.tunings.items():
-        run = results.runs.get(name, results.main).run
-        # A later `run` into the same folder leaves the search's file behind.
-        if next(iter(run.configurations.values()), None) == tuning.generator:
-            yield _beside_default(run, tuning)
 
 
 def _standing(change: pd.Series) -> str:
@@ -86,6 +49,27 @@ def summary_row(each: Tuned) -> dict[str, str]:
     } | {f"Change in {TITLES[key]}": difference(each.changes[key]) for key in PARTS}
 
 
+def leaderboard_row(each: Placed) -> dict[str, str]:
+    return {
+        "Generator": each.tuning.name,
+        "Tuned": percent(mean_of_all(each.tuning.tuned[MERIT])),
+        "On the leaderboard": percent(mean_of_all(each.own)),
+        "Tuned minus that": difference(each.tuning.gain_over(each.own)),
+        "Leader": f"{each.leader.name}, {percent(mean_of_all(each.leader))}",
+        "Tuned minus the leader": difference(each.tuning.gain_over(each.leader)),
+    }
+
+
+def _leads(placed: list[Placed]) -> Iterator[str]:
+    """Whether a lead lasts once the rivals are tuned."""
+    rivals = [each for each in placed if each.own.name != each.leader.name]
+    for leader in dict.fromkeys(each.leader.name for each in rivals):
+        gains = {each.tuning.name: each.tuning.gain_over(each.leader) for each in rivals if each.leader.name == leader}
+        close = [name for name, gain in gains.items() if not is_clearly_positive(-gain)]
+        standing = f"is not clearly above tuned {listed(close)}" if close else "is clearly above every tuned rival"
+        yield f"On the same splits, the leaderboard's {leader} {standing}."
+
+
 def _options(search: Search) -> str:
     if search.winner is None:
         return "no winner"
@@ -112,13 +96,21 @@ def sections(results: Results) -> Iterator[Section]:
     if not (found := list(tuned_generators(results))):
         return
     run, tuning = found[0].run, next(iter(results.tunings.values()))
-    section = Section("Does tuning help?", tuning.scale, [" ".join(_findings(found))])
+    placed = list(on_leaderboard(found, results.main))
+    section = Section("Does tuning help?", tuning.scale, [" ".join(_findings(found)), *_leads(placed)])
     caption = (
         f"Percent on test rows of {listed(run.manifest.datasets)}. Each search had {60 * tuning.minutes:,g} processor "
         f"seconds to find {run.selection} on validation rows, and the score is that criterion. Changes are paired by "
         f"split, with 95% intervals over the {unit_of_leads(run)}s. A search with no winner counts as the default."
     )
     section.table("tuning", "Default beside tuned", caption, TextTable.of_rows(list(map(summary_row, found))))
+    if placed:
+        caption = (
+            "Percent on the same splits. The leaderboard may give a generator other settings and more steps than its "
+            "default has here, so a gain over the default need not raise its place."
+        )
+        rows = TextTable.of_rows(list(map(leaderboard_row, placed)))
+        section.table("tuning-leaderboard", "Tuned beside the leaderboard", caption, rows)
     searches = TextTable.of_rows([row for each in found for row in _search_rows(each)])
     section.table("tuning-searches", "Each search", "Percent on test rows.", searches, fold=True)
     yield section

@@ -14,7 +14,8 @@ from tabfrontier.analyses.exhibits.display import difference, percent
 from tabfrontier.analyses.exhibits.text_tables import TextTable
 from tabfrontier.analyses.stats.findings import Findings, analyse
 from tabfrontier.analyses.stats.results import read_results
-from tabfrontier.analyses.studies.tuning import summary_row, tuned_generators
+from tabfrontier.analyses.stats.tuned import on_leaderboard, tuned_generators
+from tabfrontier.analyses.studies.tuning import leaderboard_row, summary_row
 
 RESULTS = Path(__file__).parents[2] / "results"
 
@@ -52,8 +53,9 @@ def leaderboard() -> str:
 
 
 def tuning() -> str:
-    rows = pd.DataFrame(map(summary_row, tuned_generators(read_results(_main(), RESULTS))))
-    columns = ["Generator", "Default", "Tuned", "Change", "Default leaks ↓", "Tuned leaks ↓"]
+    placed = on_leaderboard(list(tuned_generators(read_results(_main(), RESULTS))), _main())
+    rows = pd.DataFrame(summary_row(each.tuning) | leaderboard_row(each) for each in placed)
+    columns = ["Generator", "Default", "Tuned", "Change", "On the leaderboard", "Default leaks ↓", "Tuned leaks ↓"]
     return TextTable(columns, rows[columns].to_numpy().tolist()).markdown()
 
 
