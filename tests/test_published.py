@@ -90,8 +90,9 @@ def test_each_run_has_its_profiles_jobs_with_todays_generators(name):
 
 def test_each_tuning_is_the_suites_and_spent_its_budget():
     studies = {RESULTS / part.folder: part.study for part in SUITE.tuning.parts()}
-    for folder in (RESULTS / TUNED).iterdir():
-        tuning, study = Tuning.load(folder / TUNING), studies[folder]
+    assert set((RESULTS / TUNED).iterdir()) == set(studies)
+    for folder, study in studies.items():
+        tuning = Tuning.load(folder / TUNING)
         assert tuning.generator["revision"] == resolve(study.generator, study.options).revision
         assert (tuning.scale, [search.dataset for search in tuning.searches]) == (study.scale, study.datasets)
         for search in tuning.searches:
