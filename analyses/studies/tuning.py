@@ -60,14 +60,15 @@ def leaderboard_row(each: Placed) -> dict[str, str]:
     }
 
 
-def _leads(placed: list[Placed]) -> Iterator[str]:
+def lead_findings(placed: list[Placed]) -> Iterator[str]:
     """Whether a lead lasts once the rivals are tuned."""
     rivals = [each for each in placed if each.own.name != each.leader.name]
-    for leader in dict.fromkeys(each.leader.name for each in rivals):
-        gains = {each.tuning.name: each.tuning.gain_over(each.leader) for each in rivals if each.leader.name == leader}
-        close = [name for name, gain in gains.items() if not is_clearly_positive(-gain)]
-        standing = f"is not clearly above tuned {listed(close)}" if close else "is clearly above every tuned rival"
-        yield f"On the same splits, the leaderboard's {leader} {standing}."
+    for name, leader in {each.leader.name: each.leader for each in rivals}.items():
+        gains = {each.tuning.name: each.tuning.gain_over(each.leader) for each in rivals if each.leader.name == name}
+        close = [rival for rival, gain in gains.items() if not is_clearly_positive(-gain)]
+        standing = f"not clearly above tuned {listed(close)}" if close else "clearly above every tuned rival"
+        score = percent(mean_of_all(leader))
+        yield f"On these splits, the leader, {name}, scores {score} with no search. That is {standing}."
 
 
 def _options(search: Search) -> str:
@@ -97,7 +98,7 @@ def sections(results: Results) -> Iterator[Section]:
         return
     run, tuning = found[0].run, next(iter(results.tunings.values()))
     placed = list(on_leaderboard(found, results.main))
-    section = Section("Does tuning help?", tuning.scale, [" ".join(_findings(found)), *_leads(placed)])
+    section = Section("Does tuning help?", tuning.scale, [" ".join(_findings(found)), *lead_findings(placed)])
     caption = (
         f"Percent on test rows of {listed(run.manifest.datasets)}. Each search had {60 * tuning.minutes:,g} processor "
         f"seconds to find {run.selection} on validation rows, and the score is that criterion. Changes are paired by "

@@ -14,8 +14,8 @@ from tabfrontier.analyses.exhibits.display import difference, percent
 from tabfrontier.analyses.exhibits.text_tables import TextTable
 from tabfrontier.analyses.stats.findings import Findings, analyse
 from tabfrontier.analyses.stats.results import read_results
-from tabfrontier.analyses.stats.tuned import on_leaderboard, tuned_generators
-from tabfrontier.analyses.studies.tuning import leaderboard_row, summary_row
+from tabfrontier.analyses.stats.tuned import Placed, on_leaderboard, tuned_generators
+from tabfrontier.analyses.studies.tuning import lead_findings, leaderboard_row, summary_row
 
 RESULTS = Path(__file__).parents[2] / "results"
 
@@ -52,9 +52,17 @@ def leaderboard() -> str:
     return f"{coverage(run, board)}\n\n{Board(run, board).table(keys).markdown()}"
 
 
+@cache
+def _placed() -> list[Placed]:
+    return list(on_leaderboard(list(tuned_generators(read_results(_main(), RESULTS))), _main()))
+
+
+def tuned_lead() -> str:
+    return " ".join(lead_findings(_placed()))
+
+
 def tuning() -> str:
-    placed = on_leaderboard(list(tuned_generators(read_results(_main(), RESULTS))), _main())
-    rows = pd.DataFrame(summary_row(each.tuning) | leaderboard_row(each) for each in placed)
+    rows = pd.DataFrame(summary_row(each.tuning) | leaderboard_row(each) for each in _placed())
     columns = ["Generator", "Default", "Tuned", "Change", "On the leaderboard", "Default leaks ↓", "Tuned leaks ↓"]
     return TextTable(columns, rows[columns].to_numpy().tolist()).markdown()
 

@@ -84,13 +84,13 @@ def test_a_gain_over_a_weak_default_is_shown_beside_the_leaderboards_own_score(t
     assert section.exhibits[1].text.rows == [["g", "71.0", "75.0", "-4.0 ± 2.6", "best, 80.0", "-9.0 ± 2.6"]]
     assert section.findings == [
         "Tuning clearly helps g.",
-        "On the same splits, the leaderboard's best is clearly above every tuned rival.",
+        "On these splits, the leader, best, scores 80.0 with no search. That is clearly above every tuned rival.",
     ]
 
 
 def test_a_lead_that_tuning_closes_is_not_called_clear(tmp_path):
     (section,) = shown(tmp_path, [0.7, 0.85] * 3, board=leaderboard({"g": 0.5, "best": 0.8}))
-    assert section.findings[1] == "On the same splits, the leaderboard's best is not clearly above tuned g."
+    assert section.findings[1].endswith("scores 80.0 with no search. That is not clearly above tuned g.")
 
 
 @pytest.mark.parametrize(
