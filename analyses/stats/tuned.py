@@ -8,7 +8,7 @@ import pandas as pd
 from tabfrontier.analyses.load.run_tables import JOB, RunTables
 from tabfrontier.analyses.stats.findings import Findings
 from tabfrontier.analyses.stats.leaderboard import mean_of_all
-from tabfrontier.analyses.stats.leads import merits_by_split, unit_of_leads
+from tabfrontier.analyses.stats.leads import like_for_like, merits_by_split, unit_of_leads
 from tabfrontier.analyses.stats.results import Results
 from tabfrontier.bench.runs.records.tuning import Search, Tuning
 
@@ -77,11 +77,11 @@ def on_leaderboard(found: list[Tuned], main: Findings) -> Iterator[Placed]:
     if not main.boards:
         return
     board = main.ranked
+    leaders = {name: group[0] for group in like_for_like(board).values() for name in group}
     for each in found:
         is_comparable = each.run.manifest != main.run.manifest and each.run.protocol == board.protocol
         if is_comparable and (own := _entry(each, board)):
-            leader = next(name for name in board.contenders if board.has_head(name) == board.has_head(own))
-            pair = board.only([own, leader], board.manifest.datasets).reselected(each.run.selection)
+            pair = board.only([own, leaders[own]], board.manifest.datasets).reselected(each.run.selection)
             merits = merits_by_split(pair).reindex(each.tuned.index)
             if merits.notna().all(axis=None):
-                yield Placed(each, merits[own], merits[leader])
+                yield Placed(each, merits[own], merits[leaders[own]])
