@@ -57,3 +57,12 @@ def write_run(folder, jobs, compare=False, target="y", knob="step", protocol=1, 
     )
     manifest.save(folder / records.MANIFEST)
     return folder
+
+
+def configure(folder, generators, configuration):
+    """Says in the records of `generators` how they were set up."""
+    for job in records.Manifest.load(folder / records.MANIFEST).jobs:
+        if job.generator in generators:
+            record = records.Record.load(folder / job.record)
+            record.configuration["generator"] = configuration
+            record.save(folder / job.record)

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
-from made_up_runs import judged, point, write_run
+from made_up_runs import configure, judged, point, write_run
 from scipy import stats
 
 from tabfrontier.analyses.exhibits.display import RESEMBLANCE
@@ -23,7 +23,6 @@ from tabfrontier.analyses.studies.claims.estimates import Estimate
 from tabfrontier.analyses.studies.claims.field import Field, comparable_runs, field_of
 from tabfrontier.bench.metrics.keys import LEARNER_KEYS
 from tabfrontier.bench.runs.records import priors
-from tabfrontier.bench.runs.records.generators import Record
 from tabfrontier.bench.runs.records.searches import Evaluation
 
 HOLDS, FAILS, INCONCLUSIVE, UNTESTABLE = Verdict
@@ -126,13 +125,7 @@ def test_a_lucky_split_that_only_difficl_had_wins_it_no_claim():
 def write_study(folder, sweeps, protocol, with_head=(), datasets=("a",)):
     jobs = {(dataset, name, 0): sweep for dataset in datasets for name, sweep in sweeps.items()}
     write_run(folder, jobs, protocol=protocol)
-    for job in analyse(folder).run.manifest.jobs:
-        if job.generator in with_head:
-            record = Record.load(folder / job.record)
-            record.configuration["generator"] = (
-                {"has_head": True} if protocol > 1 else {"options": {"target_head": True}}
-            )
-            record.save(folder / job.record)
+    configure(folder, with_head, {"has_head": True} if protocol > 1 else {"options": {"target_head": True}})
 
 
 def utilities(folder):

@@ -1,23 +1,14 @@
 import pytest
-from made_up_runs import judged, write_run
+from made_up_runs import configure, judged, write_run
 
 from tabfrontier.analyses.stats.findings import analyse
 from tabfrontier.analyses.stats.results import read_results
 from tabfrontier.analyses.studies import tuning
 from tabfrontier.bench.metrics.selection import Selection
-from tabfrontier.bench.runs.records.generators import Record
 from tabfrontier.bench.runs.records.tuning import TUNING, Search, Trial, Tuning
 
 TRIALS = [Trial(core_seconds=1), *(Trial(core_seconds=spent, chosen={"rate": 0.012345}) for spent in (1, 0))]
 """Two settings, since the last trial is a repeat."""
-
-
-def configure(folder, generator, configuration):
-    for job in analyse(folder).run.manifest.jobs:
-        if job.generator == generator:
-            record = Record.load(folder / job.record)
-            record.configuration["generator"] = configuration
-            record.save(folder / job.record)
 
 
 def leaderboard(qualities, datasets=6):
@@ -37,7 +28,7 @@ def shown(folder, tuned, searched="g", board=None, protocol=2):
         if quality is not None:
             jobs[str(dataset), "g-tuned", 0] = [judged(1, quality)] if isinstance(quality, float) else quality
     own = write_run(folder / "tuning" / "g", jobs, protocol=2)
-    configure(own, "g", {"use": "g"})
+    configure(own, ["g"], {"use": "g"})
     searches = [
         Search(dataset=str(dataset), seed=0, trials=TRIALS, winner=None if quality is None else 1)
         for dataset, quality in enumerate(tuned)
@@ -46,7 +37,7 @@ def shown(folder, tuned, searched="g", board=None, protocol=2):
         own / TUNING
     )
     main = write_run(folder, board or {("a", "other", 0): [judged(1, 0.9)]}, protocol=protocol)
-    configure(main, "g-renamed", {"use": "g", "headline_only": True})
+    configure(main, ["g-renamed"], {"use": "g", "headline_only": True})
     return list(tuning.sections(read_results(analyse(main), main)))
 
 
